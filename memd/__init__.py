@@ -1,0 +1,1 @@
+"""Long-term memory for coding agents, kept as plain Markdown."""

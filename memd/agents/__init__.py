@@ -1,0 +1,1 @@
+"""What coding agents touch: hooks, MCP tools, and their installation."""

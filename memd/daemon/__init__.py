@@ -1,0 +1,1 @@
+"""The daemon's process: its lock, start, stop, logs and service units."""

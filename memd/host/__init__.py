@@ -1,0 +1,1 @@
+"""The machine that memd runs on: its folders, settings, files and git."""

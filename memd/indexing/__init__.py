@@ -1,0 +1,1 @@
+"""Keeps the index and the `memory.json` snapshots equal to the disk."""

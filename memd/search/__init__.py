@@ -1,0 +1,1 @@
+"""The index, and how a query finds and ranks entries in it."""
