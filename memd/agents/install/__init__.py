@@ -1,0 +1,24 @@
+"""Connects coding agents to memd: hooks, the MCP server, the skill and the slash commands.
+
+`agents` and `project` say what is wished for in which file. `merging` grants and revokes those
+wishes in `documents`, which keep the rest of each file as it is. `ledger` remembers the way back.
+"""
+
+from memd.agents.install.agents import PLANS, Machine
+from memd.agents.install.checks import Registration, registrations
+from memd.agents.install.merging import Change
+from memd.agents.install.project import set_up_project
+from memd.agents.install.user import install, uninstall
+
+AGENTS = tuple(PLANS)
+
+__all__ = [
+    "AGENTS",
+    "Change",
+    "Machine",
+    "Registration",
+    "install",
+    "registrations",
+    "set_up_project",
+    "uninstall",
+]
