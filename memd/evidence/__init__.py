@@ -1,0 +1,6 @@
+"""Checks the code that entries cite against the code as it stood when they were written."""
+
+from memd.evidence.checker import Evidence
+from memd.evidence.claims import Claim, Drift
+
+__all__ = ["Claim", "Drift", "Evidence"]

@@ -1,0 +1,27 @@
+"""What an entry says about code, and how the code has drifted from it."""
+
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from memd.entries.citations import Citation
+
+
+class Claim(NamedTuple):
+    """One version of an entry, with the places that it cites."""
+
+    key: str  # the same for every version of the entry
+    version: str  # changes with the entry's content or its `updated`
+    path: str  # the entry's file, absolute
+    updated: float  # seconds since the epoch
+    citations: tuple[Citation, ...]
+    line: int | None = None  # where the entry starts, if its file holds many
+
+
+class Drift(msgspec.Struct, frozen=True):
+    """A citation that no longer matches the code. One that only moved is not stale."""
+
+    citation: str
+    state: Literal["changed", "gone", "moved"]
+    now: str | None = None  # the new place, if it has one
+    diff: str = ""

@@ -1,0 +1,144 @@
+"""The questions that evidence puts to git. Each takes many paths and runs git once or twice."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+from memd.evidence.worktree import MAX_BYTES, exists
+from memd.host.git import ask_git, git_bytes
+
+_OFFLINE = {"GIT_ALLOW_PROTOCOL": "none"}  # a partial clone would fetch what it lacks
+_PLAIN_LOG = ("-c", "log.follow=false", "log", "--no-show-signature", "--no-color", "--no-renames")
+_MAX_RENAMES = 20  # of one file, in a row
+_BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+)", re.MULTILINE)
+
+
+class Change(NamedTuple):
+    """What a commit made of a file."""
+
+    commit: str
+    time: int  # the author's, which a rebase keeps
+    blob: str | None  # None if it deleted the file
+
+
+class Blob(NamedTuple):
+    """A file's content in git."""
+
+    id: str
+    size: int
+
+
+def has_commits(checkout: Path) -> bool:
+    """Whether `checkout` is the top of a repository with a history."""
+    return exists(checkout, ".git") and bool(ask_git(checkout, "rev-parse", "--verify", "HEAD"))
+
+
+def index_file(checkout: Path) -> str:
+    """The file that changes whenever git could have seen another rename."""
+    folder = checkout / ".git"
+    with suppress(OSError):  # in a worktree, a file that names the folder
+        if folder.is_file():
+            folder = checkout / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
+    return f"{folder}/index"
+
+
+def changes(checkout: Path, paths: Collection[str]) -> dict[str, list[Change]]:
+    """The history of each file at or under `paths`, latest first."""
+    options = ("--raw", "-z", "-c", "--root", "--no-abbrev", "--date-order", "--format=%H %at")
+    found = defaultdict(list)
+    commit = time = ""
+    fields = _fields(_log(checkout, paths, *options))
+    for field in fields:
+        if field.lstrip().startswith(":"):
+            blob = field.split()[-2]
+            found[next(fields)].append(Change(commit, int(time), blob if int(blob, 16) else None))
+        else:
+            commit, time = field.split()
+    return dict(found)
+
+
+def uncommitted(checkout: Path, paths: Collection[str]) -> set[str]:
+    """The tracked files at or under `paths` that differ from the last commit."""
+    status = _git(checkout, "status", "--porcelain", "-z", "-uno", "--no-renames", "--", *paths)
+    return {field[3:] for field in _fields(status)}
+
+
+def blame(checkout: Path, path: str) -> dict[int, str]:
+    """The commit that wrote each committed line of a file, by line number."""
+    output = _git(checkout, "blame", "--porcelain", "-w", "--ignore-revs-file=", "--", path)
+    return {
+        int(line): commit.decode() for commit, line in _BLAMED.findall(output) if int(commit, 16)
+    }
+
+
+def blobs(checkout: Path, names: Collection[str]) -> dict[str, Blob]:
+    """The blob of each of `names`, such as `commit:path`, that is a file."""
+    described = _git(checkout, "cat-file", "--batch-check", lines=names).splitlines()
+    files = (re.fullmatch(rb"(\w+) blob (\d+)", line) for line in described)
+    return {name: Blob(f[1].decode(), int(f[2])) for name, f in zip(names, files, strict=True) if f}
+
+
+def contents(checkout: Path, files: Iterable[Blob]) -> Iterator[tuple[Blob, bytes]]:
+    """The content of each blob of modest size, read a few megabytes at a time."""
+    waiting = [blob for blob in files if blob.size <= MAX_BYTES]
+    while waiting:
+        batch, total = [], 0
+        while waiting and total < MAX_BYTES:
+            batch.append(waiting.pop())
+            total += batch[-1].size
+        output = BytesIO(_git(checkout, "cat-file", "--batch", lines=[blob.id for blob in batch]))
+        for blob in batch:
+            output.readline()
+            yield blob, output.read(blob.size + 1)[:-1]
+
+
+def renames(checkout: Path, missing: Collection[str]) -> dict[str, str]:
+    """Where git saw each of these files go, in commits or in its index, if it is there now."""
+    steps = _renames(_git(checkout, "diff-index", "--cached", "-M", "--name-status", "-z", "HEAD"))
+    places = {path: path for path in missing}
+    for _ in range(_MAX_RENAMES):
+        lost = {place for place in places.values() if not exists(checkout, place)}
+        steps |= _committed_renames(checkout, lost - steps.keys())
+        if lost.isdisjoint(steps):
+            break
+        places = {old: steps.get(at, at) if at in lost else at for old, at in places.items()}
+    return {old: place for old, place in places.items() if exists(checkout, place)}
+
+
+def _committed_renames(checkout: Path, paths: Collection[str]) -> dict[str, str]:
+    """For each path whose latest change renamed it, the name that it got."""
+    latest = {path: history[0] for path, history in changes(checkout, paths).items()}
+    removals = {path: change.commit for path, change in latest.items() if change.blob is None}
+    steps: dict[str, str] = {}
+    for commit in set(removals.values()):
+        seen = _git(checkout, "diff-tree", "-r", "-M", "--name-status", "-z", f"{commit}^", commit)
+        steps |= {old: new for old, new in _renames(seen).items() if removals.get(old) == commit}
+    return steps
+
+
+def _renames(name_status: bytes) -> dict[str, str]:
+    fields = _fields(name_status)
+    found = {}
+    for status in fields:
+        path = next(fields)
+        if status.startswith("R"):
+            found[path] = next(fields)
+    return found
+
+
+def _log(checkout: Path, paths: Collection[str], *options: str) -> bytes:
+    return _git(checkout, *_PLAIN_LOG, *options, "--stdin", lines=["--", *paths]) if paths else b""
+
+
+def _fields(output: bytes) -> Iterator[str]:
+    return (field for field in os.fsdecode(output).split("\0") if field.strip())
+
+
+def _git(checkout: Path, *arguments: str, lines: Iterable[str] = ()) -> bytes:
+    stdin = os.fsencode("".join(f"{line}\n" for line in lines))
+    return git_bytes(checkout, *arguments, stdin=stdin, env=_OFFLINE, timeout=120)

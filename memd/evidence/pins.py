@@ -1,0 +1,157 @@
+"""Pins a citation to the code as it stands, and finds those lines again later. No I/O."""
+
+import re
+import zlib
+from array import array
+from bisect import bisect_right
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from itertools import accumulate, islice
+from typing import NamedTuple
+
+import msgspec
+
+from memd.entries.citations import Citation
+from memd.entries.redaction import redact
+from memd.evidence.claims import Drift
+
+_MAX_LINES = 30_000  # aligning two versions takes a bit for each pair of lines
+_MAX_QUOTED_BYTES = 8_000
+_MAX_DIFF_LINES = 24
+_MAX_DIFF_WIDTH = 200
+_DISTINCTIVE_LINES = 3
+_CHECKSUM_BYTES = 4
+_NOT_QUOTED = "…"
+# In these files any line may be a secret, with nothing on the line to show it.
+_SECRET_FILE = re.compile(r"(?:^|/)\.(?:env|netrc|npmrc|pgpass|pypirc)[^/]*$|\.(?:env|key|pem)$")
+
+
+class Pin(msgspec.Struct, frozen=True):
+    """A citation of a file that existed. Without checksums, only its existence is followed."""
+
+    citation: str
+    path: str  # relative to the checkout
+    start: int = 0  # the cited lines, as a slice
+    stop: int = 0
+    checksums: bytes = b""  # of every line in the file
+    quoted: tuple[str, ...] = ()  # the first of the cited lines, redacted
+
+
+class _Hunk(NamedTuple):
+    """Lines of the old file, and those that stand in their place."""
+
+    old: range
+    new: range
+
+
+def pin(citation: Citation, path: str, content: bytes | None) -> Pin:
+    """Pin `citation` to a file with this content, which is None if it was not read."""
+    lines = _lines(content)
+    if content is None or citation.start is None or citation.start > len(lines):
+        return Pin(str(citation), path)
+    start, stop = citation.start - 1, min(citation.end or citation.start, len(lines))
+    quoted = _quote(lines[start:stop]) if _quotable(path, content) else ()
+    return Pin(str(citation), path, start, stop, _checksums(lines), quoted)
+
+
+def compare(pinned: Pin, path: str, content: bytes | None) -> Drift | None:
+    """How the file, which is now at `path`, has drifted from the pin."""
+    lines = _lines(content)
+    if not pinned.checksums or content is None or (content.strip() and not lines):
+        return None if path == pinned.path else Drift(pinned.citation, "moved", path)
+
+    checksums = _checksums(lines)
+    hunks: list[_Hunk] = []
+    start: int | None = pinned.start
+    if not _holds(pinned, checksums, pinned.start):
+        hunks, guesses = _align(pinned, checksums)
+        start = _find(pinned, checksums, hunks, guesses)
+    if start is None:
+        diff = _diff(pinned, hunks, lines if _quotable(path, content) else [])
+        shown = tuple(islice(diff, _MAX_DIFF_LINES + 1))
+        text = "\n".join([*shown[:_MAX_DIFF_LINES], *[_NOT_QUOTED] * len(shown[_MAX_DIFF_LINES:])])
+        return Drift(pinned.citation, "changed", None if path == pinned.path else path, text)
+    if (path, start) == (pinned.path, pinned.start):
+        return None
+    place = Citation(path, start + 1, start + pinned.stop - pinned.start)
+    return Drift(pinned.citation, "moved", str(place))
+
+
+def _lines(content: bytes | None) -> list[bytes]:
+    """The lines of a text file. A binary or a very long one has none."""
+    if content is None or b"\0" in content or content.count(b"\n") > _MAX_LINES:
+        return []
+    return content.removeprefix(BOM_UTF8).splitlines()[:_MAX_LINES]
+
+
+def _checksums(lines: list[bytes]) -> bytes:
+    return array("I", map(zlib.crc32, map(bytes.rstrip, lines))).tobytes()
+
+
+def _cited(pinned: Pin) -> bytes:
+    return pinned.checksums[pinned.start * _CHECKSUM_BYTES : pinned.stop * _CHECKSUM_BYTES]
+
+
+def _holds(pinned: Pin, checksums: bytes, start: int) -> bool:
+    return start >= 0 and checksums.startswith(_cited(pinned), start * _CHECKSUM_BYTES)
+
+
+def _align(pinned: Pin, checksums: bytes) -> tuple[list[_Hunk], list[int]]:
+    """The hunks that touch the cited lines, and where those that survive say the first one is."""
+    from rapidfuzz.distance import Indel
+
+    opcodes = Indel.opcodes(array("I", pinned.checksums).tolist(), array("I", checksums).tolist())
+    hunks, guesses = [], []
+    old = new = 0
+    for same in opcodes.as_matching_blocks():
+        if (old, new) != (same.a, same.b) and old < pinned.stop and same.a > pinned.start:
+            cited = range(max(old, pinned.start), min(same.a, pinned.stop))
+            hunks.append(_Hunk(cited, range(new, same.b)))
+        old, new = same.a + same.size, same.b + same.size
+        if same.a < pinned.stop and old > pinned.start:
+            guesses.append(pinned.start + same.b - same.a)
+    return hunks, guesses
+
+
+def _find(pinned: Pin, checksums: bytes, hunks: list[_Hunk], guesses: list[int]) -> int | None:
+    """Where the cited lines start now. A look-alike elsewhere must not hide their change."""
+    for guess in guesses:
+        if _holds(pinned, checksums, guess):
+            return guess
+    cited = _cited(pinned)
+    if checksums.count(cited) < pinned.checksums.count(cited):
+        return None
+    if pinned.stop - pinned.start < _DISTINCTIVE_LINES and any(hunk.new for hunk in hunks):
+        return None
+    return checksums.find(cited) // _CHECKSUM_BYTES
+
+
+def _diff(pinned: Pin, hunks: list[_Hunk], lines: list[bytes]) -> Iterator[str]:
+    for old, new in hunks:
+        yield f"@@ -{_span(old)} +{_span(new)} @@"
+        yield from _side("-", pinned.quoted[old.start - pinned.start :], len(old))
+        yield from _side("+", _quote(lines[new.start : new.stop]), len(new))
+
+
+def _span(lines: range) -> str:
+    return f"{lines.start + bool(lines)},{len(lines)}"
+
+
+def _side(sign: str, quoted: tuple[str, ...], count: int) -> Iterator[str]:
+    """One side of a hunk, cut so that there is room for the other."""
+    shown = quoted[: min(count, _MAX_DIFF_LINES // 2 - 2)]
+    yield from (sign + line for line in shown)
+    if len(shown) < count:
+        yield sign + _NOT_QUOTED
+
+
+def _quotable(path: str, content: bytes) -> bool:
+    return not _SECRET_FILE.search(path) and b"PRIVATE KEY" not in content
+
+
+def _quote(lines: list[bytes]) -> tuple[str, ...]:
+    """The first of `lines`, fit to store and to show."""
+    kept = bisect_right(list(accumulate(map(len, lines))), _MAX_QUOTED_BYTES)
+    text, _ = redact(b"\n".join(lines[:kept]).decode(errors="replace"))
+    quoted = tuple(line[:_MAX_DIFF_WIDTH] for line in text.split("\n"))
+    return quoted if len(quoted) == kept else ()  # a secret of several lines became one
