@@ -1,0 +1,6 @@
+"""Keeps the journal and the private vaults in git, and in step with their remotes."""
+
+from memd.sync.service import Sync
+from memd.sync.status import SyncState
+
+__all__ = ["Sync", "SyncState"]

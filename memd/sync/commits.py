@@ -1,0 +1,84 @@
+"""Turns writes, and edits made outside memd, into commits."""
+
+import threading
+from collections.abc import Collection
+from typing import NamedTuple
+
+from memd.sync.layouts import JOURNAL_FILE
+from memd.sync.repository import Repository
+
+# Writes beyond this many share one commit, so a burst costs a bounded amount of memory and git.
+MOST_QUEUED = 50
+
+
+class Write(NamedTuple):
+    """A change that waits for its commit. `size` is that of the file just after it."""
+
+    name: str
+    message: str
+    size: int
+
+
+class Committer:
+    """The queue of writes to one repository."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._lock = threading.Lock()
+        self._queue: list[Write] = []
+
+    @property
+    def waiting(self) -> bool:
+        return bool(self._queue)
+
+    def add(self, write: Write) -> None:
+        with self._lock:
+            if len(self._queue) < MOST_QUEUED:
+                self._queue.append(write)
+
+    def commit(self) -> bool:
+        """Commit each queued write, then all other changes. Say whether there were any."""
+        repository = self._repository
+        with repository.locked():
+            repository.branch()
+            writes = self._queue.copy()
+            changed = repository.changed()
+            before = head = repository.head()
+            others = changed - {write.name for write in self._queue}
+            if others and head is None:
+                title = f"Initialize {repository.layout.name} repository"
+                head = self._commit_files(others, title, head)
+            for write in writes:
+                if write.name in changed:
+                    self._stage(write)
+                    head = repository.commit(write.message, head, [head] if head else [])
+                with self._lock:
+                    del self._queue[0]
+            if writes:
+                others = repository.changed() - {write.name for write in self._queue}
+            if others:
+                head = self._commit_files(others, _describe(others), head)
+            return head != before
+
+    def _commit_files(self, names: Collection[str], message: str, head: str | None) -> str | None:
+        self._repository.stage(names)
+        return self._repository.commit(message, head, [head] if head else [])
+
+    def _stage(self, write: Write) -> None:
+        """Stage a file, less any journal entries that later writes have appended to it."""
+        repository = self._repository
+        path = repository.root / write.name
+        if path.name == JOURNAL_FILE and path.is_file() and write.size < path.stat().st_size:
+            content = path.read_bytes()[: write.size]
+            committed = int(repository.ask("cat-file", "-s", f"HEAD:{write.name}") or 0)
+            if committed < write.size and content.endswith(b"\n---\n"):
+                blob = repository.run("hash-object", "-w", "--stdin", stdin=content)
+                repository.stage_objects([("100644", blob, write.name)])
+                return
+        repository.stage([write.name])
+
+
+def _describe(names: Collection[str]) -> str:
+    scope = "global" if all(name.startswith("global/") for name in names) else "project"
+    summary = next(iter(names)) if len(names) == 1 else f"{len(names)} files"
+    return f"[{scope}] update: {summary}"

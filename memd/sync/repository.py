@@ -1,0 +1,180 @@
+"""One synced folder as a git repository, driven by plumbing that never writes in the work tree."""
+
+import io
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+
+from memd.errors import UnavailableError
+from memd.host import files
+from memd.host.git import GitError, ask_git, git_bytes
+from memd.sync.layouts import Layout
+
+# git holds a lock for milliseconds, so one this old was left by a git that was killed.
+_ABANDONED_LOCK_SECONDS = 60
+_UNFINISHED = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase"}
+
+# The user's global settings are meant for code. Here they could prompt, alter or hide notes.
+_SETTINGS = (
+    f"core.attributesFile={os.devnull}",
+    f"core.excludesFile={os.devnull}",
+    f"core.hooksPath={os.devnull}",
+    "core.autocrlf=false",
+    "core.fileMode=false",
+    "core.fsync=all",
+    "gc.autoDetach=false",
+    "maintenance.auto=false",
+)
+_OPTIONS = tuple(word for setting in _SETTINGS for word in ("-c", setting))
+_IDENTITY = {
+    "GIT_AUTHOR_NAME": "memd",
+    "GIT_AUTHOR_EMAIL": "memd@localhost",
+    "GIT_COMMITTER_NAME": "memd",
+    "GIT_COMMITTER_EMAIL": "memd@localhost",
+}
+
+
+class Repository:
+    """A `name` is the path of a file below `root`, as git spells it."""
+
+    def __init__(self, root: Path, layout: Layout) -> None:
+        self.root = root.absolute()
+        self.layout = layout
+
+    @property
+    def git_folder(self) -> Path:
+        folder = self.root / ".git"
+        if folder.is_file():  # as in a submodule
+            return self.root / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
+        return folder
+
+    def exists(self) -> bool:
+        return (self.git_folder / "HEAD").exists()
+
+    def is_unversioned(self) -> bool:
+        """Whether the folder is there, and no repository around it tracks its files."""
+        return self.root.is_dir() and not ask_git(self.root, "ls-files")
+
+    def create(self) -> None:
+        """Make the folder a repository, keeping whatever it holds."""
+        files.make_folder(self.root, 0o700)
+        with files.locked(self.root):
+            if self.exists():
+                return
+            for name, content in self.layout.seed.items():
+                path = self.root / name
+                if not os.path.lexists(path):
+                    files.make_folder(path.parent)
+                    files.append(path, content)
+            self.run("init", "--quiet", "--template=", "--initial-branch=main")
+            for key, value in self.layout.config.items():
+                self.run("config", key, value)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other memd threads and processes from committing or merging."""
+        folder = self.git_folder
+        with files.locked(folder):
+            for lock in chain(folder.glob("*.lock"), folder.glob("refs/**/*.lock")):
+                with suppress(FileNotFoundError):
+                    if time.time() - lock.stat().st_mtime > _ABANDONED_LOCK_SECONDS:
+                        lock.unlink()
+            for marker, work in _UNFINISHED.items():
+                if (folder / marker).exists():
+                    raise UnavailableError(
+                        f"a git {work} is unfinished. Run `git {work} --abort` in {self.root}."
+                    )
+            yield
+
+    def output(self, *arguments: str, stdin: bytes = b"", timeout: float = 30) -> bytes:
+        # Naming the repository keeps git from finding one further up, such as a user's dotfiles.
+        place = {"GIT_DIR": str(self.root / ".git"), "GIT_WORK_TREE": str(self.root)}
+        return git_bytes(
+            self.root, *_OPTIONS, *arguments, stdin=stdin, env=place | _IDENTITY, timeout=timeout
+        )
+
+    def run(self, *arguments: str, stdin: bytes = b"", timeout: float = 30) -> str:
+        return os.fsdecode(self.output(*arguments, stdin=stdin, timeout=timeout)).removesuffix("\n")
+
+    def ask(self, *arguments: str) -> str | None:
+        """Like `run`, for a question whose failure only means "no"."""
+        try:
+            return self.run(*arguments)
+        except GitError:
+            return None
+
+    def records(self, *arguments: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return self.run(*arguments).split("\0")[:-1]
+
+    def branch(self) -> str:
+        if branch := self.ask("branch", "--show-current"):
+            return branch
+        raise UnavailableError(f"no branch is checked out. Run `git switch main` in {self.root}.")
+
+    def head(self) -> str | None:
+        return self.ask("rev-parse", "--quiet", "--verify", "HEAD")
+
+    def merge_base(self, ours: str, theirs: str) -> str | None:
+        """None if the histories are unrelated. `git merge-base` cannot tell that from failing."""
+        bases = self.run("rev-parse", f"{ours}...{theirs}").split()[2:]
+        return bases[0].removeprefix("^") if bases else None
+
+    def empty_tree(self) -> str:
+        return self.run("mktree")
+
+    def is_linked(self, name: str) -> bool:
+        """Whether the way to a file leads through a symbolic link."""
+        path = Path(name)
+        return any((self.root / step).is_symlink() for step in (path, *path.parents[:-1]))
+
+    def changed(self) -> set[str]:
+        """The files that belong here and differ from the last commit."""
+        lines = self.records("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        names = (line[3:] for line in lines)
+        return {name for name in names if self.layout.holds(name) and not self.is_linked(name)}
+
+    def stage(self, names: Iterable[str]) -> None:
+        """Put files in the index as they are on disk, or take them out if they are gone."""
+        self.run(
+            "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=_joined(names)
+        )
+
+    def stage_objects(self, objects: Iterable[tuple[str, str, str]]) -> None:
+        """Put each mode, object and name in the index. A mode of zero takes the name out."""
+        lines = (f"{mode} {blob}\t{name}" for mode, blob, name in objects)
+        self.run("update-index", "-z", "--index-info", stdin=_joined(lines))
+
+    def commit(self, message: str, head: str | None, parents: Sequence[str]) -> str | None:
+        """Commit the index if it adds anything, and return the new head.
+
+        Fails if another program has moved the branch away from `head`.
+        """
+        tree = self.run("write-tree")
+        if len(parents) == 1 and tree == self.run("rev-parse", f"{parents[0]}^{{tree}}"):
+            commit = parents[0]
+        else:
+            options = (word for parent in parents for word in ("-p", parent))
+            text = message.replace("\0", "").encode(errors="replace") + b"\n"
+            commit = self.run("commit-tree", "--no-gpg-sign", *options, tree, stdin=text)
+        if commit != head:
+            self.run("update-ref", "-m", "memd", "HEAD", commit, head or "")
+        return commit
+
+
+def read_blobs(folder: Path, objects: Sequence[str], at_once: int) -> Iterator[bytes | None]:
+    """The content of each object in turn, or None for one that the repository lacks."""
+    for start in range(0, len(objects), at_once):
+        batch = objects[start : start + at_once]
+        request = os.fsencode("".join(f"{name}\n" for name in batch))
+        reply = io.BytesIO(git_bytes(folder, "cat-file", "--batch", stdin=request))
+        for _ in batch:
+            size = reply.readline().split()[-1]
+            yield reply.read(int(size) + 1)[:-1] if size.isdigit() else None
+
+
+def _joined(records: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{record}\0" for record in records))

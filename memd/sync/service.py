@@ -1,0 +1,61 @@
+"""The two synced repositories, as the rest of memd sees them."""
+
+from pathlib import Path
+
+from memd.errors import UnavailableError
+from memd.sync.history import history_holds
+from memd.sync.layouts import JOURNAL, PRIVATE
+from memd.sync.replica import Replica
+from memd.sync.status import SyncState
+
+
+class Sync:
+    """`written`, `warning` and `states` never wait for git, so any request may call them."""
+
+    def __init__(self, *, journal: Path, private: Path) -> None:
+        self._journal = Replica(journal, JOURNAL)
+        self._private = Replica(private, PRIVATE)
+        self._replicas = (self._journal, self._private)
+
+    def start(self) -> None:
+        """Commit, pull and push in the background from now on."""
+        for replica in self._replicas:
+            replica.start()
+
+    def close(self) -> None:
+        """Stop the background work, and commit what is queued."""
+        for replica in self._replicas:
+            replica.close()
+
+    def written(self, path: Path, message: str) -> None:
+        """Queue a commit for a file that was created, changed or removed, if it is synced."""
+        for replica in self._replicas:
+            if name := replica.name_of(path):
+                replica.written(name, message)
+
+    def warning(self, path: Path) -> str | None:
+        """What someone who has just written `path` should know about its repository."""
+        return next((each.warning() for each in self._replicas if each.name_of(path)), None)
+
+    def states(self) -> list[SyncState]:
+        return [replica.status.state() for replica in self._replicas]
+
+    def sync_now(self) -> list[SyncState]:
+        """Commit, outside edits included, then pull, merge and push."""
+        for replica in self._replicas:
+            replica.sync_now()
+        return self.states()
+
+    def set_private_remote(self, url: str) -> None:
+        self._private.create(url)
+
+    def init_journal(self, remote: str | None) -> None:
+        """Set the journal up, and join it with whatever the remote holds."""
+        self._journal.create(remote)
+        self._journal.sync_now()
+        if problem := self._journal.status.facts.problem:
+            raise UnavailableError(problem)
+
+    def history_holds(self, path: Path, text: str) -> bool:
+        """Whether a commit, in whichever repository holds `path`, has `text` in that file."""
+        return history_holds(path, text)

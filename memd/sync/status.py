@@ -1,0 +1,97 @@
+"""How one repository's sync stands. Kept in its git folder, so any process can tell."""
+
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import msgspec
+
+from memd.host import files
+from memd.sync.merge import Conflict
+from memd.sync.repository import Repository
+
+_FILE = "memd-sync"
+_CONFLICTS_SHOWN_FOR = timedelta(days=7)
+
+
+class SyncState(msgspec.Struct):
+    """What `memctl status` and `memctl sync` show of one repository."""
+
+    name: str
+    path: str
+    remote: str | None
+    problem: str | None
+    conflicts: list[str]
+    synced: str | None
+
+
+class Facts(msgspec.Struct, frozen=True):
+    """The outcome of the last commit and of the last exchange with the remote."""
+
+    remote: str | None = None
+    synced: str | None = None
+    commit_problem: str | None = None
+    exchange_problem: str | None = None
+    conflicts: tuple[tuple[datetime, Conflict], ...] = ()
+
+    @property
+    def problem(self) -> str | None:
+        return self.commit_problem or self.exchange_problem
+
+
+class Status:
+    """`facts` can be read at any time, without I/O."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._lock = threading.RLock()
+        self._stamp: str | None = None
+        self.facts = Facts()
+
+    def update(self, **changes: Any) -> None:  # noqa: ANN401
+        with self._lock:
+            before = self._load()
+            self.facts = msgspec.structs.replace(before, **changes)
+            if self.facts != before:
+                # A full disk is among the problems to report, and memory still holds that.
+                with suppress(OSError):
+                    path = self._repository.git_folder / _FILE
+                    files.replace(path, msgspec.json.encode(self.facts))
+                    self._stamp = files.stamp(path)
+
+    def add_conflicts(self, conflicts: list[Conflict]) -> None:
+        now = datetime.now(UTC)
+        with self._lock:
+            found = {conflict: time for time, conflict in self._standing_conflicts()}
+            found |= dict.fromkeys(conflicts, now)
+            self.update(conflicts=tuple((time, conflict) for conflict, time in found.items()))
+
+    def state(self) -> SyncState:
+        root = self._repository.root
+        facts = self._load()
+        return SyncState(
+            name=self._repository.layout.name,
+            path=str(root),
+            remote=facts.remote,
+            problem=facts.problem,
+            conflicts=[f"{root / c.name}: {c.message}" for _, c in self._standing_conflicts()],
+            synced=facts.synced,
+        )
+
+    def _standing_conflicts(self) -> list[tuple[datetime, Conflict]]:
+        oldest = datetime.now(UTC) - _CONFLICTS_SHOWN_FOR
+        return [
+            (time, conflict)
+            for time, conflict in self._load().conflicts
+            if time > oldest and (self._repository.root / conflict.name).exists()
+        ]
+
+    def _load(self) -> Facts:
+        with self._lock:
+            with suppress(OSError, msgspec.DecodeError):
+                path = self._repository.git_folder / _FILE
+                if (stamp := files.stamp(path)) != self._stamp:
+                    self._stamp = stamp
+                    self.facts = msgspec.json.decode(path.read_bytes(), type=Facts)
+            return self.facts
