@@ -18,7 +18,7 @@ _EXTENSIONS = (
 _NAMES = "Containerfile|Dockerfile|Gemfile|Jenkinsfile|Justfile|Makefile|Procfile|Rakefile"
 _LINES = r"(?::L?|#L)(\d{1,9})(?:[:C]\d{1,9})?(?:[-–]L?(\d{1,9})(?:[:C]\d{1,9})?)?"
 
-_ITEM = re.compile(rf"(?P<path>[^\x00-\x1f:]+?)(?:{_LINES})?")
+_ITEM = re.compile(rf"(?P<path>[^\x00-\x1f\ud800-\udfff:]+?)(?:{_LINES})?")
 _LINES_AHEAD = re.compile(rf"{_LINES}(?![\w/]|\.\d)")
 _HOST = re.compile(r"//|[\w.-]+\.(?:com|dev|io|net|org)/")
 _FILE = re.compile(rf".*[^/]\.(?:{_EXTENSIONS})|(?:.*/)?(?:{_NAMES})")

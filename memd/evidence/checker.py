@@ -1,5 +1,6 @@
 """Says how the code has drifted from an entry, and keeps git out of the caller's way."""
 
+import os
 import threading
 import time
 from collections.abc import Iterable, Sequence
@@ -10,23 +11,45 @@ import structlog
 
 from memd.evidence import baselines, history, worktree
 from memd.evidence.claims import Claim, Drift
-from memd.evidence.pins import Pin, compare
+from memd.evidence.pins import compare
 from memd.evidence.store import Store
-from memd.host.files import stamp
+from memd.host.files import stamp, stamp_of
 
 _VERDICTS_KEPT = 5_000
+_CLOCK_TICK_SECONDS = 1
 _RETRY_SECONDS = 60
 
 log = structlog.get_logger()
 
 
+class _Files:
+    """The files that an answer rests on."""
+
+    def __init__(self, checkout: Path) -> None:
+        self.checkout = checkout
+        self.just_written = False  # so a second write may leave the stamp as it is
+        self._stamps: dict[str, str | None] = {}
+
+    def watch(self, path: Path | str) -> str | None:
+        """Note a file's stamp, before the file is read. None if there is no such file."""
+        file = os.path.join(self.checkout, path)
+        try:
+            status = os.stat(file)
+        except OSError:
+            return self._stamps.setdefault(file, None)
+        self.just_written |= abs(time.time() - status.st_ctime) < _CLOCK_TICK_SECONDS
+        return self._stamps.setdefault(file, stamp_of(status))
+
+    def unchanged(self) -> bool:
+        return all(stamp(file) == seen for file, seen in self._stamps.items())
+
+
 class _Verdict(NamedTuple):
-    """An answer, good while the files that it rests on keep their stamps."""
+    """An answer, good while its files are unchanged."""
 
     version: str
-    checkout: Path
-    stamps: dict[str, str | None]
-    drifts: list[Drift]
+    files: _Files
+    drifts: tuple[Drift, ...]
 
 
 class _Renames(NamedTuple):
@@ -62,11 +85,8 @@ class Evidence:
         if wait:
             self.settle([claim], checkout)
         known = self._verdicts.get(claim.key)
-        if (
-            known
-            and (known.version, known.checkout) == (claim.version, checkout)
-            and all(stamp(file) == seen for file, seen in known.stamps.items())
-        ):
+        same = known and (known.version, known.files.checkout) == (claim.version, checkout)
+        if known and same and known.files.unchanged():
             return list(known.drifts)
         return self._judge(claim, checkout)
 
@@ -83,11 +103,13 @@ class Evidence:
 
     def settle(self, claims: Sequence[Claim], checkout: Path) -> None:
         """Ask git, in one batch, all that a check of these claims needs. May raise GitError."""
+        head = _head(_Files(checkout))
         known = {claim: self._store.get(claim) for claim in claims if claim.citations}
-        if unknown := [claim for claim, baseline in known.items() if baseline is None]:
-            inferred = baselines.infer(unknown, checkout, self._store)
+        if unknown := [c for c, b in known.items() if not b or b.guessed_at not in (None, head)]:
+            inferred = baselines.infer(unknown, checkout, self._store, head)
             for claim, baseline in zip(unknown, inferred, strict=True):
                 self._store.infer(claim.key, baseline)
+                self._verdicts.pop(claim.key, None)
                 known[claim] = baseline
         cited = {pin.path for baseline in known.values() if baseline for pin in baseline.pins}
         self._follow({path for path in cited if not worktree.exists(checkout, path)}, checkout)
@@ -111,39 +133,36 @@ class Evidence:
 
     def _judge(self, claim: Claim, checkout: Path) -> list[Drift]:
         baseline = self._store.get(claim)
-        stamps: dict[str, str | None] = {}
+        if baseline is None:
+            self.prepare([claim], checkout)
+            return []
+        files = _Files(checkout)
+        settled = baseline.guessed_at is None or baseline.guessed_at == _head(files)
         drifts = []
-        settled = baseline is not None
-        for pin in baseline.pins if baseline else ():
+        for pin in baseline.pins:
             place: str | None = pin.path
-            if not self._watch(stamps, checkout, pin.path):
-                index = history.index_file(checkout)
-                stamps[index] = stamp(index)
+            if not files.watch(pin.path):
                 renames = self._renames.get(checkout, _Renames(None, {}))
-                settled &= renames.stamp == stamps[index] and pin.path in renames.places
+                settled &= renames.stamp == _index(files) and pin.path in renames.places
                 place = renames.places.get(pin.path)
-                if place and not self._watch(stamps, checkout, place):
-                    place = None
-            if drift := _drift(pin, checkout, place):
+            if place is None or not files.watch(place):
+                drifts.append(Drift(pin.citation, "gone"))
+                continue
+            content = worktree.read(checkout, place) if pin.checksums else None
+            if drift := compare(pin, place, content):
                 drifts.append(drift)
 
         if not settled:
             self.prepare([claim], checkout)
-            return drifts
-        if len(self._verdicts) >= _VERDICTS_KEPT:
-            self._verdicts.clear()
-        self._verdicts[claim.key] = _Verdict(claim.version, checkout, stamps, drifts)
-        return list(drifts)
-
-    @staticmethod
-    def _watch(stamps: dict[str, str | None], checkout: Path, path: str) -> bool:
-        """Note a file's stamp before it is read, and say whether it exists."""
-        file = f"{checkout}/{path}"
-        return stamps.setdefault(file, stamp(file)) is not None
+        elif not files.just_written:
+            if len(self._verdicts) >= _VERDICTS_KEPT:
+                self._verdicts.clear()
+            self._verdicts[claim.key] = _Verdict(claim.version, files, tuple(drifts))
+        return drifts
 
     def _follow(self, missing: set[str], checkout: Path) -> None:
         """Learn where these files went."""
-        now = stamp(history.index_file(checkout))
+        now = _index(_Files(checkout))
         known = self._renames.get(checkout, _Renames(now, {}))
         places = known.places if known.stamp == now else {}
         if unknown := missing - places.keys():
@@ -173,7 +192,11 @@ class Evidence:
                 self._failed_at[checkout] = time.monotonic()
 
 
-def _drift(pin: Pin, checkout: Path, place: str | None) -> Drift | None:
-    if place is None:
-        return Drift(pin.citation, "gone")
-    return compare(pin, place, worktree.read(checkout, place) if pin.checksums else None)
+def _index(files: _Files) -> str | None:
+    """Changes whenever git could have seen another rename."""
+    return files.watch(history.git_folder(files.checkout) / "index")
+
+
+def _head(files: _Files) -> str:
+    """Changes whenever HEAD moves."""
+    return files.watch(history.git_folder(files.checkout) / "logs/HEAD") or "unlogged"

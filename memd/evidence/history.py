@@ -9,11 +9,12 @@ from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
-from memd.evidence.worktree import MAX_BYTES, exists
+from memd.evidence.worktree import exists
 from memd.host.git import ask_git, git_bytes
 
 _OFFLINE = {"GIT_ALLOW_PROTOCOL": "none"}  # a partial clone would fetch what it lacks
 _PLAIN_LOG = ("-c", "log.follow=false", "log", "--no-show-signature", "--no-color", "--no-renames")
+_BATCH_BYTES = 2_000_000
 _MAX_RENAMES = 20  # of one file, in a row
 _BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+)", re.MULTILINE)
 
@@ -24,6 +25,7 @@ class Change(NamedTuple):
     commit: str
     time: int  # the author's, which a rebase keeps
     blob: str | None  # None if it deleted the file
+    age: int  # higher for earlier commits, even within one second
 
 
 class Blob(NamedTuple):
@@ -38,13 +40,13 @@ def has_commits(checkout: Path) -> bool:
     return exists(checkout, ".git") and bool(ask_git(checkout, "rev-parse", "--verify", "HEAD"))
 
 
-def index_file(checkout: Path) -> str:
-    """The file that changes whenever git could have seen another rename."""
+def git_folder(checkout: Path) -> Path:
+    """Where git keeps the index and the log of HEAD for this checkout. Does not run git."""
     folder = checkout / ".git"
     with suppress(OSError):  # in a worktree, a file that names the folder
         if folder.is_file():
-            folder = checkout / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
-    return f"{folder}/index"
+            return checkout / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
+    return folder
 
 
 def changes(checkout: Path, paths: Collection[str]) -> dict[str, list[Change]]:
@@ -53,19 +55,20 @@ def changes(checkout: Path, paths: Collection[str]) -> dict[str, list[Change]]:
     found = defaultdict(list)
     commit = time = ""
     fields = _fields(_log(checkout, paths, *options))
-    for field in fields:
+    for age, field in enumerate(fields):
         if field.lstrip().startswith(":"):
             blob = field.split()[-2]
-            found[next(fields)].append(Change(commit, int(time), blob if int(blob, 16) else None))
+            change = Change(commit, int(time), blob if int(blob, 16) else None, age)
+            found[next(fields)].append(change)
         else:
             commit, time = field.split()
     return dict(found)
 
 
-def uncommitted(checkout: Path, paths: Collection[str]) -> set[str]:
-    """The tracked files at or under `paths` that differ from the last commit."""
+def uncommitted(checkout: Path, paths: Collection[str]) -> dict[str, bool]:
+    """The tracked files at or under `paths` that differ from HEAD, and whether each is staged."""
     status = _git(checkout, "status", "--porcelain", "-z", "-uno", "--no-renames", "--", *paths)
-    return {field[3:] for field in _fields(status)}
+    return {field[3:]: field[0] != " " for field in _fields(status)}
 
 
 def blame(checkout: Path, path: str) -> dict[int, str]:
@@ -84,11 +87,11 @@ def blobs(checkout: Path, names: Collection[str]) -> dict[str, Blob]:
 
 
 def contents(checkout: Path, files: Iterable[Blob]) -> Iterator[tuple[Blob, bytes]]:
-    """The content of each blob of modest size, read a few megabytes at a time."""
-    waiting = [blob for blob in files if blob.size <= MAX_BYTES]
+    """The content of each blob, read a few megabytes at a time."""
+    waiting = list(files)
     while waiting:
         batch, total = [], 0
-        while waiting and total < MAX_BYTES:
+        while waiting and total < _BATCH_BYTES:
             batch.append(waiting.pop())
             total += batch[-1].size
         output = BytesIO(_git(checkout, "cat-file", "--batch", lines=[blob.id for blob in batch]))

@@ -23,6 +23,7 @@ class Baseline(msgspec.Struct, frozen=True):
     version: str
     updated: float
     pins: tuple[Pin, ...]
+    guessed_at: str | None = None  # a state of HEAD, if commits yet to arrive may correct this
 
 
 class Store:
@@ -52,9 +53,11 @@ class Store:
             self._save(key, [*others, baseline])
 
     def infer(self, key: str, baseline: Baseline) -> None:
-        """Keep a baseline that was worked out, unless its version has one by now."""
+        """Keep a baseline that was worked out, unless its version has a firm one by now."""
         with self._lock:
-            known = self.versions(key)
+            known = [
+                b for b in self.versions(key) if b.version != baseline.version or not b.guessed_at
+            ]
             if any(b.version == baseline.version for b in known):
                 return
             if any(b.pins for b in (*known, baseline)):

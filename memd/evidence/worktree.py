@@ -18,7 +18,7 @@ def locate(checkout: Path, citation: Citation) -> str | None:
 
 def exists(checkout: Path, path: str) -> bool:
     """Whether anything has that name."""
-    return os.path.lexists(f"{checkout}/{path}")
+    return os.path.exists(f"{checkout}/{path}")
 
 
 def read(checkout: Path, path: str) -> bytes | None:

@@ -1,0 +1,78 @@
+"""Finds out when an entry was written, from its file and from git."""
+
+import os
+import posixpath
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from memd.evidence import history
+from memd.evidence.claims import Claim
+
+_DAY = 86_400
+_TYPED_TIME_SLACK = 600  # seconds that a hand-written `updated` may lag behind the saving
+
+
+class Origin(NamedTuple):
+    """When an entry was written."""
+
+    time: float
+    commit: str | None = None  # the one that holds the entry as it is
+    early: bool = False  # the entry may have arrived ahead of the commits that it describes
+
+
+class Origins:
+    """The origins of a batch of entries."""
+
+    def __init__(self, claims: Sequence[Claim], checkout: Path, *, versioned: bool) -> None:
+        self._checkout = checkout
+        files = filter(None, map(self._file, claims)) if versioned else ()
+        folders = {posixpath.dirname(file) or file for file in files}
+        self._busy = (history.git_folder(checkout) / "index.lock").exists()
+        self._uncommitted = history.uncommitted(checkout, folders) if folders else {}
+        self._changes = history.changes(checkout, folders)
+        self._blamed: dict[str, dict[int, str]] = {}
+        # By content, so that renaming an entry's file does not make the entry new.
+        by_age = sorted((c for file in self._changes.values() for c in file), key=lambda c: c.age)
+        self._first_holder = {change.blob: change.commit for change in by_age if change.blob}
+
+    def of(self, claim: Claim, *, by_hand: bool) -> Origin:
+        """The origin of an entry. `by_hand` says that it changed while its `updated` did not."""
+        file = self._file(claim)
+        if file is None:
+            time, copied = _written(claim, by_hand)
+            return Origin(time, early=copied)
+        if commit := self._holder(claim, file):
+            return Origin(claim.updated, commit)
+        edited = claim.line is None and file in self._changes and file in self._uncommitted
+        # A pull or a merge writes the files, then the index, and only then moves HEAD.
+        arriving = self._busy or self._uncommitted.get(file, False)
+        return Origin(_written(claim, by_hand or edited)[0], early=arriving)
+
+    def _file(self, claim: Claim) -> str | None:
+        top = f"{self._checkout}/"
+        return claim.path.removeprefix(top) if claim.path.startswith(top) else None
+
+    def _holder(self, claim: Claim, file: str) -> str | None:
+        blob = self._changes[file][0].blob if file in self._changes else None
+        if blob is None or not os.path.exists(claim.path):
+            return None
+        if claim.line is None:
+            return None if file in self._uncommitted else self._first_holder[blob]
+        if file not in self._blamed:
+            self._blamed[file] = history.blame(self._checkout, file)
+        return self._blamed[file].get(claim.line)
+
+
+def _written(claim: Claim, by_hand: bool) -> tuple[float, bool]:
+    """The time of writing, and whether the file is a later copy. If not, its own time is finer."""
+    try:
+        saved = os.stat(claim.path).st_mtime
+    except OSError:
+        return claim.updated, True
+    slack = _TYPED_TIME_SLACK if claim.updated % _DAY else _DAY  # midnight stands for a date
+    if saved >= claim.updated + slack and not by_hand:
+        return claim.updated, True
+    if claim.line is not None and not by_hand:  # any later entry moves the time of a shared file
+        return min(saved, claim.updated + 1), False
+    return saved, False
