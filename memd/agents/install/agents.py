@@ -20,8 +20,6 @@ _HOOK_SECONDS = 5  # a backstop: a hook gives up sooner by itself
 _READING_TOOLS = ("search", "read", "briefing", "JournalSearch")
 _ADDING_TOOLS = ("write", "JournalWrite")
 
-SERVER = "MCP server"
-
 
 @dataclass(frozen=True)
 class Machine:
@@ -63,7 +61,7 @@ class Plan:
 def _claude(machine: Machine) -> Plan:
     folder = machine.folder("CLAUDE_CONFIG_DIR", ".claude")
     state = machine.folder("CLAUDE_CONFIG_DIR") / ".claude.json"
-    hooks = [
+    settings = [
         *_common_hooks(machine, "Read|Edit|Write|MultiEdit|NotebookEdit"),
         *(_permission(f"mcp__memd__{tool}") for tool in _READING_TOOLS + _ADDING_TOOLS),
     ]
@@ -78,7 +76,7 @@ def _claude(machine: Machine) -> Plan:
         ),
     ]
     targets = [
-        Target(folder / "settings.json", "json", hooks),
+        Target(folder / "settings.json", "json", settings, strict=True),
         Target(state, "json", servers),
         _skill(machine, folder),
     ]
@@ -95,6 +93,7 @@ def _claude(machine: Machine) -> Plan:
 
 def _codex(machine: Machine) -> Plan:
     folder = machine.folder("CODEX_HOME", ".codex")
+    hooks = _common_hooks(machine, "Bash|apply_patch")
     variables = [f"{name}={value}" for name, value in machine.overrides.items()]
     notify = [*(["env", *variables] if variables else []), str(machine.memctl), "codex-notify"]
     approved = {tool: {"approval_mode": "approve"} for tool in _ADDING_TOOLS}
@@ -105,7 +104,7 @@ def _codex(machine: Machine) -> Plan:
     return Plan(
         _is_present(machine, "codex", folder),
         [
-            Target(folder / "hooks.json", "json", _common_hooks(machine, "Bash|apply_patch")),
+            Target(folder / "hooks.json", "json", hooks, strict=True),
             Target(folder / "config.toml", "toml", settings),
             _skill(machine, folder),
         ],
@@ -181,7 +180,7 @@ def _common_hooks(machine: Machine, file_tools: str) -> list[Wish]:
         _hook(machine, "UserPromptSubmit", "prompt", _HOOK_SECONDS),
         _hook(machine, "PostToolUse", "file", _HOOK_SECONDS, file_tools),
         _hook(machine, "Stop", "stop", _HOOK_SECONDS),
-        _hook(machine, "SessionEnd", "session-end", _HOOK_SECONDS),
+        _hook(machine, "SessionEnd", "session-end", 3),  # the most that Codex allows
     ]
 
 
@@ -208,7 +207,7 @@ def _launch(machine: Machine) -> dict[str, object]:
 
 
 def _server(table: str, entry: dict[str, object]) -> Wish:
-    return Wish(SERVER, entry, Place((table, "memd")))
+    return Wish("MCP server", entry, Place((table, "memd")))
 
 
 def _skill(machine: Machine, folder: Path) -> Target:

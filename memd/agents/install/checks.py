@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from memd.agents.install import disk, documents
-from memd.agents.install.agents import PLANS, SERVER, Machine
+from memd.agents.install.agents import PLANS, Machine
 from memd.agents.install.merging import Change, Target, Wish, claimed
 
 
@@ -31,27 +31,35 @@ def registrations(machine: Machine) -> list[Registration]:
 
 
 def _problems(machine: Machine, agent: str, target: Target) -> list[str]:
-    needed = [w for w in target.wishes if not w.rival and (target.form != "text" and _is_vital(w))]
+    needed = [wish for wish in target.wishes if _is_vital(target, wish)]
     if not needed:
         return []
-    refusals: list[Change] = []
-    with disk.refusing(target.path, refusals):
+    faults: list[str] = []
+    troubles: list[Change] = []
+    with disk.refusing(target.path, troubles):
         content = disk.read(target.path, target.within)
         document = documents.parse(target.form, content, content)
+        troubles += target.caveats(content)
         found = {wish.name: [value for _, value in claimed(document, wish)] for wish in needed}
-        programs = {program for values in found.values() for program in _programs(values)}
-        search = machine.environment.get("PATH", "")
-        faults = [
-            f"runs {p}, which does not exist" for p in programs if not shutil.which(p, path=search)
-        ]
         if missing := [name for name, values in found.items() if not values]:
             faults.append(f"lacks the {', '.join(missing)}")
-        return [f"{target.path} {fault}. Run `memctl install {agent}`." for fault in sorted(faults)]
-    return [f"{refusal.path}: {refusal.detail}" for refusal in refusals]
+        programs = {program for values in found.values() for program in _programs(values)}
+        faults += [
+            f"runs {program}, which does not exist"
+            for program in sorted(programs)
+            if not shutil.which(program, path=machine.environment.get("PATH", ""))
+        ]
+    return [
+        *(f"{target.path}: {trouble.detail}" for trouble in troubles),
+        *(f"{target.path} {fault}. Run `memctl install {agent}`." for fault in faults),
+    ]
 
 
-def _is_vital(wish: Wish) -> bool:
-    return wish.name == SERVER or wish.place.keys[:1] in ((), ("hooks",), ("read",))
+def _is_vital(target: Target, wish: Wish) -> bool:
+    """Memory works without a skill, a permission or notify, and beside another tool."""
+    if wish.rival or target.form == "text":
+        return False
+    return wish.place.keys[:1] not in (("permissions",), ("notify",))
 
 
 def _programs(values: list[object]) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """A file that an agent reads, as data that can be changed without disturbing the rest of it."""
 
 import codecs
-import copy
 from collections.abc import Iterator
 from functools import reduce
 from operator import getitem
@@ -130,7 +129,7 @@ class _Settings:
         parent = _at(self._data, trail[:-1])
         if trail[-1] == len(parent):
             parent.append(None)
-        parent[trail[-1]] = copy.deepcopy(value)
+        parent[trail[-1]] = value
         self._accept(self._syntax.put(self._text, trail, value))
 
     def drop(self, trail: Trail) -> None:
@@ -157,13 +156,21 @@ class _Settings:
 
     def _accept(self, text: str) -> None:
         """Take the edited text only if it says exactly what was meant."""
-        if self._syntax.load(text) != self._data:
+        data = self._syntax.load(text)
+        if data != self._data and _pruned(data) != _pruned(self._data):
             raise ValueError("it is laid out in a way that memd cannot edit safely")
-        self._text = text
+        self._text, self._data = text, data
 
 
 def _is_hook(keys: tuple[str, ...]) -> bool:
     return keys[-3:] == (EACH, "hooks", EACH)
+
+
+def _pruned(data: object) -> object:
+    """`data` without empty tables, which TOML leaves out when their last subtable goes."""
+    if not isinstance(data, dict):
+        return data
+    return {key: kept for key, value in data.items() if (kept := _pruned(value)) != {}}
 
 
 def _at(data: Any, trail: Trail) -> Any:  # noqa: ANN401

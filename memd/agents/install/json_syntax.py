@@ -29,6 +29,11 @@ def load(text: str) -> object:
     return json.loads(_strict(text))
 
 
+def is_strict(text: str) -> bool:
+    """Whether `text` does without comments and trailing commas."""
+    return _strict(text) == text
+
+
 def put(text: str, path: tuple[str | int, ...], value: object) -> str:
     """Set the value at `path`. A new key, or the index past the end, is added last."""
     opening, members, closing = _container(text, path[:-1])

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace as changed
 
+from memd.agents.install import json_syntax
 from memd.agents.install.documents import EACH, Document, Form, Place, Trail
 from memd.agents.install.texts import is_sealed
 
@@ -46,6 +47,15 @@ class Target(msgspec.Struct, frozen=True):
     wishes: list[Wish]
     within: Path | None = None
     """The project that the file came with, whose links may not lead elsewhere."""
+    strict: bool = False
+    """Whether the agent ignores this JSON file if it has comments."""
+
+    def caveats(self, content: bytes | None) -> list[Change]:
+        """What would keep the agent from reading `content`, whatever memd adds to it."""
+        if not self.strict or json_syntax.is_strict((content or b"").decode()):
+            return []
+        advice = "take out its comments and trailing commas, or the agent ignores the whole file."
+        return [Change(str(self.path), "todo", advice)]
 
 
 class Edit(msgspec.Struct, frozen=True):
@@ -92,14 +102,15 @@ class Merge:
 
     def _grant(self, wish: Wish, replace: bool, advice: str) -> Iterator[Change]:
         holders = claimed(self._document, wish)
+        granted = [edit for edit in self.edits if edit.wish.name == wish.name]
         if not holders and not wish.rival:
             self._document.add(wish.place, wish.value)
-            self._record(wish, next((e for e in self.edits if e.wish.name == wish.name), None))
+            self._record(wish, granted[-1] if granted else None)
             yield Change(self._path, "added", wish.name)
         for trail, value in reversed(holders):  # from the end, so that indexes stay true
             if value == wish.value:
                 continue
-            earlier = next((edit for edit in self.edits if edit.wish.value == value), None)
+            earlier = next((edit for edit in granted if edit.wish.value == value), None)
             if earlier or is_sealed(value):
                 self._document.put(trail, wish.value)
                 self._record(wish, earlier or Edit(wish, value))

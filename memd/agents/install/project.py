@@ -37,12 +37,13 @@ def set_up_project(root: Path) -> list[Change]:
 
 def jotbook_places(root: Path) -> list[Target]:
     """What memd would put in the place of Jotbook's hook and command, where `root` has them."""
-    remember = _remember(root, claims=_JOTBOOK, rival="Jotbook's /remember")
+    rival = "Jotbook's /remember (Claude Code prefers the user's /remember to a project's)"
+    remember = _remember(root, claims=_JOTBOOK, rival=rival)
     return [_settings(root, _JOTBOOK_HOOK), remember]
 
 
 def _settings(root: Path, wish: Wish) -> Target:
-    return Target(root / ".claude/settings.json", "json", [wish], root)
+    return Target(root / ".claude/settings.json", "json", [wish], root, strict=True)
 
 
 def _remember(root: Path, claims: str = "", rival: str = "") -> Target:
@@ -57,6 +58,7 @@ def _set_up(target: Target) -> list[Change]:
     changes = Merge(target.path, document, []).grant(
         target.wishes, replace=False, advice="For memd's, remove it and run `memctl update`."
     )
+    changes += target.caveats(old)
     new = document.content()
     if old and new == old.replace(b"\r\n", b"\n") != old:
         return []  # the same text, as git checked it out

@@ -70,6 +70,7 @@ def _install(
     document = documents.parse(target.form, old, original)
     merge = Merge(path, document, earlier.edits if earlier else [])
     changes = merge.grant(target.wishes, replace=replace, advice=_ADVICE)
+    changes += target.caveats(old)
     new = document.content()
     if new == old:
         return changes
@@ -87,7 +88,11 @@ def _install(
 
 
 def _uninstall(book: Ledger, path: Path, receipt: Receipt, *, dry_run: bool) -> list[Change]:
-    old = disk.read(path, Path(receipt.within) if receipt.within else None)
+    project = Path(receipt.within) if receipt.within else None
+    if project and not project.is_dir():
+        detail = "the backup, as the project is gone. Bring it back to have the file restored."
+        return [Change(str(path), "kept", detail)]
+    old = disk.read(path, project)
     new, remaining, changes = _undo(path, receipt, old)
     if new != old:
         disk.check_writable(path)
