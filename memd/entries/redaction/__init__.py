@@ -12,13 +12,15 @@ from memd.entries.redaction.values import REDACTED, Secret
 
 __all__ = ["REDACTED", "Secret", "find_secrets", "redact"]
 
+_ESCAPED_LINE_END = re.compile(rb"\\n")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
 def find_secrets(text: str) -> list[Secret]:
     """Return the credentials in `text`, in order. Finds that overlap become one."""
-    # One byte for each character, so that offsets into it are offsets into `text`.
-    narrow = text.encode("ascii", "replace")
+    # One byte for each character, so that offsets into it are offsets into `text`. An escaped
+    # line end, as in pasted JSON, must not run into the word after it.
+    narrow = _ESCAPED_LINE_END.sub(b"??", text.encode("ascii", "replace"))
     # The sort is stable: of two finds that start together, the provider's name is kept.
     found = sorted(chain(find_tokens(narrow), find_labelled(text, narrow)), key=lambda s: s.start)
     merged: list[Secret] = []

@@ -1,6 +1,7 @@
 """Values given to a name such as `password` or `API_KEY`, in code, settings, commands or prose."""
 
 import re
+from typing import NamedTuple, Self
 
 from memd.entries.redaction import values
 
@@ -9,22 +10,27 @@ _NOUN = (
     r"(?:[_-]?(?:\d+|prod|production|staging|dev|test|live|old|new|base|value|data))?"
 )
 _SEPARATORS = (
-    r"""(?:\\?["'])?[`*\]]*[ \t]*(?::[ \t]*&?\w+[ \t]*=|:=|=>|\?=|[:=|])""",
+    r"""(?:\\?["'])?[`*\]]*[ \t]*(?::[ \t]*&?\w+[ \t]*=|:=|=>|\?=|[:=]| \| )""",
     r"""["`*]*(?: (?:for|of|on|to)(?: [\w.@`'-]+){1,4}?)?(?: (?:is|was)(?: now)?:?|:) """,
     r"""["']? value=|\r?\n[ \t]*value:|>|[ \t]+\B""",
 )
-ASSIGNMENT = rf"{_NOUN}(?:{'|'.join(_SEPARATORS)})|(?:[_-]{_NOUN}|password|api ?key|token)[ \t]"
+ASSIGNMENT = (
+    rf"(?:[_-]|api ?)?{_NOUN}(?:{'|'.join(_SEPARATORS)})"
+    # A bare space after any noun would match much of all prose.
+    rf"|(?:[_-]{_NOUN}|password|api ?key|token)[ \t]"
+)
 
 _CJK = r"\u2013-\u2025\u3000-\u9fff\uff00-\uffef"  # with dashes and quotes: they need no space
 VALUE = re.compile(
     rf"""
-    (?:\*\*(?=\s))?[^\S\r\n]*+(?:\*\*(?!\*))?(?:`(?=["']))?(?:[NLbr@](?=["']))?
+    (?:\*\*(?=\s))?[^\S\r\n]*+(?:\*\*(?!\*))?(?:`(?=["']))?(?:[NLb@](?=["']))?
     (?: \\"(?P<escaped>[^"\\\r\n]++)\\"
-      | "(?P<double>(?:[^"\\\r\n]|\\.)++)"(?!\w)
-      | '(?P<single>[^'\r\n]++)'(?!\w)
+      | "(?P<double>(?:[^"\\\r\n]|\\.)++)"
+      | '(?P<single>[^'\r\n]++)'
       | [“‘](?P<curly>[^“”‘’\r\n]++)[”’]
-      | [`"']?(?P<bare>(?![=:>|])
+      | [`"']?(?P<bare>(?![=:>|]|--[a-z]{2})
           (?: [^\s"'`,;&<\\*.)\]}}|{_CJK}]
+            | ;(?=\w)(?![\w\ ]{{1,40}}=)
             | &(?![\w.-]{{1,40}}=|&) | <(?!/|br) | \\(?![nr"\s]) | \*(?!\*(?!\w))
             | [.,)\]}}|](?=[^\s"'`.,;)\]}}|*])(?![\w-]{{1,40}}=[^=\s]) | \.\.\.
           )++
@@ -34,6 +40,7 @@ VALUE = re.compile(
     re.VERBOSE,
 )
 
+_SHORTEST = 4
 _LONGEST_NAME = 60
 _LABEL = re.compile(r"(?P<noun>[\w-]+(?: key)?)(?P<separator>.*)", re.IGNORECASE | re.DOTALL)
 _NAME_BACKWARDS = re.compile(r"(?: (?=[A-Za-z]))?[\w-]*", re.ASCII)
@@ -52,70 +59,98 @@ _KINDS = {
     "credential": re.compile(r"(?:_|^)(?:key|auth|credential)"),
 }
 _DIGEST = re.compile(r"(?:[\w-]+[:-])?[0-9a-fA-F]{7,}|[0-9a-fA-F-]{36}|(?i:sha\d+)[:-].*")
+_CONSTANT = re.compile(r"[A-Z]+(?:_[A-Z]+\d?)+")
 _VARIABLE = re.compile(
-    r"[&*]?(?:[A-Z]+(?:_[A-Z]+\d?)+|(?i:[a-z_]*(?:password|pwd|_pass)[a-z_]*\d?))"
+    rf"""(?=.{{1,{_LONGEST_NAME}}}$)
+    (?: {_CONSTANT.pattern} | [&*][A-Za-z_]+ | (?i:[a-z_]*(?:_pass|_pwd|password_)[a-z_]*\d?)
+      | [\w.]*(?:Private|Public)Key\w*\(? | [A-Za-z]+Token[A-Z]?
+    )""",
+    re.VERBOSE,
 )
+_PASSWORD_IN_PROSE = re.compile(r"(?=.{6}).*[A-Za-z]\W?\d")
+
+
+class _Label(NamedTuple):
+    name: str  # all of it, as in "DB_PASSWORD" or "--api-key"
+    separator: str
+    before: str  # the character before the name
+
+    @classmethod
+    def read(cls, text: str, start: int, end: int) -> Self:
+        behind = text[max(0, start - _LONGEST_NAME) : start][::-1]
+        prefix = _NAME_BACKWARDS.findall(behind)[0]
+        noun, separator = _LABEL.findall(text[start:end])[0]
+        if prefix.startswith(" ") and noun.lower() not in {"key", "token"}:
+            prefix = ""  # only these two take the word before them, as in "access key"
+        return cls(prefix[::-1] + noun, separator, behind[len(prefix) :][:1])
+
+    @property
+    def kind(self) -> str | None:
+        words = _WORD_BREAK.sub("_", self.name).lower()
+        if _NOT_SECRET.search(words):
+            return None
+        return next((kind for kind, pattern in _KINDS.items() if pattern.search(words)), None)
+
+    @property
+    def assigns(self) -> bool:
+        """Whether a value must follow, as it need not in prose or a table."""
+        return self.name.startswith("-") or bool(_ASSIGNS.match(self.separator))
+
+    @property
+    def is_setting(self) -> bool:
+        """Whether a bare word here is text, as in a `.env` file, a URL or an option."""
+        if self.separator == ":":
+            return self.name.isupper() and "_" in self.name
+        return self.separator == "=" and (
+            self.name.isupper() or self.name.startswith("-") or self.before in {";", "?", "&"}
+        )
 
 
 def judge_assignment(label_start: int, match: re.Match[str]) -> str | None:
-    """Name the kind of secret in a value. The plainer the label, the more the value must show."""
-    text, value = match.string, match[match.lastgroup or 0]
-    name, separator, before = _read_label(text, label_start, match.start())
-    words = _WORD_BREAK.sub("_", name).lower()
-    kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(words)), None)
-    quoted = match.lastgroup != "bare"
-    if not kind or _NOT_SECRET.search(words) or values.is_placeholder(value):
+    """Name the kind of secret in a value. The weaker the label, the more the value must show."""
+    value, quoted = match[match.lastgroup or 0], match.lastgroup != "bare"
+    if len(value) < _SHORTEST or values.is_placeholder(value):
         return None
-    if not quoted and (values.is_code(value) or _VARIABLE.fullmatch(value)):
+    label = _Label.read(match.string, label_start, match.start())
+    if label.separator == ">" and not match.string.startswith("</", match.end()):
         return None
-
-    if separator == ">" and not text.startswith("</", match.end()):
-        return None
-
-    is_option = name.startswith("-")
-    assigned = is_option or bool(_ASSIGNS.match(separator))
-    # In a settings file, a connection string or an option, a bare word is text, not a variable.
-    is_setting = separator == "=" and (name.isupper() or is_option or before in {";", "?", "&"})
-    is_setting |= separator == ":" and name.isupper() and "_" in name
-    literal = is_setting or (assigned and quoted)
-    if kind == "password":
-        # Alone, "pass" is a verb and "pwd" a folder.
-        vague = words in {"pass", "pwd", "pw"} and not literal
-        found = _is_password(value, literal=literal, assigned=assigned and not vague)
-        found &= assigned or not vague
-    elif kind == "credential":
-        found = values.is_random(value, 20) and (is_setting or not _DIGEST.fullmatch(value))
-    elif assigned:
-        found = values.is_random(value, 8) or _is_chosen_key(value, kind, literal=literal)
+    kind = label.kind
+    if quoted:
+        literal = label.assigns or " is" in label.separator
     else:
-        found = values.is_random(value, 16)
-    return kind if found else None
+        is_argument = match.string.startswith((",", ")"), match.end())
+        tight = kind == "password" and label.separator == "=" and not is_argument
+        literal = label.is_setting or tight
+        # `PASSWORD=john.doe99` only looks like code.
+        if values.is_code(value) and not (tight and label.is_setting and re.search(r"\d", value)):
+            return None
+        if _VARIABLE.fullmatch(value) and not label.is_setting:
+            return None
+    judge = _is_password if kind == "password" else _is_key
+    return kind if kind and judge(value, label, literal=literal) else None
 
 
-def _read_label(text: str, start: int, end: int) -> tuple[str, str, str]:
-    """Return the whole name that ends in the label, what follows it, and the character before."""
-    behind = text[max(0, start - _LONGEST_NAME) : start][::-1]
-    prefix = _NAME_BACKWARDS.findall(behind)[0]
-    noun, separator = _LABEL.findall(text[start:end])[0]
-    if prefix.startswith(" ") and noun.lower() not in {"key", "token"}:
-        prefix = ""
-    return prefix[::-1] + noun, separator, behind[len(prefix) : len(prefix) + 1]
-
-
-def _is_password(value: str, *, literal: bool, assigned: bool) -> bool:
+def _is_password(value: str, label: _Label, *, literal: bool) -> bool:
     if literal:
-        return len(value) >= 4 and not values.is_sentence(value)
-    if " " in value or not any(map(str.isalnum, value)):
+        return not values.is_sentence(value)
+    vague = label.name.lower() in {"pass", "pwd", "pw"}  # alone, a verb and a folder
+    if " " in value or not any(map(str.isalnum, value)) or (vague and not label.assigns):
         return False
-    if assigned:
-        return (len(value) >= 5 and values.has_digit_or_sign(value)) or values.is_random(value, 12)
-    return len(value) >= 6 and bool(re.search(r"[A-Za-z]\W?\d", value))
+    if label.assigns and not vague:
+        return values.has_digit_or_sign(value) or values.is_random(value, 12)
+    return bool(_PASSWORD_IN_PROSE.match(value)) and not ("-" in value and values.is_words(value))
 
 
-def _is_chosen_key(value: str, kind: str, *, literal: bool) -> bool:
-    """Whether `value` is a key that a person made up. A "token" is as often a parser's."""
-    if len(value) < 6 or " " in value or _VARIABLE.fullmatch(value):
+def _is_key(value: str, label: _Label, *, literal: bool) -> bool:
+    if label.kind == "credential":
+        return values.is_random(value, 20) and (label.is_setting or not _DIGEST.fullmatch(value))
+    if not label.assigns:
+        return values.is_random(value, 16)
+    if len(value) < 6 or " " in value or _CONSTANT.fullmatch(value):
         return False
     if values.is_words(value):
-        return literal and (values.has_digit_or_sign(value) or kind in {"secret key", "API key"})
-    return values.has_digit_or_sign(value) and any(map(str.isalpha, value))
+        # A "token" may be a parser's, and a "secret" the name of one.
+        plainly_secret = label.kind != "token" and (label.kind != "secret" or label.name.isupper())
+        return literal and (plainly_secret or values.has_digit_or_sign(value))
+    mixed = values.has_digit_or_sign(value) and any(map(str.isalpha, value))
+    return mixed or values.is_random(value, 12)

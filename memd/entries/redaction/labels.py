@@ -82,15 +82,18 @@ _RULES = (
         _token("session cookie", 20),
     ),
     Rule(
-        r"\b(?:mysql\w*|mariadb)(?: +[^\s|;&]+){0,8}? +(?-i:-p)"
+        r"\b(?:mysql\w*|mariadb)(?: +\w+)?(?: +-\S+(?: +[^\s|;&-]\S*)?)*? +"
+        r"""(?-i:-p)(?:\B|["'])"""
         r"|\b(?:sshpass|docker login(?: +\S+){0,4}?) +(?-i:-p) *"
         r"|\bredis-cli(?: +\S+){0,6}? +-a +"
         r"""|\bcurl(?:\s+[^\s|;&]+){0,12}?\s+(?-i:-u|--user)[ =]?["']?[\w.@${}-]+:""",
-        re.compile(rf"(?!\s){VALUE.pattern}", re.VERBOSE),
+        VALUE,
         _password("password in a command"),
     ),
     Rule(
-        r"\bidentified (?:with \w+ )?by +|\bconvertto-securestring +(?:-string +)?",
+        r"(?:(?-i:IDENTIFIED)|(?:'|\buser \S+) identified) (?:with \w+ )?by +"
+        r"|\b(?:with|encrypted|login) password +"
+        r"|\bconvertto-securestring +(?:-string +)?",
         re.compile(r"""(?P<quote>["'])(?P<quoted>[^"'\r\n]++)(?P=quote)"""),
         _password("password in a command"),
     ),

@@ -14,9 +14,19 @@ from memd.entries.redaction.values import Secret, is_masked, is_placeholder, is_
 _SHORTEST_RUN = b"a" * 20
 _RUN_BYTES = (string.ascii_letters + string.digits + "_-+=~").encode()
 _RUN_SHAPE = bytes(ord("a" if byte in _RUN_BYTES else " ") for byte in range(256))
-_UNLIKE_A_NAME = re.compile(rb"[0-9]|[A-Z]{12}|[a-z][A-Z][a-z]?[A-Z]|[a-z]{16}")
+_UNLIKE_A_NAME = re.compile(
+    rb"""
+    [0-9A-Z]  # starting with a set lets the search skip small letters quickly
+    (?: (?<=[0-9]) (?:[a-z]|[_-]?[A-Z]|[0-9]{7})  # 4f, 4-F, 20240101
+      | (?<=[a-z][A-Z]) [a-z]?[A-Z_-]             # qXZ, qXaZ
+      | [A-Z]{11}
+    )""",
+    re.VERBOSE,
+)
 
 _NO_LIMITS = redact_secret.WholeInputLimits(max_input_bytes=sys.maxsize, max_findings=sys.maxsize)
+# The rule set overlooks a token that touches a full stop or an escape.
+_CLINGING = re.compile(r"\.(?![\w-])|\\[rt]|%(?:2[02]|3D)")
 _AFTER_JWT_START = re.compile(r"(?<=eyJ)[\w-]+")
 # These go by the words around a value, and misfire on prose. `labels` does their job.
 _UNUSED_DETECTORS = {"generic-token", "bearer-token", "connection-string", "private-key"}
@@ -29,7 +39,7 @@ _SPELLINGS = {
 }
 
 # The rule set wants exact lengths. A key that was cut short, or whose format has since changed,
-# still shows its prefix. The last four formats it lacks.
+# still shows its prefix. It lacks the last four formats altogether.
 _PREFIXES = {
     "API key": r"sk-(?:[a-z0-9]{2,8}-){0,2}",
     "AWS access key": r"A[KS]IA(?=[A-Z0-9]{16}\b)",
@@ -38,14 +48,14 @@ _PREFIXES = {
     "Google API key": r"AIza",
     "Hugging Face token": r"hf_(?=[A-Za-z0-9]{30})",
     "Slack token": r"xox[abeprs]-",
-    "Stripe key": r"[rs]k_(?:live|test)_",
+    "Stripe key": r"[rs]k_(?:live|test)_|whsec_",
     "Google OAuth token": r"ya29\.(?:c\.)?",
     "age secret key": r"AGE-SECRET-KEY-",
     "Tailscale key": r"tskey-",
     "Artifactory key": r"AKCp",
 }
 _PREFIXED = re.compile(
-    rf"(?:(?<![A-Za-z0-9-])|(?<=\\n))(?:{'|'.join(f'({p})' for p in _PREFIXES.values())})"
+    rf"(?<![A-Za-z0-9-])(?:{'|'.join(f'({p})' for p in _PREFIXES.values())})"
     r"(?P<body>[\w-]{16,})"
 )
 
@@ -74,6 +84,7 @@ def _lines_with_a_long_run(narrow: bytes) -> Iterator[tuple[int, int]]:
 
 
 def _scan(text: str) -> Iterator[Secret]:
+    text = _CLINGING.sub(lambda match: " " * len(match[0]), text)
     # The rule set's JWT search starts over at each "eyJ" of a run, which takes quadratic time.
     tamed = _AFTER_JWT_START.sub(lambda run: run[0].replace("eyJ", "eyj"), text)
     for found in redact_secret.scan(tamed, limits=_NO_LIMITS):

@@ -17,15 +17,20 @@ class Secret(NamedTuple):
 _MASK = re.compile(r"(?i:x{6})|0{16}")
 _PLACEHOLDER = re.compile(
     r"""
-    \[REDACTED | \*\*\* | \.\.\.$ | ^\.\.\. | \$[{(][A-Za-z_{][\w .:{}()-]*$ | […•]
+    \[REDACTED | \*\*\* | ^\.\.\. | \.\.\.$ | […•]              # struck out
+    | \$[{(][A-Za-z_{][\w .:{}()-]*$                            # ends in ${X} or $(command)
     | ^(?: \$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[A-Za-z_]+\d?)(?![\w$@!#%&*])  # $TOKEN
-         | [$#]?\{ | \$\( | %\w+%$ | %\(?\w*\)?s$ | <[A-Za-z\ ] | \[.*\]$ | __\w+__$
-         | [:@][A-Za-z_]+\d?$                                          # a bound SQL parameter
-         | (?:~|\.\.?|/[a-z]+)/[\w./-]*$ | [A-Z]:\\ | \w+:// | arn:aws:  # where the secret is kept
+         | [$#]?\{ | \$\( | %\w+%$ | %\(?\w*\)?s$               # a template's field
+         | <[A-Za-z\ ] | \[.*\]$ | __\w+__$                     # a blank to fill in
+         | \+\w+\+$ | [,)]\s                                    # the code between two strings
+         | \#[0-9a-fA-F]{6}$                                    # a colour
+         | \d{1,3}-\d{1,3}$ | \d{4}-\d\d-\d\d(?:T|$)              # a range or a date
+         | [:@][A-Za-z_]+$                                      # a bound SQL parameter
+         | (?:~|\.\.?|/[A-Za-z][a-z]{2,})/[\w./-]*$ | [A-Z]:\\  # the file that holds the secret
+         | \w+:// | arn:aws:                                    # or the store that does
        )
-    | (?i: (?<![a-z0-9])x{3,}(?![a-z0-9]) | ^x+$
-         | (?<![a-z0-9])(?:your|example|sample|dummy|fake|insert|replace|enter|todo)(?![a-z0-9])
-         | ^your | [_-]here$ | placeholder | change[_-]?(?:me|it|this) | redacted
+    | (?i: (?<![a-z0-9])(?:x{3,}|your|example|sample|dummy|fake|insert|replace|todo)(?![a-z0-9])
+         | ^x+$ | ^your | [_-]here$ | placeholder | change[_-]?(?:me|it|this) | redacted
          | ^(?:my|the|some|new|old)?[_\ -]?(?:api|access|client|auth)?[_\ -]?
            (?:pass(?:word|wd|phrase)?|pwd?|secret|token|key)$
          | ^(?:true|false|none|null|undefined|string|required|optional|hidden|unset|empty)$
@@ -33,17 +38,20 @@ _PLACEHOLDER = re.compile(
     """,
     re.VERBOSE,
 )
+_NAME = r"[A-Za-z_]++(?:\d{1,3}[a-z_]*+)?"
+_DOT = r"(?:\??\.|::|->)"
 _CODE = re.compile(
-    r"""
-    [&*!(\[]*(?:\w++(?:\??\.|::|->))*+[A-Za-z_]++(?:\d{1,3}[a-z_]*+)?!?
-      [(\[<][\w.,:=/$*&{}()\[\]<>+-]*                                # a call, an index, a generic
-    | [&*]?[A-Za-z_]+\d{0,2}(?:(?:\??\.|::|->)[A-Za-z_]+\d{0,3})+!?  # an attribute
-    | (?:u?int|[iuf]|float|sha|utf|base|bytes|md|argon|oauth|pbkdf)-?\d{1,3}(?:_t|id)?
+    rf"""
+    [&*!(\[]*(?:\w++{_DOT})*+{_NAME}!?[(\[<][\w.,:=/$*&{{}}()\[\]<>+-]*   # a call or an index
+    | [&*]?{_NAME}(?:{_DOT}{_NAME})+!?                                   # an attribute
+    | (?i:u?int|[iuf]|float|bytes|utf|base|sha|aes|md|argon|pbkdf|oauth)  # a type or an algorithm
+      -?\d{{1,3}}(?:_t|id)?
+    | [\w./-]+\.[a-z]{{1,4}}:\d+(?:-\d+)? | [a-z0-9_.-]+/[\w./-]+\.[a-z]{{1,4}}  # a source file
     """,
     re.VERBOSE,
 )
-_WORD = r"(?:[A-Z]?[a-z]{2,15}+|[A-Z]{2,15}(?![a-z])|A[st]|By|Db|I[dns]|My|O[fn]|To|Up)"
-_WORDS = re.compile(rf"[_-]*(?:(?:{_WORD}++\d{{0,4}}|[A-Za-z]\d?s?|\d{{1,4}})(?:[_./: -]++|$))++")
+_WORD = r"(?:[A-Z]?[a-z]{2,15}+|[A-Z]{2,15}s?(?![a-z])|OAuth|A[st]|By|Db|I[dns]|My|O[fn]|To|Up)"
+_WORDS = re.compile(rf"[_.-]*(?:(?:{_WORD}++\d{{0,4}}|[A-Za-z]\d?s?|\d{{1,4}})(?:[_./: -]++|$))++")
 _TOKEN_ALPHABET = re.compile(r"[\w+/=.~:|%-]+", re.ASCII)
 _CASE_CHANGE = re.compile(r"[a-z][A-Z]")
 _DIGIT_OR_SIGN = re.compile(r"[0-9!@#$%^&*+]")

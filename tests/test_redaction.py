@@ -1,0 +1,296 @@
+import json
+import re
+import textwrap
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memd.entries.redaction import REDACTED, Secret, find_secrets, redact
+from tests.credentials import LABELLED_FORMATS, TOKEN_FORMATS, Credentials
+
+CONTEXTS = (
+    "{}",
+    "We deploy with {} for now.",
+    "It was {}.",
+    "Use `{}` here",
+    "- **{}**",
+    '{{"note": "{}", "n": 1}}',
+    '"first\\n{}\\nlast"',
+    "| staging | {} |",
+    "\ufeff# Zürich 🚀\r\n\r\n{}\r\nnext\r\n",
+    "密钥是 {}。请保密",
+    "lone \ud800 surrogate ({})",
+)
+TOKEN_CONTEXTS = (*CONTEXTS, "export VALUE={}", "https://api.internal/v1?k={}&page=2", "钥{}请")
+SEEDS = range(10)
+
+
+def cases(table):
+    return [line.strip() for line in table.strip().splitlines()]
+
+
+# The secret stands between « and ».
+SECRETS = cases(r"""
+    password = "«hunter2x»"
+    password = '«correcthorse»'
+    passphrase: "«correct horse battery staple»"
+    password = "«a\"b9c»" # escaped
+    password: «hunter2»
+    password=«swordfish»
+    DB_PASSWORD=«john.doe99»
+    DB_PASSWORD=«abc,def;ghi9»
+    password: «myPassword1»
+    api_key: «sup3rSecretKey»
+    password: «Pässw0rt»
+    password: «84920113»
+    password: “«hunter2x»”
+    password: str = "«hunter2x»"
+    password = "«hunter2x»
+    dbPassword := "«hunter2x»"
+    'password' => '«hunter2x»',
+    config["password"] = "«hunter2x»"
+    connect(user="app", password="«hunter2x»")
+    {\"password\": \"«hunter2x»\"}
+    {"api_key":"«k9Zp2mQ7»","user":"ann"}
+    DB_PASSWORD=«s3cr3tPass»
+    DB_PASSWORD=«supersecret» ./run
+    DB_PASSWORD=«myPassword1»
+    DB_PASS=«p@ss&w0rd#1»
+    DB_PASSWORD_PROD=«$3cr3tPass»
+    PGPASSWORD=«swordfish» psql
+    POSTGRES_PASSWORD: «swordfish»
+    spring.datasource.password=«Summer2024!»
+    SECRET_KEY = '«django-insecure-7h#k(2v!q$z^m@0x)w»'
+    JWT_SECRET=«keyboardcat»
+    STRIPE_KEY=«9f8e7d6c5b4a39281706f5e4d3c2b1a0»
+    api_key: «123e4567-e89b-42d3-a456-426614174000»
+    API key: «k9Zp2mQ7vX4b»
+    token=«da39a3ee5e6b4b0d3255bfef95601890afd80709»
+    //registry.internal/:_authToken=«k9Zp2mQ7vX4b»
+    https://ci.internal/?user=$USER&token=«k9Zp2mQ7vX4b»&page=2
+    aws configure set aws_secret_access_key «k9Zp2mQ7vX4b/k9Zp2mQ7vX4b»
+    **Password:** «hunter2x»
+    **Password**: `«hunter2x»`
+    password: **«hunter2x»**
+    `password`: `«hunter2x»`
+    Set `DB_PASSWORD=«s3cr3tPass»`, then restart.
+    | password | «hunter2x» |
+    <password>«hunter2x»</password>
+    <add key="Password" value="«hunter2x»" />
+    The password is «hunter2x».
+    The password for the staging database is `«hunter2x»`.
+    Log in as ann with password «hunter2x», then wait.
+    user: ann, pass: «hunter2x»
+    login --password=«swordfish»
+    login --password "«two words9»"
+    login --token «k9Zp2mQ7vX4b»
+    mysql -u root -p'«hunter2x»' shop
+    sshpass -p '«hunter2x»' ssh build
+    docker login -u ann -p «hunter2x» registry.internal
+    redis-cli -h cache -a «hunter2x» ping
+    CREATE USER app IDENTIFIED BY '«swordfish»';
+    ALTER ROLE app WITH PASSWORD '«swordfish»';
+    ConvertTo-SecureString "«hunter2x»" -AsPlainText
+    postgres://app:«pw123»@db/x
+    redis://:«pw123»@cache:6379/0
+    amqp://app:«p@ss:w0rd»@mq/x and ann@example.com
+    mongodb+srv://app:«ab/cd+9»@cluster/x
+    Cookie: sessionid=«k9Zp2mQ7vX4bk9Zp2mQ7vX4b»; theme=dark
+""")
+
+HARMLESS = cases(r"""
+    Fixed in da39a3ee5e6b4b0d3255bfef95601890afd80709, see also 9c36498.
+    id: 123e4567-e89b-42d3-a456-426614174000
+    key: 123e4567-e89b-42d3-a456-426614174000
+    sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
+    "integrity": "sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU="
+    cache_key = "e3b0c44298fc1c149afbf4c8996fb924"
+    Fix auth: da39a3ee5e6b4b0d3255bfef95601890afd80709
+    PublicKeyToken=b77a5c561934e089
+    next_page_token: "k9Zp2mQ7vX4b"
+    token = <token>
+    password: "<your password>"
+    Authorization: Bearer $TOKEN
+    Authorization: Bearer <token>
+    Authorization: Bearer YOUR_ACCESS_TOKEN
+    Use bearer authentication, with Bearer tokens.
+    PASSWORD=${X}
+    PASSWORD=${DB_PASSWORD:-}
+    PASSWORD="$(pass show db)"
+    PASSWORD=%DB_PASSWORD%
+    API_TOKEN: ${{ secrets.API_TOKEN }}
+    password: "{{ vault_password }}"
+    API_KEY=xxxx
+    API_KEY=your-api-key
+    API_KEY=sk-...
+    API_KEY=sk-xxxxxxxxxxxxxxxxxxxxxxxx
+    PASSWORD=********
+    PASSWORD=changeme
+    PASSWORD=
+    password = ""
+    password = os.environ["DB_PASSWORD"]
+    DB_PASSWORD: process.env.DB_PASSWORD,
+    password: str
+    password: Optional[str] = None
+    token: Vec<u8>,
+    token = get_token()
+    token = base64.b64encode(raw)
+    password = settings.db2_password
+    connect(password=password, token=token2)
+    if password == "x" or token != expected: pass
+    $password = ConvertTo-SecureString $plain
+    UPDATE users SET password = $1 WHERE id = $2
+    max_tokens=4096, token_count: 12345678, tokenizer = "cl100k_base"
+    "password": "Password is required"
+    password: required
+    PASSWORD_FILE=/run/secrets/db
+    DB_PASSWORD=op://vault/db/password
+    PRIVATE_KEY=~/.ssh/id_ed25519
+    PWD=/home/ann/project2
+    secret: tls-cert-v2
+    The password is hashed with bcrypt, and the token is base64-encoded.
+    The password is SHA256-hashed.
+    Password: see 1Password
+    Reset password: src/auth/reset.ts:10-40
+    Refresh token: src/auth/oauth2.ts:10-40
+    Use --password to log in, or --password-stdin.
+    First pass: 120ms, second pass: 80ms
+    mysql -u root -p shop
+    the window identified by `hWnd`
+    postgres://user:password@localhost/db
+    postgres://app:${PASSWORD}@db/x
+    http://localhost:8080/users/ann@example.com
+    http://localhost:5173/@vite/client
+    ssh://git@github.com:22/ann/repo.git
+    task-0123456789abcdef0123456789 and sk-learn-compatible-estimators
+    a library identified by 'name'
+    token = r"[a-z0-9]+"
+    Token: "#d8dee9"
+    KEY|CIPHER_SUITE|PROTOCOL_MIN|RANDFILE
+    private_key: Ed25519PrivateKey
+    url = "?password="+secret+"&user=ann"
+    login(password=pair[1])
+    password: 8-64 characters; token: 2024-01-05T10:00:00Z
+    Bearer tokens/JWTs expire, bearer OAuth2-style
+    Start mysql and then run mkdir -pv data
+    login(user=name, password=chosen)
+    A key file starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----.
+""")
+
+
+@pytest.mark.parametrize("kind", TOKEN_FORMATS)
+def test_a_token_goes_whole_and_alone(kind):
+    for seed in SEEDS:
+        token = Credentials(seed).token(kind)
+        for context in TOKEN_CONTEXTS:
+            assert redact(context.format(token))[0] == context.format(REDACTED)
+
+
+@pytest.mark.parametrize("kind", LABELLED_FORMATS)
+def test_a_labelled_value_goes_and_its_label_stays(kind):
+    for seed in SEEDS:
+        text, value = Credentials(seed).labelled(kind)
+        for context in CONTEXTS:
+            assert redact(context.format(text))[0] == context.format(text.replace(value, REDACTED))
+
+
+@pytest.mark.parametrize("marked", SECRETS)
+def test_secrets_as_people_write_them(marked):
+    assert redact(re.sub("[«»]", "", marked))[0] == re.sub("«.*»", REDACTED, marked)
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_harmless_text_stays(text):
+    assert redact(text) == (text, [])
+
+
+@pytest.mark.parametrize("claim_length", [12, 20_000])
+def test_a_jwt_goes_whole(claim_length):
+    jwt = Credentials().jwt(claim_length)
+    for context in TOKEN_CONTEXTS:
+        assert redact(context.format(jwt))[0] == context.format(REDACTED)
+
+
+def test_finds_name_their_kind_and_place():
+    token = Credentials().token("github")
+    text = f"é password=hunter2x\nnothing\nGITHUB_TOKEN={token}"
+    assert find_secrets(text) == [
+        Secret("password", 11, 19),
+        Secret("GitHub token", text.index(token), len(text)),
+    ]
+
+
+def test_a_token_cut_short_still_goes():
+    assert redact(Credentials().token("github")[:28])[0] == REDACTED
+
+
+@pytest.mark.parametrize(
+    "label", ["PRIVATE KEY", "RSA PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"]
+)
+@pytest.mark.parametrize(
+    "lay_out",
+    [
+        str,
+        json.dumps,
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", " "),
+        lambda text: textwrap.indent(text, "> "),
+    ],
+)
+def test_a_private_key_goes_whole(label, lay_out):
+    key = Credentials().private_key(label)
+    assert redact(lay_out(f"Before\n{key}\nAfter"))[0] == lay_out(f"Before\n{REDACTED}\nAfter")
+
+
+def test_an_encrypted_private_key_goes_with_its_headers():
+    key = (
+        Credentials().private_key().replace("\n", "\nProc-Type: 4,ENCRYPTED\nDEK-Info: A,1\n\n", 1)
+    )
+    assert redact(key)[0] == REDACTED
+
+
+def test_a_truncated_private_key_goes_and_the_prose_below_stays():
+    key = Credentials().private_key()[:150]
+    assert redact(f"{key}\n\nThat is the old key.")[0] == f"{REDACTED}\n\nThat is the old key."
+
+
+@pytest.mark.parametrize("label", ["CERTIFICATE", "PUBLIC KEY"])
+def test_public_blocks_stay(label):
+    assert find_secrets(Credentials().private_key(label)) == []
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_keep_lines_holds_the_line_numbers(line_end):
+    text = f"Before\n{Credentials().private_key()}\nAfter".replace("\n", line_end)
+    lines = redact(text, keep_lines=True)[0].split(line_end)
+    assert lines == ["Before", REDACTED, *[""] * 7, "After"]
+
+
+@pytest.mark.parametrize(
+    "unit", ["eyJ", "eyJ_", "password=", "Key", "sk-", "-----BEGIN PRIVATE KEY-----"]
+)
+def test_a_secret_is_found_after_a_long_odd_line(unit):
+    text = f"token: {unit * (600_000 // len(unit))}! , {Credentials().token()}"
+    assert redact(text)[0].endswith(f" , {REDACTED}")
+
+
+def test_there_is_no_limit_on_the_number_of_secrets():
+    assert len(find_secrets(f"{Credentials().token()}\n" * 50_001)) == 50_001
+
+
+PIECES = [
+    *(re.sub("[«»]", "", marked) for marked in SECRETS),
+    *HARMLESS,
+    *(Credentials().token(kind) for kind in TOKEN_FORMATS),
+    Credentials().private_key(),
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(PIECES)), st.sampled_from([" ", "\n", "`", '"']), st.booleans())
+def test_redacting_twice_changes_nothing_more(pieces, separator, keep_lines):
+    once, secrets = redact(separator.join(pieces), keep_lines=keep_lines)
+    offsets = [offset for secret in secrets for offset in (secret.start, secret.end)]
+    assert offsets == sorted(offsets)
+    assert redact(once, keep_lines=keep_lines) == (once, [])
