@@ -3,7 +3,8 @@
 import os
 import signal
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from memd.errors import UnavailableError
@@ -33,8 +34,9 @@ def git_bytes(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
     timeout: float = 30,
+    started: Callable[[subprocess.Popen[bytes]], None] | None = None,
 ) -> bytes:
-    """Run git in `folder` and return its output as it is."""
+    """Run git in `folder` and return its output as it is. `started` is shown the process."""
     inherited = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES}
     try:
         process = subprocess.Popen(
@@ -48,14 +50,25 @@ def git_bytes(
     except OSError as error:
         raise GitError(f"cannot run git: {error.strerror}. Install git.") from error
     with process:
+        if started:
+            started(process)
         try:
             output, complaint = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired as error:
-            os.killpg(process.pid, signal.SIGKILL)
+            end_git(process)
             raise GitError(f"git did not finish within {timeout:g} s") from error
     if process.returncode:
         raise GitError(complaint.decode(errors="replace").strip() or "git failed")
     return output
+
+
+def end_git(process: subprocess.Popen[bytes]) -> None:
+    """End a git and its children, such as ssh. Asked first, git removes its lock files."""
+    for ending in (signal.SIGTERM, signal.SIGKILL):
+        if process.poll() is None:
+            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, ending)
+                process.wait(1)
 
 
 def git(

@@ -9,6 +9,7 @@ import structlog
 
 log = structlog.get_logger()
 
+_LONGEST_REST = 5.0
 _PAUSE_AFTER_FAULT = 60.0
 
 
@@ -54,8 +55,8 @@ class Recurring:
                 delay = _PAUSE_AFTER_FAULT
             now = time.monotonic()
             with self._changed:
-                # Resting as long as the run took leaves time for other work during a burst.
-                self._rested = now + (now - began)
+                # A rest in step with the run leaves the disk to other work during a burst.
+                self._rested = now + min(3 * (now - began), _LONGEST_REST)
                 self._due = max(min(self._due, now + delay), self._rested)
 
     def _wait(self) -> bool:

@@ -7,7 +7,6 @@ from memd.errors import InvalidError
 from memd.host.git import ask_git
 from memd.sync.repository import Repository
 
-_NETWORK_SECONDS = 120
 _TRACKING = "refs/remotes/origin/"
 # Claude Journal pushes `master` to `main`, so a journal may be on either, or on both.
 _USUAL_BRANCHES = ("main", "master")
@@ -42,9 +41,7 @@ def set_url(repository: Repository, url: str) -> None:
 def fetch(repository: Repository, url: str) -> dict[str, str | None]:
     """Fetch, and return the branches to keep in step, each with its commit if it has one."""
     options = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules")
-    repository.run(
-        "fetch", *options, "origin", f"+refs/heads/*:{_TRACKING}*", timeout=_NETWORK_SECONDS
-    )
+    repository.run("fetch", *options, "origin", f"+refs/heads/*:{_TRACKING}*", slow=True)
     listing = repository.run("for-each-ref", "--format=%(refname) %(objectname)", _TRACKING)
     tips = dict(line.removeprefix(_TRACKING).split(" ") for line in listing.splitlines())
     upstream = _upstream(repository)
@@ -60,7 +57,7 @@ def push(repository: Repository, tips: dict[str, str | None]) -> None:
     head = repository.head()
     if behind := [f"{head}:refs/heads/{branch}" for branch, tip in tips.items() if tip != head]:
         options = ("--quiet", "--no-signed", "--no-follow-tags", "--no-recurse-submodules")
-        repository.run("push", *options, "origin", *behind, timeout=_NETWORK_SECONDS)
+        repository.run("push", *options, "origin", *behind, slow=True)
     if _upstream(repository) not in tips:
         _track(repository, next(iter(tips)))
 

@@ -31,6 +31,7 @@ _COMMIT_DELAY = 0.1
 _PUSH_DELAY = 1.0
 _SHORTEST_PAUSE = 10.0
 _LONGEST_PAUSE = 300.0
+_CLOSING_SECONDS = 2.0
 _ATTEMPTS = 5
 # Another git held a lock, or moved a branch here or on the remote, while we worked.
 _LOST_RACE = re.compile(r"\.lock'|cannot lock ref|could not lock|\[rejected\]|failed to update ref")
@@ -58,10 +59,11 @@ class Replica:
     def close(self) -> None:
         self._exchanges.stop()
         self._commits.stop()
+        self._repository.hang_up()
         self._commits.join()
         if self._committer.waiting:
             self._commit()
-        self._exchanges.join(1)
+        self._exchanges.join(_CLOSING_SECONDS)
 
     def name_of(self, path: Path) -> str | None:
         """The path below the root, if the file is in this repository."""
@@ -113,9 +115,10 @@ class Replica:
     def _exchange_in_background(self) -> float:
         """Pause twice as long after each round that failed or brought nothing."""
         self._pause = _SHORTEST_PAUSE if self._exchange() else min(2 * self._pause, _LONGEST_PAUSE)
-        with suppress(MemdError, OSError):
+        with self._exchanging, suppress(MemdError, OSError):
             if self._repository.exists():
-                self._repository.run("-c", "gc.auto=512", "gc", "--auto", "--quiet", timeout=600)
+                # Each commit stores a whole journal anew, so pack sooner than git would.
+                self._repository.run("-c", "gc.auto=512", "gc", "--auto", "--quiet", slow=True)
         return self._pause if self.status.facts.remote else _LONGEST_PAUSE
 
     def _commit(self, *, may_create: bool = True) -> bool:
@@ -142,6 +145,8 @@ class Replica:
                     arrived = _persistently(lambda: self._pull_and_push(url))
                     self.status.update(synced=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
             except (MemdError, OSError) as error:
+                if self._repository.hung_up:
+                    return False
                 command = self._repository.layout.remote_command
                 remedy = f"Check the remote and run `memctl sync`, or change it with `{command}`."
                 problem = self._explain("sync", error, remedy)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import subprocess
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,11 +11,12 @@ from pathlib import Path
 
 from memd.errors import UnavailableError
 from memd.host import files
-from memd.host.git import GitError, ask_git, git_bytes
+from memd.host.git import GitError, ask_git, end_git, git_bytes
 from memd.sync.layouts import Layout
 
 # git holds a lock for milliseconds, so one this old was left by a git that was killed.
 _ABANDONED_LOCK_SECONDS = 60
+_TIMEOUT_SECONDS = 120
 _UNFINISHED = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase"}
 
 # The user's global settings are meant for code. Here they could prompt, alter or hide notes.
@@ -25,6 +27,7 @@ _SETTINGS = (
     "core.autocrlf=false",
     "core.fileMode=false",
     "core.fsync=all",
+    "core.fsyncMethod=batch",
     "gc.autoDetach=false",
     "maintenance.auto=false",
 )
@@ -43,6 +46,8 @@ class Repository:
     def __init__(self, root: Path, layout: Layout) -> None:
         self.root = root.absolute()
         self.layout = layout
+        self.hung_up = False
+        self._slow_call: subprocess.Popen[bytes] | None = None
 
     @property
     def git_folder(self) -> Path:
@@ -89,15 +94,26 @@ class Repository:
                     )
             yield
 
-    def output(self, *arguments: str, stdin: bytes = b"", timeout: float = 30) -> bytes:
+    def run(self, *arguments: str, stdin: bytes = b"", slow: bool = False) -> str:
+        """Run git. A `slow` call, such as one over the network, is one that `hang_up` ends."""
         # Naming the repository keeps git from finding one further up, such as a user's dotfiles.
         place = {"GIT_DIR": str(self.root / ".git"), "GIT_WORK_TREE": str(self.root)}
-        return git_bytes(
-            self.root, *_OPTIONS, *arguments, stdin=stdin, env=place | _IDENTITY, timeout=timeout
+        output = git_bytes(
+            self.root,
+            *_OPTIONS,
+            *arguments,
+            stdin=stdin,
+            env=place | _IDENTITY,
+            timeout=_TIMEOUT_SECONDS,
+            started=self._watch if slow else None,
         )
+        return os.fsdecode(output).removesuffix("\n")
 
-    def run(self, *arguments: str, stdin: bytes = b"", timeout: float = 30) -> str:
-        return os.fsdecode(self.output(*arguments, stdin=stdin, timeout=timeout)).removesuffix("\n")
+    def hang_up(self) -> None:
+        """End the slow call that is under way, and any that follows."""
+        self.hung_up = True
+        if self._slow_call:
+            end_git(self._slow_call)
 
     def ask(self, *arguments: str) -> str | None:
         """Like `run`, for a question whose failure only means "no"."""
@@ -163,6 +179,11 @@ class Repository:
         if commit != head:
             self.run("update-ref", "-m", "memd", "HEAD", commit, head or "")
         return commit
+
+    def _watch(self, process: subprocess.Popen[bytes]) -> None:
+        self._slow_call = process
+        if self.hung_up:
+            end_git(process)
 
 
 def read_blobs(folder: Path, objects: Sequence[str], at_once: int) -> Iterator[bytes | None]:
