@@ -43,9 +43,10 @@ class Machine:
     def __init__(self, home):
         self.journal, self.private = home / "journal", home / "private"
         self.journal_file = self.journal / "global/journal.md"
-        self.restart()
+        self.sync = Sync(journal=self.journal, private=self.private)
 
     def restart(self):
+        self.sync.close()
         self.sync = Sync(journal=self.journal, private=self.private)
 
     def write(self, name, text, message="[global] note: A note"):
@@ -138,13 +139,13 @@ def test_a_burst_is_committed_whole_in_a_bounded_number_of_commits(a):
 def test_start_picks_up_what_a_crash_left_and_only_what_belongs(a):
     a.write(NOTE, entry("first"))
     a.now()
-    a.write("global/assets/plan.svg", "<svg/>")
-    for stray in ("global/memory.json", "key.pem", f"global/assets/{files.TEMPORARY_PREFIX}1"):
-        a.write(stray, "stray")
+    (a.private / "global/assets").mkdir()
+    strays = ("global/memory.json", "key.pem", f"global/assets/{files.TEMPORARY_PREFIX}1")
+    for name in ("global/assets/plan.svg", *strays):
+        (a.private / name).touch()
     lock = a.private / ".git/index.lock"
     lock.touch()
     os.utime(lock, (0, 0))
-    a.restart()
     a.sync.start()
     until(lambda: len(subjects(a.private)) == 3)
     assert git(a.private, "ls-files").split() == [".gitignore", "global/assets/plan.svg", NOTE]
@@ -249,7 +250,7 @@ def test_a_merge_that_was_cut_short_ends_the_same(a, b, shared_note):
     a.write(NOTE, entry("from a"))
     a.now()
     b.write(NOTE, entry("from b"))
-    b.sync.close()
+    b.restart()
     lock = b.private / ".git/index.lock"
     lock.touch()
     assert b.sync.sync_now()[1].problem
@@ -388,7 +389,7 @@ def test_an_unfinished_merge_by_hand_is_left_alone(a, b, shared_note):
     a.write(NOTE, entry("from a"))
     a.now()
     b.write(NOTE, entry("from b"))
-    b.sync.close()
+    b.restart()
     pull = ["git", "-C", b.private, *IDENTITY, "pull", "--no-rebase", "--ff"]
     assert subprocess.run(pull, capture_output=True, check=False).returncode
     assert "git merge --abort" in b.sync.sync_now()[1].problem

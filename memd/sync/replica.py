@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import structlog
 
-from memd.errors import MemdError
+from memd.errors import MemdError, UnavailableError
 from memd.host.git import GitError
 from memd.sync import remote
 from memd.sync.commits import Committer, Write
@@ -97,6 +97,8 @@ class Replica:
     def sync_now(self) -> None:
         self._commit()
         self._exchange()
+        if self._repository.hung_up:
+            raise UnavailableError("memd stopped before it had synced. Run `memctl sync` again.")
         self._news = None
 
     @cached_property
