@@ -1,5 +1,17 @@
 """Failures that a user can act on. Each message names the cause and the remedy."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_REMEDIES = {
+    errno.ENOSPC: "Free some space and try again.",
+    errno.EDQUOT: "Free some space and try again.",
+    errno.EROFS: "Write to a vault on a writable disk.",
+    errno.EACCES: "Check its permissions.",
+    errno.EPERM: "Check its permissions.",
+}
+
 
 class MemdError(Exception):
     """An operation failed. `code` is the stable name that the API reports."""
@@ -35,3 +47,14 @@ class UnavailableError(MemdError):
     """A vault, the disk or an outside program cannot be used right now."""
 
     code = "unavailable"
+
+
+@contextmanager
+def explaining_os_errors() -> Iterator[None]:
+    """Report a failure of the disk like any other that a user can act on."""
+    try:
+        yield
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        remedy = _REMEDIES.get(error.errno or 0, "`memctl doctor` may tell more.")
+        raise UnavailableError(f"{place}{error.strerror or error}. {remedy}") from error

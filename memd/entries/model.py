@@ -1,0 +1,89 @@
+"""An entry, whatever format it came from, and the ways to describe a new or changed one."""
+
+import hashlib
+from typing import Any
+
+import msgspec
+
+MAX_NOTE_BYTES = 16 * 1024 * 1024
+MAX_TITLE = 500
+MAX_LIST_ITEMS = 200
+
+
+class Problem(msgspec.Struct):
+    """Something wrong in a file. The cause never quotes the file's prose."""
+
+    line: int
+    cause: str
+
+
+class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """One memory. Times are UTC, as `2026-03-02T09:30:00Z`."""
+
+    id: str
+    type: str
+    title: str
+    body: str
+    created: str
+    updated: str
+    version: str  # a digest of the text as it is on disk
+    line: int = 1  # where the body starts in its file
+    name: str = ""  # of its file, if it has one to itself
+    author: str = ""
+    tags: list[str] = []
+    aliases: list[str] = []
+    links: list[str] = []
+    evidence: list[str] = []
+    supersedes: list[str] = []
+    resolves: list[str] = []
+    projects: list[str] = []
+    topics: list[str] = []
+    details: str = ""  # the rest of the header, for search
+    stub: dict[str, Any] = {}  # what `memory.json` says of it
+
+
+class Parsed(msgspec.Struct):
+    """What one file holds."""
+
+    entries: list[Entry]
+    problems: list[Problem]
+
+
+class Draft(msgspec.Struct, kw_only=True):
+    """A new entry. Without a title, the body's first line serves as one."""
+
+    title: str = ""
+    body: str = ""
+    type: str = ""
+    tags: list[str] = []
+    author: str = ""
+    links: list[str] = []
+    evidence: list[str] = []
+    supersedes: list[str] = []
+    resolves: list[str] = []
+
+
+class Revision(msgspec.Struct, kw_only=True):
+    """A change to an entry. Whatever is left out stays as it is."""
+
+    title: str | None = None
+    body: str | None = None
+    type: str | None = None
+    tags: list[str] | None = None
+    evidence: list[str] | None = None
+    supersedes: list[str] | None = None
+    resolves: list[str] | None = None
+
+
+def digest(*texts: str) -> str:
+    """A short, stable name for some text."""
+    joined = "\0".join(texts).encode(errors="surrogateescape")
+    return hashlib.sha256(joined).hexdigest()[:16]
+
+
+def gist(entry: Entry) -> str:
+    """A digest that two entries share when they say the same, whenever they were written."""
+    lists = (entry.tags, entry.evidence, entry.supersedes, entry.resolves, entry.links)
+    return digest(
+        entry.type, entry.title, entry.body.strip(), *("\n".join(sorted(each)) for each in lists)
+    )
