@@ -1,0 +1,20 @@
+"""The vault formats, one module each, behind the protocol in `protocol`."""
+
+from pathlib import Path
+
+from memd.vaults.formats.auto_memory import AutoMemory
+from memd.vaults.formats.jotbook import Jotbook
+from memd.vaults.formats.journal import Journal
+from memd.vaults.formats.markdown import Markdown
+from memd.vaults.formats.memcrate import Memcrate
+from memd.vaults.formats.protocol import Format
+
+# From the most particular to the most general, which takes any folder.
+FORMATS: dict[str, Format] = {
+    each.name: each for each in (Jotbook(), Memcrate(), Journal(), AutoMemory(), Markdown())
+}
+
+
+def detect_format(root: Path) -> str:
+    """The name of the format that a folder is laid out in."""
+    return next(name for name, each in FORMATS.items() if each.recognises(root))

@@ -1,0 +1,172 @@
+"""Any folder of Markdown, Obsidian's included: one entry a file. Other formats build on it."""
+
+import itertools
+import os
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from memd.entries import markdown, splice
+from memd.entries.header import Note, read_note, scalars
+from memd.entries.model import MAX_NOTE_BYTES, MAX_TITLE, Draft, Entry, Parsed, Revision, digest
+from memd.entries.times import format_time
+from memd.host import files
+from memd.vaults.formats.protocol import Source
+
+_NOT_DETAILS = frozenset(
+    {"id", "type", "title", "tags", "tag", "links", "supersedes", "resolves"}
+    | {"created", "updated", "modified", "date", "time", "last_updated"}
+)
+
+
+class Markdown:
+    """The id is the file's path in the vault."""
+
+    name = "markdown"
+    inbox = ""
+    max_bytes = MAX_NOTE_BYTES
+    many_per_file = False
+    updated_keys: tuple[str, ...] = ("updated", "modified", "last_updated")
+
+    def recognises(self, root: Path) -> bool:
+        return root.is_dir()
+
+    def enters(self, folder: str) -> bool:
+        return True
+
+    def holds(self, path: str) -> bool:
+        return path.lower().endswith((".md", ".markdown"))
+
+    def parse(self, source: Source) -> Parsed:
+        note = read_note(source.text)
+        entry = self.entry_of(note, source)
+        entry.stub = entry.stub or self._stub(entry, source)
+        return Parsed([entry], note.problems)
+
+    def entry_of(self, note: Note, source: Source) -> Entry:
+        """The entry that a note amounts to."""
+        created = note.time("created", "date")
+        updated = note.time(*self.updated_keys)
+        title = note.text("title") or self.implied_title(note) or stem(source.path)
+        other = [value for key, value in note.fields.items() if key not in _NOT_DETAILS]
+        return Entry(
+            id=source.path,
+            type=note.text("type").lower() or "note",
+            title=title[:MAX_TITLE],
+            body=note.body.rstrip(),
+            created=created or updated or source.modified,
+            updated=updated or created or source.modified,
+            version=digest(source.text),
+            line=note.body_line,
+            name=stem(source.path),
+            author=note.text("author"),
+            tags=clean_tags(note.items("tags", "tag") + self.implied_tags(note)),
+            aliases=note.items("aliases", "alias"),
+            links=note.items("links"),
+            evidence=note.items("evidence"),
+            supersedes=note.items("supersedes"),
+            resolves=note.items("resolves"),
+            projects=note.items("projects"),
+            topics=note.items("topics"),
+            details="\n".join(scalars([*other, note.unread])),
+        )
+
+    def implied_title(self, note: Note) -> str:
+        return markdown.first_heading(note.body, deepest=1)
+
+    def implied_tags(self, note: Note) -> list[str]:
+        return markdown.inline_tags(note.body)
+
+    def resume_at(self, content: bytes) -> int:
+        return 0
+
+    def header_of(self, draft: Draft, name: str, now: datetime) -> dict[str, splice.Value]:
+        """The frontmatter of a new entry, in the order in which it is written."""
+        return {
+            "type": draft.type or "note",
+            "title": draft.title or markdown.opening_words(draft.body),
+            "author": draft.author,
+            "tags": draft.tags,
+            "links": draft.links,
+            "evidence": draft.evidence,
+            "supersedes": draft.supersedes,
+            "resolves": draft.resolves,
+            "created": format_time(now),
+            "updated": format_time(now),
+        }
+
+    def render(self, draft: Draft, name: str, now: datetime) -> str:
+        fields = {key: value for key, value in self.header_of(draft, name, now).items() if value}
+        return splice.format_header(fields) + (f"\n{draft.body}\n" if draft.body else "")
+
+    def add(self, root: Path, draft: Draft, now: datetime) -> tuple[str, str]:
+        words = markdown.slug(draft.title or markdown.opening_words(draft.body))
+        folder = root / self.inbox
+        names = free_names(folder, f"{now.astimezone(UTC).date()}-{words}")
+        versions = ((f"{name}.md", self.render(draft, name, now).encode()) for name in names)
+        path = files.create(folder, versions)
+        return os.path.join(self.inbox, path.name), self.render(draft, path.stem, now)
+
+    def span(self, source: Source, entry_id: str) -> tuple[int, int]:
+        return 0, len(source.text)
+
+    def revise(self, source: Source, revision: Revision, now: datetime) -> str:
+        changes = {k: v for k, v in msgspec.structs.asdict(revision).items() if v is not None}
+        text = source.text
+        if "body" in changes:
+            text = splice.set_body(text, changes.pop("body"))
+        return splice.set_fields(text, self.with_upkeep(changes, source, now))
+
+    def with_upkeep(
+        self, changes: dict[str, splice.Value], source: Source, now: datetime
+    ) -> dict[str, splice.Value]:
+        """`changes`, and the keys that any change to this note brings along."""
+        present = read_note(plain_text(source.text)).fields
+        if "last_updated" in present:
+            return changes | {"last_updated": str(now.date())}
+        return changes | {key: format_time(now) for key in self.updated_keys if key in present}
+
+    def restore(self, root: Path, path: str, text: str) -> None:
+        file = root / path
+        files.create(file.parent, [(file.name, text.encode(errors="surrogateescape"))])
+
+    def _stub(self, entry: Entry, source: Source) -> dict[str, object]:
+        stub = {"id": entry.id, "type": entry.type, "title": entry.title, "tags": entry.tags}
+        times = {"created": entry.created, "updated": entry.updated}
+        declared = {key: time for key, time in times.items() if time != source.modified}
+        return {key: value for key, value in stub.items() if value} | declared | {"file": entry.id}
+
+
+def stem(path: str) -> str:
+    """The file name, less its ending."""
+    return path.rpartition("/")[2].rpartition(".")[0]
+
+
+def plain_text(text: str) -> str:
+    """A file's own text as a format parses it: no byte order mark, and LF line ends."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def clean_tags(tags: list[str]) -> list[str]:
+    """Tags ignore case and a leading `#`."""
+    return list(dict.fromkeys(filter(None, (tag.lstrip("#").strip().lower() for tag in tags))))
+
+
+def free_names(folder: Path, name: str) -> Iterator[str]:
+    """`name`, else `name-2`, `name-3` and so on, skipping a long run of taken ones in strides."""
+
+    def numbered(number: int) -> str:
+        return name if number == 1 else f"{name}-{number}"
+
+    def taken(number: int) -> bool:
+        return os.path.lexists(f"{folder}/{numbered(number)}.md")
+
+    last_taken, free = 0, 1
+    while taken(free):
+        last_taken, free = free, free * 2
+    while free - last_taken > 1:
+        middle = (last_taken + free) // 2
+        last_taken, free = (middle, free) if taken(middle) else (last_taken, middle)
+    return map(numbered, itertools.count(free))

@@ -1,0 +1,55 @@
+"""What memd needs of a vault format. A file may hold one entry or many."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from memd.entries.model import Draft, Parsed, Revision
+
+
+class Source(NamedTuple):
+    """A file, or the end of one, as text with LF line ends."""
+
+    root: Path
+    path: str  # relative to the root
+    text: str
+    modified: str
+
+
+class Format(Protocol):
+    """Reads and writes one layout. Text to revise or cut is the file's own, line ends and all."""
+
+    name: str
+    inbox: str  # the folder that takes new entries
+    max_bytes: int
+    many_per_file: bool
+
+    def recognises(self, root: Path) -> bool:
+        """Whether a folder is laid out in this format."""
+
+    def enters(self, folder: str) -> bool:
+        """Whether entries may lie in or below this folder of the vault."""
+
+    def holds(self, path: str) -> bool:
+        """Whether this file of the vault holds entries."""
+
+    def parse(self, source: Source) -> Parsed:
+        """Read a file. This never fails: what is wrong with it comes back as problems."""
+
+    def resume_at(self, content: bytes) -> int:
+        """The offset from which to read again once the file has grown."""
+
+    def render(self, draft: Draft, name: str, now: datetime) -> str:
+        """The text of a new entry. Refuses a draft that the format cannot hold."""
+
+    def add(self, root: Path, draft: Draft, now: datetime) -> tuple[str, str]:
+        """Write a new entry durably, replacing nothing. Returns its file and its text."""
+
+    def span(self, source: Source, entry_id: str) -> tuple[int, int]:
+        """Where in the file an entry's text lies."""
+
+    def revise(self, source: Source, revision: Revision, now: datetime) -> str:
+        """The text of the one entry in `source`, changed. Other bytes stay as they are."""
+
+    def restore(self, root: Path, path: str, text: str) -> None:
+        """Put back the text of a forgotten entry."""

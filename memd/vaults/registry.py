@@ -1,0 +1,129 @@
+"""The list of vaults and projects, which any memd process may change."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import structlog
+
+from memd.entries.times import now
+from memd.errors import NotFoundError, UnavailableError
+from memd.host import files
+from memd.host.places import PRIVATE
+from memd.vaults.formats import FORMATS
+from memd.vaults.vault import Vault
+
+log = structlog.get_logger()
+FORMAT_VERSION = 1
+
+
+class Sighting(msgspec.Struct, frozen=True):
+    """The project that a folder last belonged to, and a commit that proves it the same one."""
+
+    project: str
+    commit: str | None = None
+
+
+class Records(msgspec.Struct, kw_only=True):
+    """The content of `registry.json`."""
+
+    version: Annotated[int, msgspec.Meta(ge=1)] = FORMAT_VERSION
+    vaults: list[Vault] = []
+    removed: list[str] = []  # paths that are not to be found again
+    names: dict[str, str] = {}  # the user's name for a project, by the key it would else have
+    splits: dict[str, str] = {}  # the name of a checkout that is a project of its own, by path
+    checkouts: dict[str, Sighting] = {}
+
+    def free_name(self, wish: str) -> str:
+        """`wish`, numbered if a vault has that name."""
+        taken = {vault.name for vault in self.vaults}
+        names = (f"{wish}-{n}" if n > 1 else wish for n in range(1, len(taken) + 2))
+        return next(name for name in names if name not in taken)
+
+
+class Registry:
+    """Reads follow the file; changes are made under a lock and replace it whole."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        self._stamp: str | None = None
+        self._records = Records()
+
+    @property
+    def records(self) -> Records:
+        """The present records. A change makes a new object, so identity tells of one."""
+        if files.stamp(self.path) != self._stamp:
+            with self._lock:
+                self._load()
+        return self._records
+
+    @property
+    def vaults(self) -> list[Vault]:
+        return self.records.vaults
+
+    def vault(self, name: str) -> Vault:
+        """The vault of that name."""
+        for vault in self.vaults:
+            if vault.name.casefold() == name.casefold():
+                return vault
+        raise NotFoundError(f"no vault is named {name!r}. `memctl vault list` shows the names.")
+
+    def set_aside(self) -> list[Path]:
+        """Earlier registries that could not be read."""
+        return sorted(self.path.parent.glob(f"{self.path.name}.corrupt-*"))
+
+    @contextmanager
+    def changing(self, *, must_last: bool = True) -> Iterator[Records]:
+        """Change a copy of the records, then save it.
+
+        What can be worked out again need not last: then a read-only home folder is no failure.
+        """
+        with self._lock, self._file_lock():
+            before = self.records
+            changed = msgspec.json.decode(msgspec.json.encode(before), type=Records)
+            yield changed
+            if changed == before:
+                return
+            try:
+                files.replace(self.path, msgspec.json.format(msgspec.json.encode(changed)), 0o600)
+                self._stamp = files.stamp(self.path)
+            except OSError:
+                if must_last:
+                    raise
+            self._records = changed
+
+    @contextmanager
+    def _file_lock(self) -> Iterator[None]:
+        with suppress(OSError):
+            files.make_folder(self.path.parent, PRIVATE)
+        if self.path.parent.is_dir():
+            with files.locked(self.path.parent):
+                yield
+        else:
+            yield
+
+    def _load(self) -> None:
+        stamp = files.stamp(self.path)
+        if stamp is not None and stamp != self._stamp:
+            try:
+                self._records = self._decode(self.path.read_bytes())
+            except (msgspec.DecodeError, ValueError):
+                log.error("the registry is corrupt and was set aside")
+                with suppress(OSError):
+                    os.rename(self.path, f"{self.path}.corrupt-{now():%Y%m%dT%H%M%S%f}")
+                    if self._records.vaults:  # a running daemon still knows what it held
+                        files.replace(self.path, msgspec.json.encode(self._records), 0o600)
+        self._stamp = files.stamp(self.path) if stamp != files.stamp(self.path) else stamp
+
+    def _decode(self, content: bytes) -> Records:
+        records = msgspec.json.decode(content.decode("utf-8-sig"), type=Records)
+        if records.version > FORMAT_VERSION:
+            raise UnavailableError(f"{self.path} was written by a newer memd. Upgrade this one.")
+        if any(vault.format not in FORMATS for vault in records.vaults):
+            raise ValueError("unknown format")
+        return records

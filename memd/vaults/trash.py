@@ -1,0 +1,53 @@
+"""Forgotten entries, kept outside every vault until they are restored or purged."""
+
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from memd.entries.model import digest
+from memd.host import files
+from memd.host.places import PRIVATE
+from memd.vaults.vault import Vault
+
+
+class Discarded(msgspec.Struct, kw_only=True):
+    """A forgotten entry: its bytes as they were, and where they came from."""
+
+    id: str
+    title: str
+    vault_path: str
+    path: str
+    forgotten: datetime
+    content: bytes
+
+
+class Trash:
+    """A folder with one JSON file an entry, named so that an id is found without reading any."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def put(self, discarded: Discarded) -> None:
+        files.make_folder(self._folder, PRIVATE)
+        files.create(self._folder, [(_name(discarded), msgspec.json.encode(discarded))])
+
+    def remove(self, discarded: Discarded) -> None:
+        (self._folder / _name(discarded)).unlink(missing_ok=True)
+
+    def find(self, entry_id: str | None = None) -> list[Discarded]:
+        """What was forgotten under this id, or under any."""
+        found = []
+        for path in self._folder.glob(f"{digest(entry_id) if entry_id else ''}*.json"):
+            with suppress(OSError, msgspec.DecodeError):
+                found.append(msgspec.json.decode(path.read_bytes(), type=Discarded))
+        return found
+
+    def ids(self, vault: Vault) -> set[str]:
+        """The ids that were forgotten in a vault."""
+        return {each.id for each in self.find() if each.vault_path == vault.path}
+
+
+def _name(discarded: Discarded) -> str:
+    return f"{digest(discarded.id)}-{discarded.forgotten.timestamp():.6f}.json"
