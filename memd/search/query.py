@@ -1,0 +1,171 @@
+"""Reads whatever a person or an agent typed. Nothing is a syntax error."""
+
+import re
+from dataclasses import dataclass, field
+
+from memd.errors import TooLargeError
+
+MAX_QUERY_CHARS = 20_000
+_MAX_DEPTH = 16
+_DEFAULT_NEARNESS = 10
+_OPERATORS = frozenset({"AND", "OR", "NOT"})
+_HAS_OPERATOR = re.compile(r"(?<![^\s()])(?:AND|OR|NOT)(?![^\s(])")
+_SPECIAL = (
+    r'(?P<field>(?i:type|tag|project|topic)):(?:"(?P<quoted>[^"]+)"|(?P<value>[^\s"():]+))'
+    r"|NEAR\((?P<near>[^(),]*)(?:,\s*(?P<distance>\d{1,3})\s*)?\)"
+    r'|["“](?P<phrase>[^"“”]*)["”](?P<star>\*)?'
+)
+_PLAIN_TOKEN = re.compile(rf"{_SPECIAL}|\S+")
+_GROUPING_TOKEN = re.compile(rf"{_SPECIAL}|[()]|[^\s()]+")
+
+
+@dataclass(frozen=True)
+class Text:
+    """Words as typed. Bare text such as `src/auth.ts` may match in part; a phrase may not."""
+
+    text: str
+    phrase: bool = False
+    prefix: bool = False
+    slop: int = 0
+
+
+@dataclass(frozen=True)
+class Field:
+    """A filter typed into the query, as in `type:todo`."""
+
+    name: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Not:
+    """Excludes what its operand matches."""
+
+    operand: "Node"
+
+
+@dataclass(frozen=True)
+class Group:
+    """Operands joined by AND, or else by OR."""
+
+    operands: "tuple[Node, ...]"
+    every: bool
+
+
+Node = Text | Field | Not | Group
+
+
+@dataclass
+class Query:
+    """An entry must satisfy all of `required` and none of `excluded`; `loose` words rank it."""
+
+    loose: list[Text] = field(default_factory=list)
+    required: list[Node] = field(default_factory=list)
+    excluded: list[Node] = field(default_factory=list)
+
+    def conditions(self) -> "Query":
+        """What the query asks of an entry apart from its wording."""
+        fields: list[Node] = [node for node in self.required if isinstance(node, Field)]
+        return Query(required=fields, excluded=self.excluded)
+
+
+def parse_query(text: str, *, every_word: bool = False) -> Query:
+    """Any word may match, unless `every_word` asks for Claude Journal's implicit AND."""
+    if len(text) > MAX_QUERY_CHARS:
+        raise TooLargeError(f"`q` is over {MAX_QUERY_CHARS:,} characters. Shorten it.")
+    query = Query()
+    for node in _Parser(_tokenise(text), every_word).sequence(depth=0):
+        _place(node, query, is_loose=not every_word)
+    return query
+
+
+def _place(node: Node, query: Query, *, is_loose: bool) -> None:
+    match node:
+        case Text(phrase=False) if is_loose:
+            query.loose.append(node)
+        case Not(operand):
+            query.excluded.append(operand)
+        case Group(operands, every=True):
+            for operand in operands:
+                _place(operand, query, is_loose=False)
+        case _:
+            query.required.append(node)
+
+
+def _tokenise(text: str) -> list[Node | str]:
+    # Brackets group only beside an operator. Elsewhere they are code, as in `open(path)`.
+    pattern = _GROUPING_TOKEN if _HAS_OPERATOR.search(text) else _PLAIN_TOKEN
+    tokens: list[Node | str] = []
+    for token in pattern.finditer(text):
+        word = token[0]
+        if token["field"]:
+            tokens.append(Field(token["field"].lower(), token["quoted"] or token["value"]))
+        elif token["near"] is not None:
+            slop = int(token["distance"] or _DEFAULT_NEARNESS)
+            tokens.append(Text(token["near"], phrase=True, slop=slop + 2))  # in either order
+        elif token["phrase"] is not None:
+            tokens.append(Text(token["phrase"], phrase=True, prefix=bool(token["star"])))
+        elif word in _OPERATORS or word in {"(", ")"}:
+            tokens.append(word)
+        else:
+            is_prefix = word.endswith("*") and word[-2:-1].isalnum() and not word.startswith("*")
+            tokens.append(Text(word, prefix=is_prefix))
+    return [token for token in tokens if not isinstance(token, Text) or _has_word(token)]
+
+
+def _has_word(token: Text) -> bool:
+    return any(map(str.isalnum, token.text))
+
+
+class _Parser:
+    """NOT binds tightest, then AND, then OR. An operator that lacks an operand is a word."""
+
+    def __init__(self, tokens: list[Node | str], every_word: bool) -> None:
+        self._tokens = tokens[::-1]
+        self._every_word = every_word
+
+    def sequence(self, depth: int) -> list[Node]:
+        nodes = []
+        while self._tokens:
+            if self._tokens[-1] == ")":
+                self._tokens.pop()
+                if depth:
+                    break
+            else:
+                nodes.append(self._any_of(depth))
+        return nodes
+
+    def _any_of(self, depth: int) -> Node:
+        operands = [self._all_of(depth)]
+        while self._takes("OR"):
+            operands.append(self._all_of(depth))
+        return _joined(operands, every=False)
+
+    def _all_of(self, depth: int) -> Node:
+        operands = [self._operand(depth)]
+        while self._takes("AND") or self._continues(depth):
+            operands.append(self._operand(depth))
+        return _joined(operands, every=True)
+
+    def _continues(self, depth: int) -> bool:
+        if not self._tokens or self._tokens[-1] in {"OR", ")"}:
+            return False
+        return self._every_word or (depth > 0 and self._tokens[-1] == "NOT")
+
+    def _operand(self, depth: int) -> Node:
+        if depth < _MAX_DEPTH and self._takes("NOT"):
+            return Not(self._operand(depth + 1))
+        token = self._tokens.pop()
+        if token == "(" and depth < _MAX_DEPTH:
+            return _joined(self.sequence(depth + 1), every=False)
+        return Text(token) if isinstance(token, str) else token
+
+    def _takes(self, operator: str) -> bool:
+        taken = len(self._tokens) > 1 and self._tokens[-1] == operator and self._tokens[-2] != ")"
+        if taken:
+            self._tokens.pop()
+        return taken
+
+
+def _joined(operands: list[Node], *, every: bool) -> Node:
+    return operands[0] if len(operands) == 1 else Group(tuple(operands), every)
