@@ -1,0 +1,52 @@
+"""`memory.json`: a vault's entries without their bodies, in Jotbook's 3.0 shape."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from memd.host import files
+from memd.host.git import ask_git
+from memd.host.places import PRIVATE, Places
+from memd.vaults.formats import jotbook
+from memd.vaults.vault import Vault
+
+FILE = "memory.json"
+
+
+class _Named(msgspec.Struct):
+    project: str
+
+
+def snapshot_path(vault: Vault, places: Places) -> Path:
+    """A Jotbook vault has it in place. memd drops no file into any other."""
+    if vault.format == "jotbook":
+        return vault.root / FILE
+    return places.data / "snapshots" / vault.name / FILE
+
+
+def write_snapshot(path: Path, vault: Vault, stubs: str) -> bool:
+    """Write the snapshot, from stubs as the index keeps them. Returns whether it changed."""
+    before = path.read_bytes() if path.is_file() and not path.is_symlink() else b""
+    project = vault.root.parent.name if vault.root.name == jotbook.FOLDER else vault.name
+    with suppress(ValueError):
+        project = msgspec.json.decode(before.removeprefix(b"\xef\xbb\xbf"), type=_Named).project
+    items = f"[\n    {stubs}\n  ]" if stubs else "[]"
+    name = msgspec.json.encode(project).decode()
+    after = f'{{\n  "version": "3.0",\n  "project": {name},\n  "entries": {items}\n}}\n'.encode()
+    if after == before:
+        return False
+    if vault.format != "jotbook":
+        files.make_folder(path.parent, PRIVATE)
+    files.replace(path, after)
+    return True
+
+
+def may_write_unasked(vault: Vault) -> bool:
+    """Only reading a repository that memd happened upon must leave `git status` clean."""
+    if vault.format != "jotbook" or vault.origin != "found":
+        return True
+    if ask_git(vault.root, "--no-literal-pathspecs", "check-ignore", "--quiet", FILE) is not None:
+        return True
+    # None outside git. Inside, changed entries mean that the status is not clean as it is.
+    return ask_git(vault.root, "status", "--porcelain", "--", "entries") != ""
