@@ -1,0 +1,169 @@
+"""Which entries hide others: by superseding or resolving them, or as another worktree's copy."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TypeVar
+
+from memd.entries.model import Entry
+from memd.memory.core import Memory
+from memd.search.catalog import Address
+from memd.search.records import Stored
+from memd.vaults.formats import jotbook
+from memd.vaults.vault import Vault
+
+Node = TypeVar("Node", bound=Hashable)
+
+
+@dataclass
+class Relations:
+    """Entries are given by their keys."""
+
+    shadowed: set[int] = field(default_factory=set)
+    superseded_by: dict[int, list[Address]] = field(default_factory=dict)
+    supersedes: dict[int, list[int]] = field(default_factory=dict)
+    resolved_by: dict[int, list[Address]] = field(default_factory=dict)
+    problems: list[tuple[Stored, str]] = field(default_factory=list)
+
+    def retired(self) -> set[int]:
+        """The entries that an agent should no longer be offered."""
+        return {*self.shadowed, *self.superseded_by, *self.resolved_by}
+
+    def heads(self, key: int) -> list[int]:
+        """The current entries that have taken this one's place, or else itself."""
+        later = _reachable(key, self._successors)
+        return [each for each in later if each not in self.superseded_by]
+
+    def chain(self, key: int) -> list[int]:
+        """Every version of an entry, oldest first."""
+        earlier = _reachable(key, lambda each: self.supersedes.get(each, []))
+        return [*reversed(earlier[1:]), *_reachable(key, self._successors)]
+
+    def _successors(self, key: int) -> list[int]:
+        return [successor.key for successor in self.superseded_by.get(key, ())]
+
+
+def relations_among(memory: Memory, vaults: Sequence[Vault]) -> Relations:
+    """The relations among these vaults, of which an earlier one shadows a later."""
+    generations = tuple(memory.index.generations[vault.key] for vault in vaults)
+    return _relations(memory, tuple(vaults), generations)
+
+
+def spellings(entry_id: str) -> list[str]:
+    """The ids that someone may mean by this one."""
+    bare = entry_id.removesuffix(".md")
+    return [bare, f"{bare}.md"]
+
+
+def in_cycles(edges: Mapping[Node, Iterable[Node]]) -> set[Node]:
+    """What is left of a graph once everything that merely leads into or out of a cycle is gone."""
+    outgoing = defaultdict(set, {node: set(targets) for node, targets in edges.items()})
+    incoming: defaultdict[Node, set[Node]] = defaultdict(set)
+    for node, targets in list(outgoing.items()):
+        for target in targets:
+            incoming[target].add(node)
+    left = {*outgoing, *incoming}
+    pending = list(left)
+    while pending:
+        node = pending.pop()
+        if node in left and not (outgoing[node] and incoming[node]):
+            left.remove(node)
+            for target in outgoing[node]:
+                incoming[target].discard(node)
+            for source in incoming[node]:
+                outgoing[source].discard(node)
+            pending += [*outgoing[node], *incoming[node]]
+    return left
+
+
+def targets_of(entry: Entry) -> list[tuple[str, str]]:
+    """Each id that an entry acts on, after the verb for what it does to it."""
+    return [("supersedes", each) for each in entry.supersedes] + [
+        ("resolves", each) for each in entry.resolves
+    ]
+
+
+@lru_cache(maxsize=32)
+def _relations(memory: Memory, vaults: tuple[Vault, ...], _generations: object) -> Relations:
+    catalog = memory.index.catalog
+    by_key = {vault.key: vault for vault in vaults}
+    relations = Relations(shadowed=_shadowed(memory, vaults))
+    keys = {key for vault in vaults for key in catalog.with_edges(vault.key)} - relations.shadowed
+    sources = catalog.load(keys) if keys else {}
+    wanted = {
+        spelling
+        for source in sources.values()
+        for _, target in targets_of(source.entry)
+        for spelling in spellings(target.rpartition(":")[2]) + spellings(target)
+    }
+    named: defaultdict[str, list[Address]] = defaultdict(list)
+    for address in catalog.named(wanted) if wanted else ():
+        if address.vault in by_key and address.key not in relations.shadowed:
+            bare = address.id.removesuffix(".md")
+            named[bare].append(address)
+            named[f"{by_key[address.vault].name}:{bare}"].append(address)
+    for source in sources.values():
+        here = Address(source.key, source.vault, source.entry.id)
+        for verb, target in targets_of(source.entry):
+            found = _nearest(here, named[target.removesuffix(".md")], by_key)
+            if not found:
+                relations.problems.append((source, f"it {verb} {target}, which does not exist"))
+            elif verb == "supersedes":
+                relations.supersedes.setdefault(here.key, []).append(found.key)
+            elif found.key != here.key:
+                relations.resolved_by.setdefault(found.key, []).append(here)
+    cyclic = in_cycles(relations.supersedes)
+    for key, older in relations.supersedes.items():
+        source = sources[key]
+        if key in cyclic:
+            relations.problems.append((source, "its `supersedes` leads back to itself"))
+            older[:] = [each for each in older if each not in cyclic]
+        for each in older:
+            successor = Address(key, source.vault, source.entry.id)
+            relations.superseded_by.setdefault(each, []).append(successor)
+    return relations
+
+
+def _nearest(
+    source: Address, candidates: list[Address], vaults: Mapping[str, Vault]
+) -> Address | None:
+    """The target in the source's own vault, else in its project, else a global one."""
+    project = vaults[source.vault].project
+
+    def distance(target: Address) -> tuple[bool, ...]:
+        is_self = target.key == source.key  # it may share its id with what it replaces
+        return is_self, target.vault != source.vault, vaults[target.vault].project != project
+
+    reachable = [
+        each for each in candidates if not project or vaults[each.vault].project in {project, None}
+    ]
+    return min(reachable, key=distance, default=None)
+
+
+def _shadowed(memory: Memory, vaults: Sequence[Vault]) -> set[int]:
+    """Entries of other worktrees that an earlier worktree holds too, or has forgotten."""
+    checkouts: defaultdict[str, list[Vault]] = defaultdict(list)
+    for vault in vaults:
+        if vault.project and vault.root.name == jotbook.FOLDER:
+            checkouts[vault.project].append(vault)
+    shadowed = set()
+    for first, *others in checkouts.values():
+        if others:
+            seen = {address.id for address in memory.index.catalog.addresses(first.key)}
+            seen |= memory.trash.ids(first)
+            for vault in others:
+                addresses = memory.index.catalog.addresses(vault.key)
+                shadowed |= {address.key for address in addresses if address.id in seen}
+                seen |= {address.id for address in addresses}
+    return shadowed
+
+
+def _reachable(start: int, neighbours: Callable[[int], list[int]]) -> list[int]:
+    """`start` and all that it leads to, the nearest first."""
+    found = {start: None}
+    level = [start]
+    while level:
+        level = list({near: 0 for key in level for near in neighbours(key) if near not in found})
+        found |= dict.fromkeys(level)
+    return list(found)
