@@ -1,0 +1,132 @@
+"""`memctl mcp`: pipes standard input and output to the daemon's MCP server, across restarts."""
+
+import _socket
+import os
+import select
+
+import memctl
+
+_GONE = "memd stopped while it worked on this. Try again."
+
+
+def pipe() -> int:
+    """Forward lines both ways until the input has ended and every request is answered."""
+    try:
+        link = _Link()
+    except memctl.SandboxError:
+        from memd.cli.local import serve_mcp_here
+
+        return serve_mcp_here()
+    typed, is_open = b"", True
+    while is_open or link.is_awaited():
+        sources: list[_socket.socket | int] = [link.connection] if link.connection else []
+        for ready in select.select([*sources, 0] if is_open else sources, [], [])[0]:
+            if ready != 0:
+                link.receive()
+                continue
+            chunk = os.read(0, 1 << 18)
+            is_open = bool(chunk)
+            *lines, typed = (typed + (chunk or b"\n")).split(b"\n")
+            for line in filter(bytes.strip, lines):
+                link.send(line + b"\n")
+    return 0
+
+
+class _Link:
+    """The connection, and what it would take to carry on over a new one."""
+
+    def __init__(self) -> None:
+        self.connection: _socket.socket | None = None
+        self._received = b""
+        self._unread: list[tuple[bool, bytes]] = []  # lines that were passed on, not yet parsed
+        self._awaited: dict[object, bytes] = {}
+        self._retried: set[object] = set()
+        self._handshake: list[bytes] = []
+        self._replaying = False
+        self._connect()
+
+    def is_awaited(self) -> bool:
+        self._account()
+        return bool(self._awaited)
+
+    def send(self, line: bytes) -> None:
+        self._unread.append((True, line))
+        try:
+            if self.connection:
+                self.connection.sendall(line)
+                return
+        except OSError:
+            pass
+        self._recover()
+
+    def receive(self) -> None:
+        try:
+            chunk = self.connection.recv(1 << 18) if self.connection else b""
+        except OSError:
+            chunk = b""
+        if not chunk:
+            self._recover()
+            return
+        *lines, self._received = (self._received + chunk).split(b"\n")
+        for line in lines:
+            if self._replaying:  # the client has had its answer to `initialize`
+                self._replaying = False
+            else:
+                memctl.write_all(1, line + b"\n")
+                self._unread.append((False, line))
+        if len(self._unread) > 16:  # not sooner: importing json would slow the first answers
+            self._account()
+
+    def _connect(self) -> None:
+        self.connection = memctl.connect_or_start(memctl.MCP_SOCKET)
+        folder = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+        self.connection.sendall(os.fsencode(folder).hex().encode() + b"\n")
+        self._received = b""
+
+    def _recover(self) -> None:
+        """Send again what was not answered. With nothing to send, leave a stopped daemon be."""
+        if self.connection:
+            self.connection.close()
+        self.connection = None
+        self._account()
+        for request_id in self._retried & self._awaited.keys():
+            self._refuse(request_id, _GONE)
+        self._retried = set(self._awaited)
+        if not self._awaited:
+            return
+        handshake = [] if set(self._handshake) & set(self._awaited.values()) else self._handshake
+        self._replaying = bool(handshake)
+        try:
+            self._connect()
+            if self.connection:
+                self.connection.sendall(b"".join([*handshake, *self._awaited.values()]))
+        except (memctl.UnreachableError, memctl.SandboxError, OSError) as error:
+            self.connection = None
+            for request_id in list(self._awaited):
+                self._refuse(request_id, f"memd is unavailable: {error}")
+
+    def _account(self) -> None:
+        import json
+
+        unread, self._unread = self._unread, []
+        for is_sent, line in unread:
+            try:
+                message = json.loads(line)
+                method, request_id = message.get("method"), message.get("id")
+                if not is_sent and method is None:
+                    self._awaited.pop(request_id, None)
+                elif is_sent and method == "notifications/cancelled":
+                    self._awaited.pop(message["params"]["requestId"], None)
+                elif is_sent and method and request_id is not None and "jsonrpc" in message:
+                    self._awaited[request_id] = line
+            except (ValueError, AttributeError, TypeError, KeyError, RecursionError):
+                continue
+            if is_sent and method in {"initialize", "notifications/initialized"}:
+                self._handshake = [line] if method == "initialize" else [*self._handshake, line]
+
+    def _refuse(self, request_id: object, why: str) -> None:
+        import json
+
+        del self._awaited[request_id]
+        reply = {"jsonrpc": "2.0", "id": request_id, "error": {"code": -32603, "message": why}}
+        memctl.write_all(1, json.dumps(reply).encode() + b"\n")

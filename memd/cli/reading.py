@@ -1,0 +1,134 @@
+"""The commands that read memory."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import click
+
+from memd.cli import render
+from memd.cli.options import (
+    QueryCommand,
+    command,
+    json_option,
+    request,
+    selection_options,
+    vault_option,
+)
+from memd.cli.terminal import Terminal
+from memd.memory import browsing, searching
+from memd.memory.briefing import BriefingRequest, briefing
+from memd.memory.core import Memory
+from memd.memory.remarks import remarks_on_search
+from memd.memory.requests import EntryRequest, ListRequest, SearchRequest, Selection
+from memd.memory.status import await_first_index
+from memd.memory.views import Answer
+
+Asked = TypeVar("Asked", bound=Selection)
+Answered = TypeVar("Answered", bound=Answer)
+
+limit_option = click.option("-n", "--limit", type=int, help="How many to show.")
+offset_option = click.option("--offset", type=int, help="How many to skip.")
+
+
+@command("search", QueryCommand)
+@click.argument("query", nargs=-1, required=True)
+@limit_option
+@offset_option
+@selection_options
+@click.option(
+    "--mode",
+    type=click.Choice(["auto", "keyword"], case_sensitive=False),
+    help="`keyword` leaves out search by meaning.",
+)
+@json_option
+def search(terminal: Terminal, query: tuple[str, ...], as_json: bool, **options: object) -> int:
+    """Search this project's memory and the global vaults.
+
+    QUERY is any text. It may use "phrases", AND, OR, NOT, prefix*, type:TYPE and tag:TAG.
+    """
+    asked = request(SearchRequest, terminal, q=" ".join(query), **options)
+    results = _complete(terminal, searching.search, asked)
+    if as_json:
+        terminal.print_json(results)
+    else:
+        terminal.warn(*remarks_on_search(results))
+        terms = frozenset(results.terms)
+        blocks = ["\n".join(render.hit_lines(terminal, hit, terms)) for hit in results.hits]
+        terminal.print_styled(*(["\n\n".join(blocks)] if blocks else []))
+        _say_how_many(terminal, len(results.hits), results.total, asked.offset)
+    return 0 if results.hits else 1
+
+
+@command("list")
+@limit_option
+@offset_option
+@selection_options
+@json_option
+def list_entries(terminal: Terminal, as_json: bool, **options: object) -> int:
+    """List entries, the last updated first."""
+    asked = request(ListRequest, terminal, **options)
+    listing = _complete(terminal, browsing.list_entries, asked)
+    if as_json:
+        terminal.print_json(listing)
+    else:
+        terminal.warn(*listing.notices)
+        terminal.print_styled(*(render.summary_line(terminal, each) for each in listing.entries))
+        _say_how_many(terminal, len(listing.entries), listing.total, asked.offset)
+    return 0 if listing.entries else 1
+
+
+@command("tags")
+@selection_options
+@json_option
+def tags(terminal: Terminal, as_json: bool, **options: object) -> int:
+    """List tags, with the number of entries that have each."""
+    found = _complete(terminal, browsing.list_tags, request(Selection, terminal, **options))
+    if as_json:
+        terminal.print_json(found)
+    else:
+        terminal.warn(*found.notices, *([] if found.tags else ["No entry has a tag."]))
+        terminal.print(*(f"{count}\t{tag}" for tag, count in found.tags.items()))
+    return 0 if found.tags else 1
+
+
+@command("show")
+@click.argument("id")
+@vault_option
+@json_option
+def show(terminal: Terminal, as_json: bool, **options: object) -> None:
+    """Show an entry, with its versions, backlinks and related entries."""
+    entry = browsing.show(terminal.memory, request(EntryRequest, terminal, **options))
+    if as_json:
+        terminal.print_json(entry)
+    else:
+        terminal.print_styled(*render.detail_lines(terminal, entry))
+
+
+@command("briefing")
+@click.option("--budget", type=int, metavar="BYTES", help="Instead of the setting briefing_bytes.")
+@json_option
+def show_briefing(terminal: Terminal, as_json: bool, **options: object) -> None:
+    """Print what an agent is told when it starts here."""
+    told = briefing(terminal.memory, request(BriefingRequest, terminal, **options))
+    if as_json:
+        terminal.print_json(told)
+    else:
+        terminal.print(told.text)
+
+
+def _complete(
+    terminal: Terminal, operation: Callable[[Memory, Asked], Answered], asked: Asked
+) -> Answered:
+    """Run an operation; if a vault is being indexed for the first time, wait and run it again."""
+    answer = operation(terminal.memory, asked)
+    if answer.state != "ready" and await_first_index(terminal.memory, asked, terminal.progress):
+        return operation(terminal.memory, asked)
+    return answer
+
+
+def _say_how_many(terminal: Terminal, shown: int, total: int, offset: int) -> None:
+    if not shown:
+        terminal.warn("Nothing found.")
+    elif terminal.is_watched and offset + shown < total:
+        more = f"{shown} of {total:,}. For more, add -n N or --offset {offset + shown}."
+        terminal.print_styled("", terminal.styled(more, dim=True))

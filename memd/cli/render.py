@@ -1,0 +1,124 @@
+"""How entries look on a terminal, and in a pipe."""
+
+import re
+import time
+from collections.abc import Sequence
+
+from memd.cli.terminal import Terminal
+from memd.entries.times import epoch
+from memd.memory.remarks import remarks_on, remarks_on_write
+from memd.memory.views import Detail, Hit, Summary, Written
+from memd.search.analysis import highlights
+
+_PIPED_SNIPPET_CHARS = 240
+_LEAD_IN_CHARS = 50
+_AGES = (("y", 365 * 86_400), ("mo", 30 * 86_400), ("d", 86_400), ("h", 3600), ("min", 60))
+
+
+def hit_lines(terminal: Terminal, hit: Hit, terms: frozenset[str]) -> list[str]:
+    """A hit: what it is, where it is, and the words around the match."""
+    style = terminal.styled
+    place = f"{_shortened(terminal, hit.path)}:{hit.line}"
+    under = f" › {hit.heading}" if hit.heading and hit.heading != hit.title else ""
+    lines = [
+        f"{style(hit.title, bold=True)}  {_facts(terminal, hit)}",
+        f"  {style(place, fg='cyan')}{style(under, dim=True)}",
+        *(f"  {style(remark, fg='yellow')}" for remark in remarks_on(hit)),
+    ]
+    if excerpt := _excerpt(terminal, hit, terms):
+        lines.append(f"  {excerpt}")
+    return lines
+
+
+def summary_line(terminal: Terminal, entry: Summary) -> str:
+    """An entry on one line. In a pipe, tabs separate id, type, date, vault and title."""
+    style, remarks = terminal.styled, "; ".join(remarks_on(entry))
+    if not terminal.is_watched:
+        fields = [entry.id, entry.type, entry.updated[:10], entry.vault, entry.title, remarks]
+        return style("\t".join(fields).rstrip("\t"))
+    line = f"{style(entry.title, bold=True)}  {_facts(terminal, entry)}"
+    return f"{line}  {style(remarks, fg='yellow')}" if remarks else line
+
+
+def detail_lines(terminal: Terminal, entry: Detail) -> list[str]:
+    """A whole entry, and what leads to and from it."""
+    style = terminal.styled
+    facts = {
+        "id": entry.id,
+        "type": entry.type,
+        "vault": entry.vault,
+        "path": entry.path,
+        "tags": ", ".join(entry.tags),
+        "evidence": ", ".join(entry.evidence),
+        "resolves": ", ".join(entry.resolves),
+        "updated": entry.updated,
+        "version": entry.version,
+    }
+    lines = [style(entry.title, bold=True)]
+    lines += [f"{style(f'{k}:'.ljust(10), dim=True)}{style(v)}" for k, v in facts.items() if v]
+    lines += [style(remark, fg="yellow") for remark in (*remarks_on(entry), *entry.warnings)]
+    lines += ["", style(entry.body)] if entry.body else []
+    groups = {"Versions": entry.chain, "Backlinks": entry.backlinks, "Related": entry.related}
+    for name, references in groups.items():
+        if references:
+            lines += ["", style(f"{name}:", bold=True)]
+            lines += [f"  {style(each.id, fg='cyan')}  {style(each.title)}" for each in references]
+    return lines
+
+
+def report_write(terminal: Terminal, verb: str, written: Written, *, as_json: bool) -> None:
+    """Say what a write did."""
+    if as_json:
+        terminal.print_json(written)
+        return
+    opening = "Kept" if written.duplicate else verb
+    terminal.print(f"{opening} {written.id} in {_shortened(terminal, written.path)}")
+    terminal.print(*remarks_on_write(written))
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Rows in aligned columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def counted(number: int, one: str, many: str) -> str:
+    """A number with its noun."""
+    return f"{number:,} {one if number == 1 else many}"
+
+
+def _facts(terminal: Terminal, entry: Summary) -> str:
+    when = _age(entry.updated) if terminal.is_watched else entry.updated[:10]
+    return terminal.styled(f"({entry.type}, {when}) [{entry.id}]", dim=True)
+
+
+def _age(updated: str) -> str:
+    seconds = time.time() - epoch(updated)
+    ages = (f"{seconds // length:.0f}{unit} ago" for unit, length in _AGES if seconds >= length)
+    return next(ages, "just now" if seconds > -60 else updated[:10])
+
+
+def _shortened(terminal: Terminal, path: str) -> str:
+    """For a person, a path from here or from home. A program gets it whole."""
+    home = f"{terminal.memory.places.home}/"
+    if terminal.is_watched and terminal.cwd != "/" and path.startswith(f"{terminal.cwd}/"):
+        return path.removeprefix(f"{terminal.cwd}/")
+    return f"~/{path.removeprefix(home)}" if terminal.is_watched and path.startswith(home) else path
+
+
+def _excerpt(terminal: Terminal, hit: Hit, terms: frozenset[str]) -> str:
+    width = 2 * terminal.columns - 6 if terminal.is_watched else _PIPED_SNIPPET_CHARS
+    text = " ".join(re.sub(r"^#+ .*\n(?=\s*\S)", "", hit.snippet).split())
+    if len(text) > width:
+        first, _ = next(highlights(text, terms), (0, 0))
+        start = text.rfind(" ", 0, max(min(first - _LEAD_IN_CHARS, len(text) - width), 0)) + 1
+        start = start if first - start < width else first
+        text = "…" * bool(start) + text[start : start + width] + "…" * (start + width < len(text))
+    pieces, done = [], 0
+    for start, end in highlights(text, terms) if terminal.is_watched else ():
+        pieces += [
+            terminal.styled(text[done:start]),
+            terminal.styled(text[start:end], fg="red", bold=True),
+        ]
+        done = end
+    return "".join([*pieces, terminal.styled(text[done:])])

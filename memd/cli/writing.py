@@ -1,0 +1,153 @@
+"""The commands that add, change and remove entries."""
+
+import tempfile
+from typing import Any
+
+import click
+
+from memd.cli import render
+from memd.cli.options import TextCommand, command, json_option, request, vault_option
+from memd.cli.terminal import Terminal
+from memd.errors import InvalidError, MemdError
+from memd.memory import browsing, forgetting, revising, writing
+from memd.memory.requests import EntryRequest, InVault
+from memd.memory.views import Written
+
+title_option = click.option("--title", help="One line; without it, the text's first.")
+body_option = click.option("--body", help="Markdown, or - for standard input.")
+type_option = click.option("--type", help="Such as decision, convention, correction or todo.")
+tag_option = click.option("--tag", "tags", multiple=True, help="Repeat it, or use commas.")
+supersedes_option = click.option(
+    "--supersedes", multiple=True, metavar="ID", help="An entry that this one replaces."
+)
+resolves_option = click.option(
+    "--resolves", multiple=True, metavar="ID", help="A todo that this one closes."
+)
+evidence_option = click.option(
+    "--evidence", multiple=True, metavar="PATH[:LINES]", help="Code that it rests on."
+)
+
+
+def _adding(name: str, summary: str) -> click.Command:
+    @command(name, TextCommand)
+    @click.argument("text", nargs=-1)
+    @title_option
+    @body_option
+    @type_option
+    @tag_option
+    @supersedes_option
+    @resolves_option
+    @evidence_option
+    @click.option("--global", "is_global", is_flag=True, help="Remember it for every project.")
+    @click.option("--vault", metavar="NAME", help="Write to this vault, in its format.")
+    @json_option
+    def run(
+        terminal: Terminal, text: tuple[str, ...], body: str | None, as_json: bool, **options: Any
+    ) -> None:
+        words = " ".join(text) or None
+        if words and body is not None:
+            if options["title"]:
+                raise InvalidError("give at most two of TEXT, --title and --body.")
+            options["title"] = words
+        elif body is None:
+            is_piped = not (words or options["title"] or "0" in terminal.terminals)
+            body = "-" if is_piped else words
+        asked = request(writing.AddRequest, terminal, body=terminal.text_or_stdin(body), **options)
+        render.report_write(terminal, "Added", writing.add(terminal.memory, asked), as_json=as_json)
+
+    run.help = summary
+    return run
+
+
+add = _adding("add", "Remember something. TEXT is the body, or - for standard input.")
+record = _adding("record", "The same as `add`, under Jotbook's name for it.")
+
+
+@command("edit")
+@click.argument("id")
+@title_option
+@body_option
+@type_option
+@tag_option
+@supersedes_option
+@resolves_option
+@evidence_option
+@click.option("--version", help="Fail unless the entry is still at this version, from `show`.")
+@vault_option
+@json_option
+def edit(
+    terminal: Terminal, version: str | None, vault: str | None, as_json: bool, **options: Any
+) -> None:
+    """Change an entry, in $EDITOR unless options say how. A list that is given replaces the old."""
+    which = request(EntryRequest, terminal, id=options.pop("id"), vault=vault)
+    options["body"] = terminal.text_or_stdin(options["body"])
+    if all(value in {None, ()} for value in options.values()):
+        written = _edit_in_editor(terminal, which, version)
+    else:
+        version = version or browsing.show(terminal.memory, which).version
+        asked = request(
+            revising.EditRequest, terminal, id=which.id, vault=vault, version=version, **options
+        )
+        written = revising.edit(terminal.memory, asked)
+    if written is None:
+        terminal.warn("Nothing changed.")
+    else:
+        render.report_write(terminal, "Edited", written, as_json=as_json)
+
+
+@command("forget")
+@click.argument("id")
+@click.option("--purge", is_flag=True, help="Also erase it from memd's trash and index.")
+@vault_option
+@json_option
+def forget(terminal: Terminal, as_json: bool, **options: object) -> None:
+    """Take an entry out of its vault. `restore` brings it back."""
+    gone = forgetting.forget(
+        terminal.memory, request(forgetting.ForgetRequest, terminal, **options)
+    )
+    if as_json:
+        terminal.print_json(gone)
+    elif not gone.purged:
+        terminal.print(f"Forgot {gone.id}. `memctl restore {gone.id}` brings it back.")
+    else:
+        terminal.print(f"Purged {gone.id}.")
+        if gone.in_git_history:
+            terminal.print(f"The git history of {gone.path} still holds it.")
+
+
+@command("restore")
+@click.argument("id", required=False)
+@vault_option
+@json_option
+def restore(terminal: Terminal, vault: str | None, as_json: bool, **options: str | None) -> int:
+    """Bring back a forgotten entry. Without ID, list them."""
+    if options["id"] is not None:
+        which = request(EntryRequest, terminal, vault=vault, **options)
+        render.report_write(
+            terminal, "Restored", forgetting.restore(terminal.memory, which), as_json=as_json
+        )
+        return 0
+    trash = forgetting.list_trash(terminal.memory, request(InVault, terminal, vault=vault))
+    if as_json:
+        terminal.print_json(trash)
+    elif trash.entries:
+        terminal.print(*render.table([(e.id, e.forgotten[:10], e.title) for e in trash.entries]))
+    else:
+        terminal.warn("Nothing has been forgotten here.")
+    return 0 if trash.entries else 1
+
+
+def _edit_in_editor(terminal: Terminal, which: EntryRequest, version: str | None) -> Written | None:
+    terminal.move_to_client()
+    before, current = revising.own_text(terminal.memory, which)
+    # As bytes, or click would change the line ends.
+    edited = click.edit(revising.own_bytes(before), extension=".md", require_save=False)
+    if edited is None or edited == revising.own_bytes(before):
+        return None
+    try:
+        text = edited.decode(errors="surrogateescape")
+        return revising.replace_own_text(terminal.memory, which, version or current, text)
+    except (MemdError, OSError) as error:
+        with tempfile.NamedTemporaryFile(prefix="memd-edit-", suffix=".md", delete=False) as kept:
+            kept.write(edited)
+        raise InvalidError(f"{error} Your text is kept in {kept.name}.") from error

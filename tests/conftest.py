@@ -1,0 +1,36 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.user import User
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def new_user():
+    """Makes users, each with a scratch HOME and MEMD_HOME, and stops their daemons afterwards."""
+    # Not tmp_path: the path of a socket must be short.
+    folder = Path(tempfile.mkdtemp(prefix="memd-")).resolve()
+    users = []
+
+    def make():
+        users.append(User(folder / str(len(users))))
+        return users[-1]
+
+    yield make
+    for each in users:
+        each.stop()
+    logs = [each.memd_home / "memd.log" for each in users if not each.expects_failures]
+    lines = [line for log in logs if log.exists() for line in log.read_text().splitlines()]
+    shutil.rmtree(folder, ignore_errors=True)
+    assert not [line for line in lines if '"frames"' in line]
+
+
+@pytest.fixture
+def user(new_user):
+    return new_user()
