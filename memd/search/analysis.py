@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator
 
 import Stemmer
 
+from memd.search.english import BASE_FORMS
+
 _CACHED_CHUNKS = 60_000
 _LONGEST_TERM = 128  # a SHA-512 in hex
 _KEPT = b"_+#"
@@ -30,13 +32,6 @@ _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200b-\u20
 _UNMARKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i"})
 _CAMEL_PART = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^A-Z\d]+|[A-Z]|\d+")
 _CHUNK = re.compile(r"[\w+#\x80-\U0010ffff]+")
-
-STOP_WORDS = frozenset(
-    """a about am an and any are as at be been being but by can could d did do does doing for from
-    had has have having he her here him his how i if in into is it its ll m me my of on or our re s
-    she should so some t than that the their them then there these they this those to us ve was we
-    were what when where which who whom why will with would you your""".split()  # noqa: SIM905
-)
 
 _stemmers = threading.local()  # a stemmer must not be shared between threads
 
@@ -74,7 +69,7 @@ def stem(word: str) -> str:
     """The term for one folded word."""
     if not hasattr(_stemmers, "english"):
         _stemmers.english = Stemmer.Stemmer("english", 0)
-    term: str = _stemmers.english.stemWord(word[:_LONGEST_TERM])
+    term: str = _stemmers.english.stemWord(BASE_FORMS.get(word, word)[:_LONGEST_TERM])
     return term
 
 

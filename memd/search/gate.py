@@ -1,23 +1,45 @@
 """Decides which entries bear on a prompt clearly enough to be offered unasked."""
 
+import math
+from typing import TYPE_CHECKING
+
+from memd.search.blending import Candidate, weigh
 from memd.search.index import Index
-from memd.search.query import Query, Text
-from memd.search.ranking import Match, rank
+from memd.search.matching import Matcher
+from memd.search.query import plain_query
+from memd.search.ranking import Match
 from memd.search.terms import Filters
 
-_FEWEST_TERMS = 2
-_COVERAGE = 0.6
+if TYPE_CHECKING:
+    from memd.search.meaning.library import Library
+
+_LEADERS = 10
+_FEWEST_WORDS = 2
+_MOST_RARITY = 3  # or a long prompt would pass on its length alone
 
 
-def clearly_relevant(index: Index, prompt: str, filters: Filters, limit: int) -> list[Match]:
-    """The entries with a passage that holds most of what is rare in the prompt."""
-    ranking = rank(index, Query(loose=[Text(word) for word in prompt.split()]), filters, limit)
-    loaded = index.catalog.load([match.key for match in ranking.matches])
-    relevant = []
-    for match in (match for match in ranking.matches if match.key in loaded):
-        passages = loaded[match.key].passages
-        number = passages.best(ranking.weights)
-        held = [w for term, w in ranking.weights.items() if f" {term} " in passages.terms[number]]
-        if len(held) >= _FEWEST_TERMS and sum(held) >= _COVERAGE * sum(ranking.weights.values()):
-            relevant.append(match._replace(passage=number))
-    return relevant
+def clearly_relevant(
+    index: Index, prompt: str, filters: Filters, limit: int, library: "Library | None" = None
+) -> list[Match]:
+    """The entries that are close to the prompt in both words and meaning, best first."""
+    query = plain_query(prompt)
+    matcher = Matcher(index.terms, query)
+    if len(matcher.words) - len(matcher.unknown()) < _FEWEST_WORDS:
+        return []
+    leaders, _ = matcher.reader.best(filters.restrict(matcher.query), _LEADERS)
+    candidates = weigh(matcher, query, filters, dict(leaders), library)
+    entries = matcher.reader.size_of(filters.vaults)
+    clear = [each for each in candidates if _is_clear(each, len(matcher.words), entries)]
+    return [Match(each.key, each.score, each.passage) for each in clear[:limit]]
+
+
+def _is_clear(candidate: Candidate, words: int, entries: int) -> bool:
+    """The more entries there are, the closer one of them comes by chance."""
+    if candidate.held < _FEWEST_WORDS:
+        return False
+    coverage = candidate.held / words
+    rarity = min(candidate.rarity, _MOST_RARITY)
+    scale = math.log10(entries)
+    if candidate.cosine is None:
+        return coverage + 0.35 * rarity >= 1.1 + 0.11 * scale
+    return candidate.cosine + 0.2 * coverage + 0.06 * rarity >= 0.57 + 0.04 * scale

@@ -4,11 +4,11 @@ import shutil
 import sqlite3
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import structlog
 from tantivy import Query
@@ -21,8 +21,8 @@ log = structlog.get_logger()
 Result = TypeVar("Result")
 
 # Raise it with any change to what is stored or to how text is read or analysed.
-VERSION = 1
-_BATCH = 500
+VERSION = 2
+_BATCH = 100
 
 
 @dataclass
@@ -32,6 +32,19 @@ class Change:
     added: list[int] = field(default_factory=list)
     removed: list[int] = field(default_factory=list)
     citing: list[int] = field(default_factory=list)  # those of `added` that cite code
+
+
+class Follower(Protocol):
+    """Keeps something of its own for each entry. It is called on the writing thread."""
+
+    def committed(self, changes: Mapping[str, Change]) -> None:
+        """Entries have come and gone, by vault."""
+
+    def cleared(self) -> None:
+        """All entries are gone, and their keys will be used again."""
+
+    def scrub(self) -> None:
+        """Erase what removed entries left behind."""
 
 
 class OutdatedError(Exception):
@@ -44,6 +57,7 @@ class Index:
     def __init__(self, parent: Path) -> None:
         self.folder = parent / f"v{VERSION}"
         self.generations: Counter[str] = Counter()  # by vault; rises with each commit to it
+        self.followers: list[Follower] = []
         self._changes: dict[str, Change] = {}
         self._publishing = threading.Lock()
         for other in parent.glob("v*"):
@@ -78,6 +92,8 @@ class Index:
             self._changes = {}
             self.generations.update(list(self.generations))
             self._open()
+        for follower in self.followers:
+            follower.cleared()
 
     def close(self) -> None:
         for half in ("_writer", "catalog"):
@@ -91,6 +107,11 @@ class Index:
             return [loaded[key] for key in keys]
         except KeyError:
             raise OutdatedError from None
+
+    def batches(self, keys: Sequence[int]) -> Iterator[list[Stored]]:
+        """Those of these entries that still exist, a few at a time."""
+        for start in range(0, len(keys), _BATCH):
+            yield list(self.catalog.load(keys[start : start + _BATCH]).values())
 
     def consistently(self, read: Callable[[], Result]) -> Result:
         """Run a read that spans both halves. If a commit cuts in, hold off the next and retry."""
@@ -132,18 +153,21 @@ class Index:
             self.catalog.commit()
             self.terms = terms
             self.generations.update(changes.keys())
+        for follower in self.followers if changes else []:
+            follower.committed(changes)
         return changes
 
     def scrub(self) -> None:
         """Erase what removed entries left behind. tantivy keeps their terms until it merges."""
         self._writer.clear()
-        keys = self.catalog.keys()
-        for start in range(0, len(keys), _BATCH):
-            for stored in self.catalog.load(keys[start : start + _BATCH]).values():
+        for batch in self.batches(self.catalog.keys()):
+            for stored in batch:
                 self._writer.add(stored.key, stored.vault, record_of(stored.entry, stored.path))
         self.terms = self._writer.commit()
         self._writer.collect_garbage()
         self.catalog.scrub()
+        for follower in self.followers:
+            follower.scrub()
 
 
 def is_damage(error: BaseException) -> bool:

@@ -1,11 +1,13 @@
 """Reads whatever a person or an agent typed. Nothing is a syntax error."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from memd.errors import TooLargeError
 
 MAX_QUERY_CHARS = 20_000
+LETTERS = re.compile(r"(?<![^\W_])[^\W\d_]++(?!\d)")  # a word, with no digit on it
 _MAX_DEPTH = 16
 _DEFAULT_NEARNESS = 10
 _OPERATORS = frozenset({"AND", "OR", "NOT"})
@@ -59,6 +61,7 @@ Node = Text | Field | Not | Group
 class Query:
     """An entry must satisfy all of `required` and none of `excluded`; `loose` words rank it."""
 
+    text: str = ""
     loose: list[Text] = field(default_factory=list)
     required: list[Node] = field(default_factory=list)
     excluded: list[Node] = field(default_factory=list)
@@ -68,15 +71,35 @@ class Query:
         fields: list[Node] = [node for node in self.required if isinstance(node, Field)]
         return Query(required=fields, excluded=self.excluded)
 
+    def wording(self) -> str:
+        """What the query is about: its words and phrases, without operators or exclusions."""
+        if not self.required and not self.excluded:
+            return self.text
+        return " ".join(each.text for each in (*self.loose, *self.required) if type(each) is Text)
+
+    def respelled(self, spellings: Mapping[str, str]) -> "Query":
+        """The query with some of its loose words replaced."""
+
+        def mend(text: str) -> str:
+            return LETTERS.sub(lambda word: spellings.get(word[0], word[0]), text)
+
+        loose = [replace(each, text=mend(each.text)) for each in self.loose]
+        return replace(self, text=mend(self.text), loose=loose)
+
 
 def parse_query(text: str, *, every_word: bool = False) -> Query:
     """Any word may match, unless `every_word` asks for Claude Journal's implicit AND."""
     if len(text) > MAX_QUERY_CHARS:
         raise TooLargeError(f"`q` is over {MAX_QUERY_CHARS:,} characters. Shorten it.")
-    query = Query()
+    query = Query(text.strip())
     for node in _Parser(_tokenise(text), every_word).sequence(depth=0):
         _place(node, query, is_loose=not every_word)
     return query
+
+
+def plain_query(text: str) -> Query:
+    """A query in which nothing is an operator."""
+    return Query(text, [Text(word) for word in text.split()])
 
 
 def _place(node: Node, query: Query, *, is_loose: bool) -> None:

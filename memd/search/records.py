@@ -13,8 +13,8 @@ from memd.search.passages import Passages, analyse_entry
 from memd.vaults.formats.memcrate import label
 
 # A mark is an exact label to filter by. "name" is what a link may call the entry, "link" a name
-# that it links to, "cites" the name of a file that it cites.
-MarkKind = Literal["type", "tag", "project", "topic", "name", "link", "cites", "is"]
+# that it links to, "cites" the name of a file that it cites, "day" a day on which it was written.
+MarkKind = Literal["type", "tag", "project", "topic", "name", "link", "cites", "day", "is"]
 STUB_SEPARATOR = ",\n    "
 _LONGEST_MARK = 300
 
@@ -128,6 +128,7 @@ def stub_text(entry: Entry) -> str:
 
 def _marks(entry: Entry, path: str) -> list[str]:
     marks = {mark("type", entry.type)}
+    marks.update(mark("day", time.partition("T")[0]) for time in (entry.created, entry.updated))
     for tag in entry.tags:  # `a/b` is also an `a`
         levels = tag[:_LONGEST_MARK].split("/")
         marks.update(mark("tag", "/".join(levels[: n + 1])) for n in range(len(levels)))

@@ -5,7 +5,8 @@ import heapq
 from tantivy import Occur, Query
 
 from memd.entries.model import Entry
-from memd.search.analysis import STOP_WORDS, analyse
+from memd.search.analysis import analyse
+from memd.search.english import STOP_WORDS
 from memd.search.index import Index
 from memd.search.records import Stored
 from memd.search.terms import SCHEMA, TEXT, Filters

@@ -8,7 +8,7 @@ from typing import Literal
 import tantivy
 from tantivy import FieldType, Occur, Query
 
-from memd.search.records import Record
+from memd.search.records import MarkKind, Record
 
 TEXT = "text"
 Facet = Literal["vault", "type", "tag"]
@@ -73,11 +73,22 @@ def has_mark(mark: str) -> Query:
     return _any_of("mark", [mark])
 
 
+def has_mark_like(kind: MarkKind, pattern: str) -> Query:
+    """Matches the entries with a mark of this kind whose value fits a regular expression."""
+    return Query.regex_query(SCHEMA, "mark", f"{kind}:({pattern})")
+
+
+def has_key(keys: Collection[int]) -> Query:
+    """Matches the entries with these keys."""
+    return _any_of("key", keys)
+
+
 class TermReader:
     """The term index as it stood at one commit."""
 
     def __init__(self, searcher: tantivy.Searcher) -> None:
         self.searcher = searcher
+        self.size = searcher.num_docs
 
     def best(self, query: Query, limit: int) -> tuple[list[tuple[int, float]], int]:
         """The keys and scores of the best matches, and how many match in all."""
@@ -85,12 +96,26 @@ class TermReader:
         scores = [score for score, _ in found.hits]
         return list(zip(self._keys(found), scores, strict=True))[:limit], _count(found)
 
+    def scores(self, query: Query, keys: Collection[int]) -> dict[int, float]:
+        """The scores of those of these entries that match."""
+        if not keys:
+            return {}
+        return dict(self.best(query.and_must_match(unscored(has_key(keys))), len(keys))[0])
+
+    def holders(self, term: str) -> int:
+        """How many entries hold a term, in any vault. One that was just removed may count."""
+        return self.searcher.doc_freq(TEXT, term)
+
+    def size_of(self, vaults: Collection[str]) -> int:
+        """About how many entries these vaults hold."""
+        return min(sum(self.searcher.doc_freq("vault", vault) for vault in vaults), self.size)
+
     def newest(
         self, query: Query, limit: int, offset: int = 0, *, reverse: bool = False
     ) -> tuple[list[int], int]:
         """The keys of the last updated matches, and how many match in all."""
         order = tantivy.Order.Asc if reverse else tantivy.Order.Desc
-        most = self.searcher.num_docs
+        most = self.size
         found = self.searcher.search(
             query, max(min(limit, most), 1), True, "order", min(offset, most), order
         )

@@ -1,0 +1,132 @@
+"""Weighs a few dozen entries by keyword and by meaning together. docs/search.md has the reasons."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from memd.search.analysis import analyse
+from memd.search.matching import EXACT, Matcher
+from memd.search.query import Query
+from memd.search.terms import Filters
+
+if TYPE_CHECKING:
+    from memd.search.meaning.library import Library, Likeness, Scan
+
+KEYWORD_WEIGHT = 0.15
+_COVERAGE_WEIGHT = 0.07
+_MEANING_WEIGHT = 0.65
+_PERIOD_WEIGHT = 0.13
+_NEAREST = 30
+_WORD = re.compile(r"[^\W_]+")
+_POINT = 256  # for each word held; its rarity, at most 1, is added to that
+
+
+@dataclass
+class Candidate:
+    """All that speaks for one entry."""
+
+    key: int
+    keyword: float  # BM25, as a share of the best
+    exact: bool
+    held: int  # how many of the query's words
+    rarity: float  # theirs together, each from 0 to 1
+    score: float = 0
+    cosine: float | None = None  # None until it has vectors
+    passage: int | None = None
+
+
+def weigh(
+    matcher: Matcher,
+    query: Query,
+    filters: Filters,
+    leaders: Mapping[int, float],
+    library: "Library | None",
+) -> list[Candidate]:
+    """The leaders by keyword and the nearest by meaning, best first."""
+    likeness: dict[int, Likeness] = {}
+    if library is None:
+        points = _points(matcher, filters, leaders)
+    else:
+        wording = query.wording()
+        probe = library.encoder.probe(wording, _weights(matcher, wording))
+        with library.scan(probe, filters.vaults) as scan:
+            points = _points_with_nearest(matcher, filters, leaders, scan)
+            likeness = scan.likeness(points)
+    reader = matcher.reader
+    bm25 = {**leaders, **reader.scores(matcher.query, points.keys() - leaders.keys())}
+    dated = reader.scores(matcher.period, points) if matcher.period else {}
+    top = top_of(bm25.values())
+    meaning = _meaning(likeness, sorted(bm25, key=lambda key: -bm25[key]))
+
+    candidates = []
+    for key, tally in points.items():
+        (exact, keyword), (held, rarity) = divmod(bm25.get(key, 0), EXACT), divmod(tally, _POINT)
+        each = Candidate(key, keyword / top, bool(exact), int(held), rarity)
+        each.score = (
+            each.exact
+            + KEYWORD_WEIGHT * each.keyword
+            + _COVERAGE_WEIGHT * held / max(len(matcher.words), 1)
+            + _MEANING_WEIGHT * max(meaning.get(key, 0), 0)
+            + _PERIOD_WEIGHT * (key in dated)
+        )
+        if key in likeness:
+            _, each.passage, each.cosine = likeness[key]
+        candidates.append(each)
+    return sorted(candidates, key=lambda each: (-each.score, each.key))
+
+
+def top_of(scores: Iterable[float]) -> float:
+    """The best BM25 among some of tantivy's scores, or 1 if there is none to divide by."""
+    return max((score % EXACT for score in scores), default=0) or 1
+
+
+def floor_for(entries: int) -> float:
+    """The cosine that the nearest of so many entries may reach by chance."""
+    return 0.17 + 0.05 * math.log10(entries or 1)
+
+
+def is_on_topic(matcher: Matcher, candidates: list[Candidate], floor: float) -> bool:
+    """False when all that matches is a stray word or two, in entries about something else."""
+    words = len(matcher.words)
+    return not matcher.unknown() or any(
+        each.cosine is None or each.cosine >= floor or each.held >= min(words - 1, words // 2 + 1)
+        for each in candidates
+    )
+
+
+def _weights(matcher: Matcher, text: str) -> dict[str, float]:
+    """The telling words as typed. A name that is in every note must not steer the model."""
+    terms = {word: analyse(word)[0] for word in _WORD.findall(text)}
+    telling = set(matcher.words)
+    return {word: matcher.rarity(term) ** 0.5 for word, term in terms.items() if term in telling}
+
+
+def _points(matcher: Matcher, filters: Filters, keys: Iterable[int]) -> dict[int, float]:
+    """A tally of words held, for those of these entries that pass the filters and operators."""
+    points = {term: _POINT + matcher.rarity(term) for term in matcher.words}
+    return matcher.reader.scores(filters.restrict(matcher.tally(points)), set(keys))
+
+
+def _points_with_nearest(
+    matcher: Matcher, filters: Filters, leaders: Iterable[int], scan: "Scan"
+) -> dict[int, float]:
+    nearest = scan.nearest(_NEAREST)
+    points = _points(matcher, filters, [*leaders, *nearest])
+    if sum(key not in points for key in nearest) * 2 <= len(nearest):
+        return points
+    # Most were ruled out, so look again among only those that are allowed.
+    allowed = matcher.reader.every(filters.restrict(matcher.tally({})))
+    return _points(matcher, filters, [*leaders, *scan.nearest(_NEAREST, among=allowed)])
+
+
+def _meaning(likeness: Mapping[int, "Likeness"], by_keyword: list[int]) -> dict[int, float]:
+    """Scores for meaning. An entry without vectors gets the one typical of its place by keyword."""
+    meaning = {key: each.score for key, each in likeness.items()}
+    if known := sorted((meaning[key] for key in by_keyword if key in meaning), reverse=True):
+        for place, key in enumerate(by_keyword):
+            meaning.setdefault(key, known[place * len(known) // len(by_keyword)])
+    elif meaning:
+        meaning |= dict.fromkeys(by_keyword, max(meaning.values()))
+    return meaning

@@ -1,0 +1,87 @@
+"""Where a model comes from, and the folder in which memd keeps its copy and its vectors."""
+
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from memd.entries.model import digest
+from memd.errors import UnavailableError
+from memd.host import files
+
+TOKENIZER = "tokenizer.json"
+GRAPH = "model.onnx"
+VECTORS = "vectors.db"
+_GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_VERSION = "1"  # raise it with any change to how vectors are made
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model by its name on Hugging Face, or by the path of a folder."""
+
+    name: str
+    folder: Path
+
+    @classmethod
+    def named(cls, name: str, parent: Path) -> "Model":
+        """The model for a setting. Other files in the user's folder make it another model."""
+        source = _local(name)
+        stamps = [files.stamp(source / file) or "" for file in _GRAPHS] if source else []
+        return cls(name, parent / digest(_VERSION, name, *stamps))
+
+    @property
+    def installed(self) -> Path:
+        """Holds the tokenizer and the graph. It appears whole or not at all."""
+        return self.folder / "model"
+
+    def install(self) -> None:
+        """Fetch the model, and store it in the form that takes the least memory to run."""
+        import onnxruntime
+
+        source = _local(self.name)
+        tokenizer, graph = _find(source) if source else _download(self.name)
+        files.make_folder(self.folder, 0o700)
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            staged = Path(scratch, "model")
+            staged.mkdir()
+            shutil.copyfile(tokenizer, staged / TOKENIZER)
+            options = onnxruntime.SessionOptions()
+            options.graph_optimization_level = (
+                onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+            )
+            options.optimized_model_filepath = str(staged / GRAPH)
+            # Weights in a file of their own are mapped, not copied.
+            options.add_session_config_entry(
+                "session.optimized_model_external_initializers_file_name", "weights"
+            )
+            onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            staged.rename(self.installed)
+
+
+def _local(name: str) -> Path | None:
+    return Path(os.path.expanduser(name)) if name.startswith(("/", "~")) else None
+
+
+def _find(folder: Path) -> tuple[Path, Path]:
+    graph = next((folder / name for name in _GRAPHS if (folder / name).is_file()), None)
+    if graph is None or not (folder / TOKENIZER).is_file():
+        raise UnavailableError(f"the folder must hold {TOKENIZER} and {' or '.join(_GRAPHS)}")
+    return folder / TOKENIZER, graph
+
+
+def _download(repository: str) -> tuple[Path, Path]:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        tokenizer = Path(hf_hub_download(repository, TOKENIZER))
+    except errors.LocalEntryNotFoundError as error:
+        raise UnavailableError("it cannot be downloaded from Hugging Face") from error
+    for name in _GRAPHS:
+        try:
+            return tokenizer, Path(hf_hub_download(repository, name))
+        except errors.EntryNotFoundError:
+            continue
+    raise UnavailableError(f"none of {', '.join(_GRAPHS)} can be downloaded from Hugging Face")

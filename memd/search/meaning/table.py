@@ -1,0 +1,95 @@
+"""The sketches of one vault's passages, in memory, where a scan of all of them is fast."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memd.search.meaning.store import Sketch
+
+_GONE = -1
+_FAR = 1 << 14
+_PASSAGES_PER_ENTRY = 6  # how many near passages to look at for each entry that is wanted
+
+
+class Table:
+    """Passages in the order of arrival, an entry's side by side. The caller serialises access."""
+
+    def __init__(self) -> None:
+        self._places: dict[int, range] = {}  # by entry key
+        self._size = self._gone = 0
+        self._keys = np.empty(0, np.int64)
+        self._rows = np.empty(0, np.int64)
+        self._signs = np.empty((0, 0), np.uint64)  # a passage is a column: that scans 3x faster
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __contains__(self, key: int) -> bool:
+        return key in self._places
+
+    def add(self, entries: Mapping[int, Sequence[Sketch]]) -> None:
+        sketches = [sketch for passages in entries.values() for sketch in passages]
+        if not sketches:
+            return
+        signs = np.frombuffer(b"".join(each.signs for each in sketches), np.uint64)
+        columns = signs.reshape(len(sketches), -1).T
+        if self._size + len(sketches) > len(self._keys):
+            self._repack(len(columns), spare=len(sketches) + self._size // 2)
+        added = slice(self._size, self._size + len(sketches))
+        self._signs[:, added] = columns
+        self._rows[added] = [each.row for each in sketches]
+        for key, passages in entries.items():
+            self._places[key] = place = range(self._size, self._size + len(passages))
+            self._keys[place.start : place.stop] = key
+            self._size = place.stop
+
+    def remove(self, keys: Collection[int]) -> None:
+        for key in keys:
+            if place := self._places.pop(key, None):
+                self._keys[place.start : place.stop] = _GONE
+                self._gone += len(place)
+        if self._gone > self._size // 2:
+            self._repack(len(self._signs), spare=0)
+
+    def distances(self, signs: bytes) -> NDArray[np.uint16]:
+        """In how many bits each passage differs from a query."""
+        distances = np.zeros(self._size, np.uint16)
+        for row, word in zip(self._signs, np.frombuffer(signs, np.uint64), strict=False):
+            distances += np.bitwise_count(row[: self._size] ^ word)
+        return distances
+
+    def nearest(
+        self, distances: NDArray[np.uint16], count: int, among: Collection[int] | None
+    ) -> dict[int, int]:
+        """About `count` of the nearest entries' keys, each with its distance."""
+        keys = self._keys[: self._size]
+        if among is not None:
+            distances = np.where(np.isin(keys, list(among)), distances, _FAR)
+        elif self._gone:
+            distances = np.where(keys != _GONE, distances, _FAR)
+        most = count * _PASSAGES_PER_ENTRY
+        bound = np.partition(distances, most)[most] if most < len(distances) else _FAR
+        near = np.flatnonzero(distances <= min(bound, _FAR - 1))
+        near = near[np.argsort(distances[near], kind="stable")][:most][::-1]
+        return dict(zip(keys[near].tolist(), distances[near].tolist(), strict=True))
+
+    def passages(self, distances: NDArray[np.uint16], key: int, count: int) -> dict[int, int]:
+        """The numbers of an entry's nearest passages, each with its row in the store."""
+        place = self._places[key]
+        numbers = distances[place.start : place.stop].argsort(kind="stable")[:count].tolist()
+        return {number: self._rows.item(place[number]) for number in numbers}
+
+    def _repack(self, words: int, spare: int) -> None:
+        live = np.flatnonzero(self._keys[: self._size] != _GONE)
+        signs = np.empty((words, len(live) + spare), np.uint64)
+        if len(live):
+            signs[:, : len(live)] = self._signs[:, live]
+        self._signs = signs
+        self._keys = np.pad(self._keys[live], (0, spare))
+        self._rows = np.pad(self._rows[live], (0, spare))
+        self._size = 0
+        for key, place in self._places.items():
+            self._places[key] = range(self._size, self._size + len(place))
+            self._size += len(place)
+        self._gone = 0
