@@ -17,6 +17,7 @@ from memd.indexing import snapshots
 from memd.indexing.indexer import Indexer
 from memd.memory.recent import RecentWrites
 from memd.search.index import Change, Index
+from memd.search.meaning.service import Meaning
 from memd.sync import Sync
 from memd.vaults.registry import Registry
 from memd.vaults.trash import Trash
@@ -53,6 +54,7 @@ class Memory:
     def indexer(self) -> Indexer:
         """Opened at first use: some commands need no index."""
         index = Index(self._index_folder())
+        self._meaning = Meaning(index, self.settings, self.places.cache / "meaning")
         indexer = Indexer(index, self.registry, self.settings, watching=self.in_daemon)
         indexer.listeners = self.listeners
         indexer.start()
@@ -63,6 +65,12 @@ class Memory:
     @property
     def index(self) -> Index:
         return self.indexer.index
+
+    @property
+    def meaning(self) -> Meaning:
+        """Opened with the index, which it follows. Only the daemon starts it."""
+        _ = self.indexer
+        return self._meaning
 
     def _index_folder(self) -> Path:
         """The index has one writer. Without the right to be it, work on a passing copy."""
