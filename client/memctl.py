@@ -11,6 +11,10 @@ import os
 import sys
 import time
 
+TYPE_CHECKING = False  # importing `typing` for this would cost more than a search
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 __version__ = "0.1.0"
 
 SOCKET = "memd.sock"
@@ -22,6 +26,7 @@ SERVICE_COMMAND = "service-start"  # NUL-separated; there while a service manage
 # A reply is a row of frames: one of these bytes, a length in four bytes, and that many bytes.
 STDOUT, STDERR, BROWSE = b"o", b"e", b"b"
 EXIT, SEND_STDIN, RUN_HERE, OUTDATED = b"x", b"i", b"h", b"v"  # each of these ends the reply
+_UNANSWERED = b""  # the daemon went away without a word
 
 _RUN_HERE = frozenset(
     {"", "-h", "--help", "--version", "validate", "build", "install", "uninstall", "doctor"}
@@ -31,6 +36,8 @@ _FORBIDDEN = (errno.EPERM, errno.EACCES, errno.EAFNOSUPPORT)
 _LONGEST_SOCKET_PATH = 100
 _HOOK_DEADLINE_S = 2.0
 _START_DEADLINE_S = 20.0
+_START_AGAIN_AFTER_S = 1.0
+_MOST_DAEMONS_TRIED = 3
 MAX_REQUEST_BYTES = 64 * 1024 * 1024
 
 
@@ -88,24 +95,21 @@ def connect_or_start(name: str = SOCKET) -> _socket.socket:
     return connect(name) or _start(name)
 
 
-def wait_for_exit(seconds: float) -> bool:
-    """Wait until no daemon holds the lock. Returns whether that came in time."""
+def reach_current_daemon() -> None:
+    """Return once a daemon answers that is no older than this client."""
+    _ask_daemon(["--version"], None, {STDOUT: []})
+
+
+def is_running() -> bool:
+    """Whether a daemon holds the lock. Unlike a connection, asking never starts one."""
     import fcntl
 
-    deadline = time.monotonic() + seconds
     try:
         with open(f"{state_folder()}/{LOCK}", "rb") as lock:
-            while True:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    if time.monotonic() >= deadline:
-                        return False
-                    time.sleep(0.005)
-                else:
-                    return True
-    except FileNotFoundError:
-        return True
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def describe_call(arguments: list[str], stdin: bytes | None) -> bytes:
@@ -137,10 +141,14 @@ def _command(arguments: list[str]) -> int:
     if arguments == ["mcp"]:
         import memctl_mcp
 
+        try:  # noqa: SIM105 - contextlib is not loaded yet
+            reach_current_daemon()
+        except SandboxError:
+            pass
         return memctl_mcp.pipe()
     if first in _RUN_HERE:
         return _run_here(arguments, None)
-    return _run_in_daemon(arguments, None)
+    return _run(arguments, None, {})
 
 
 def _hook(arguments: list[str]) -> int:
@@ -168,7 +176,7 @@ def _hook(arguments: list[str]) -> int:
         _signal.setitimer(_signal.ITIMER_REAL, _HOOK_DEADLINE_S - 0.1)
         payload = b"" if os.isatty(0) or "--help" in arguments else _read_stdin()
         complaint: list[bytes] = []
-        if _run_in_daemon(arguments, payload, complaint):
+        if _run(arguments, payload, {STDERR: complaint}):
             give_up(b"".join(complaint).decode(errors="replace").removeprefix("memctl: ").strip())
     except BaseException as error:  # noqa: BLE001 - whatever it is, the agent must go on
         try:  # noqa: SIM105 - contextlib is not loaded yet
@@ -178,40 +186,47 @@ def _hook(arguments: list[str]) -> int:
     return 0
 
 
-def _run_in_daemon(
-    arguments: list[str], stdin: bytes | None, complaint: "list[bytes] | None" = None
-) -> int:
-    replaced = False
-    while True:
-        try:
-            connection = connect_or_start()
-        except SandboxError:
-            return _run_here(arguments, stdin)
-        kind, data = _exchange(connection, describe_call(arguments, stdin), complaint)
-        if kind == EXIT:
-            return int(data)
-        if kind == RUN_HERE:
-            return _run_here(arguments, stdin)
+def _run(arguments: list[str], stdin: bytes | None, kept: dict[bytes, list[bytes]]) -> int:
+    """Run a command in the daemon if possible. Streams named in `kept` go there, unprinted."""
+    try:
+        kind, data = _ask_daemon(arguments, stdin, kept)
         if kind == SEND_STDIN:
             stdin = _read_stdin()
-        elif replaced or not wait_for_exit(_START_DEADLINE_S):
+            kind, data = _ask_daemon(arguments, stdin, kept)
+    except SandboxError:
+        return _run_here(arguments, stdin)
+    return int(data) if kind == EXIT else _run_here(arguments, stdin)
+
+
+def _ask_daemon(
+    arguments: list[str], stdin: bytes | None, kept: dict[bytes, list[bytes]]
+) -> tuple[bytes, bytes]:
+    """Call the next daemon if this one stops, or makes way. A repeated write is harmless."""
+    call, replaced = describe_call(arguments, stdin), False
+    for _ in range(_MOST_DAEMONS_TRIED):
+        kind, data = _exchange(connect_or_start(), call, kept)
+        if kind not in {OUTDATED, _UNANSWERED}:
+            return kind, data
+        if kind == OUTDATED and replaced:
             raise UnreachableError(
-                f"the daemon is version {data.decode()} even after a restart, and this client is "
-                f"{__version__}. Run `memd service install` again, or remove the older install."
+                f"the daemon stays at version {data.decode()}, and this client is {__version__}. "
+                "Run `memd service install` again, or remove the older install."
             )
-        else:
-            replaced = True
+        replaced |= kind == OUTDATED
+    raise _failed("the daemon keeps stopping before it answers")
 
 
 def _exchange(
-    connection: _socket.socket, call: bytes, complaint: "list[bytes] | None"
+    connection: _socket.socket, call: bytes, kept: dict[bytes, list[bytes]]
 ) -> tuple[bytes, bytes]:
     """Send a call, print the output as it comes, and return the frame that ends it."""
-    received, is_in_body = b"", False
+    received, is_in_body, has_printed = b"", False, False
     try:
-        connection.sendall(
-            b"POST /v1/cli HTTP/1.0\r\nContent-Length: %d\r\n\r\n%b" % (len(call), call)
-        )
+        request = b"POST /v1/cli HTTP/1.0\r\nContent-Length: %d\r\n\r\n%b" % (len(call), call)
+        try:
+            connection.sendall(request)
+        except OSError:  # not to be taken for a broken pipe on standard output
+            return _UNANSWERED, b""
         while chunk := connection.recv(1 << 18):
             received += chunk
             if not is_in_body:
@@ -221,8 +236,8 @@ def _exchange(
                 received, is_in_body = (body, True) if gap else (received, False)
             while is_in_body and len(received) >= (end := 5 + int.from_bytes(received[1:5])):
                 kind, data, received = received[:1], received[5:end], received[end:]
-                if kind == STDERR and complaint is not None:
-                    complaint.append(data)
+                if kind in kept:
+                    kept[kind].append(data)
                 elif kind in {STDOUT, STDERR}:
                     write_all(1 if kind == STDOUT else 2, data)
                 elif kind == BROWSE:
@@ -231,13 +246,14 @@ def _exchange(
                     webbrowser.open(data.decode())
                 else:
                     return kind, data
+                has_printed |= kind == STDOUT
     except ConnectionResetError:
         pass
     finally:
         connection.close()
-    raise UnreachableError(
-        "the daemon stopped before it answered. Try again: a repeated write is harmless."
-    )
+    if has_printed:
+        raise UnreachableError("the daemon stopped in the middle of its answer. Try again.")
+    return _UNANSWERED, b""
 
 
 def _read_stdin() -> bytes:
@@ -267,49 +283,65 @@ def _connect_from_within(connection: _socket.socket, folder: str, name: str) -> 
 def _start(name: str) -> _socket.socket:
     """Start the daemon. Clients take turns, so that twenty at once start one."""
     import fcntl
-    import subprocess
 
     folder = state_folder()
     try:
         os.makedirs(folder, 0o700, exist_ok=True)
-        log = os.open(f"{folder}/{START_LOG}", os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+        turn = os.open(f"{folder}/{START_LOG}", os.O_WRONLY | os.O_CREAT, 0o600)
     except OSError as error:
         if error.errno in {*_FORBIDDEN, errno.EROFS, errno.ENOSPC}:
             raise SandboxError from error
         raise UnreachableError(f"cannot create {folder}: {error.strerror}.") from error
     try:
-        fcntl.flock(log, fcntl.LOCK_EX)
-        deadline, process = time.monotonic() + _START_DEADLINE_S, None
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        deadline, launched, poll = time.monotonic() + _START_DEADLINE_S, float("-inf"), None
         while (connection := connect(name)) is None:
-            if process is None and wait_for_exit(0):  # else one is just starting, or stopping
-                os.ftruncate(log, 0)
-                process = subprocess.Popen(
-                    _start_command(folder),
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    cwd="/",
-                    env={**os.environ, "MEMD_HOME": folder}
-                    if os.environ.get("MEMD_HOME")
-                    else None,
-                    start_new_session=True,
-                )
-            if (process and process.poll() and wait_for_exit(0)) or time.monotonic() > deadline:
-                said = os.pread(log, 4096, 0).decode(errors="replace").strip().splitlines()
-                raise UnreachableError(f"the daemon did not start. {said[-1] if said else ''}")
+            status, now = poll() if poll else 0, time.monotonic()
+            is_vacant = status is not None and not is_running()  # else it is starting, or stopping
+            if now > deadline or (is_vacant and status and status > 0):
+                raise _failed("the daemon did not start")
+            if is_vacant and now > launched + _START_AGAIN_AFTER_S:
+                launched, poll = now, _launch(folder)
             time.sleep(0.005)
         return connection
     finally:
-        fcntl.flock(log, fcntl.LOCK_UN)  # closing is not enough: the daemon has it as its output
-        os.close(log)
+        os.close(turn)
 
 
-def _start_command(folder: str) -> list[str]:
+def _launch(folder: str) -> "Callable[[], int | None]":
+    """Run the daemon, or have its service manager do so. Returns how to poll for the end of it."""
+    import subprocess
+
     try:
-        with open(f"{folder}/{SERVICE_COMMAND}", "rb") as command:
-            return os.fsdecode(command.read()).split("\0")
+        with open(f"{folder}/{SERVICE_COMMAND}", "rb") as recorded:
+            command = os.fsdecode(recorded.read()).split("\0")
     except FileNotFoundError:
-        return [sys.executable, "-P", "-m", "memd", "run"]
+        command = [sys.executable, "-P", "-m", "memd", "run"]
+    with open(f"{folder}/{START_LOG}", "wb") as log:  # not `turn`: the daemon would keep its lock
+        try:
+            return subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd="/",
+                env={**os.environ, "MEMD_HOME": folder} if os.environ.get("MEMD_HOME") else None,
+                start_new_session=True,
+            ).poll
+        except OSError as error:
+            raise _failed(f"cannot run {command[0]}: {error.strerror}") from error
+
+
+def _failed(what: str) -> UnreachableError:
+    """The error for a daemon that is not there, with the last that it or its manager said."""
+    folder, said = state_folder(), []
+    if os.path.exists(f"{folder}/{START_LOG}"):
+        with open(f"{folder}/{START_LOG}", errors="replace") as log:
+            said = log.read().strip().splitlines()[-1:]
+    is_service = os.path.exists(f"{folder}/{SERVICE_COMMAND}")
+    remedy = "`memd service uninstall` does without the service." if is_service else ""
+    sentences = [what, *said, remedy or "`memctl doctor` may tell more."]
+    return UnreachableError(". ".join(each.removesuffix(".") for each in sentences) + ".")
 
 
 if __name__ == "__main__":

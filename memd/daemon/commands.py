@@ -1,24 +1,20 @@
 """The `memd` command: it starts, stops and reports on the daemon."""
 
-import http.client
+import gc
 import os
 import signal
-import socket
 import sys
-import time
-from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 import msgspec
 
 import memctl
+from memd.control import process, service
 from memd.daemon import sockets
-from memd.errors import MemdError, UnavailableError, explaining_os_errors
+from memd.daemon.tail import tail
+from memd.errors import ConflictError, MemdError, explaining_os_errors
 from memd.host.places import Places
-
-_STOP_PATIENCE_S = 15
-_ANSWER_PATIENCE_S = 30
 
 
 class _Commands(click.Group):
@@ -27,8 +23,10 @@ class _Commands(click.Group):
             with explaining_os_errors():
                 return super().invoke(ctx)
         except memctl.SandboxError:
-            message = "sockets are forbidden here. `memctl` works without a daemon."
-        except (MemdError, memctl.UnreachableError) as error:
+            message = "this is a sandbox, which forbids a daemon. `memctl` works without one."
+        except MemdError as error:
+            if isinstance(error.__cause__, BrokenPipeError):
+                raise error.__cause__ from None  # as in `memd logs | head`, which click handles
             message = str(error)
         click.echo(f"memd: {message}", err=True)
         raise click.exceptions.Exit(2)
@@ -43,46 +41,60 @@ def memd() -> None:
 @memd.command()
 def start() -> None:
     """Start the daemon, unless it is running, and return once it answers."""
-    click.echo(_describe(_ask_status(memctl.connect_or_start())))
+    click.echo(process.start())
 
 
 @memd.command()
 def stop() -> None:
     """Stop the daemon, and return once it has ended."""
-    click.echo("memd stopped." if _stop() else "memd is not running.")
+    was_running = service.stop(Places.from_environment())
+    click.echo("memd stopped." if was_running else "memd is not running.")
 
 
 @memd.command()
-@click.pass_context
-def restart(ctx: click.Context) -> None:
+def restart() -> None:
     """Stop the daemon, and start it again."""
-    _stop()
-    ctx.invoke(start)
+    service.stop(Places.from_environment())
+    click.echo(process.start())
 
 
 @memd.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, as the API does.")
 def status(as_json: bool) -> None:
     """Say whether the daemon is running, and exit with 1 if not."""
-    connection = memctl.connect()
-    if connection is None:
+    if not memctl.is_running():
         click.echo('{"state":"stopped"}' if as_json else "memd is not running.")
         sys.exit(1)
-    found = _ask_status(connection)
-    click.echo(msgspec.json.encode(found) if as_json else _describe(found))
+    if as_json:
+        click.echo(bytes(process.ask("GET", "/v1/status", msgspec.Raw)))
+    else:
+        click.echo(process.ask("GET", "/v1/status", process.Running))
 
 
 @memd.command()
-def run() -> None:
+@click.option("--managed", is_flag=True, hidden=True, help="The service manager is calling.")
+def run(managed: bool) -> None:
     """Run the daemon in the foreground."""
     places = Places.from_environment()
+    if service.is_installed(places) and not managed:
+        raise ConflictError(
+            "a service manager runs the daemon. Use `memd start`, or `memd service uninstall`."
+        )
     places.prepare()
-    with ExitStack() as closing:
-        listening = sockets.take_over(places.state, closing)
-        from memd.daemon.server import serve  # slow to import, so clients can queue meanwhile
+    signal.pthread_sigmask(signal.SIG_BLOCK, sockets.ENDINGS)
+    listening = sockets.take_over(places.state)
 
-        serve(places, listening)
-    sys.stderr.flush()
+    def leave(*_: object) -> NoReturn:
+        listening.remove()
+        os._exit(0)
+
+    for number in sockets.ENDINGS:  # until it serves, there is nothing to finish
+        signal.signal(number, leave)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, sockets.ENDINGS)
+    gc.disable()  # imports make much to look through, and little to collect
+    from memd.daemon.server import serve  # slow to import, so clients can queue meanwhile
+
+    serve(places, listening, managed=managed)
     os._exit(0)  # without waiting for the threads of requests that were cut off
 
 
@@ -91,49 +103,27 @@ def run() -> None:
 @click.option("-f", "--follow", is_flag=True, help="Go on showing new lines.")
 def logs(lines: int, follow: bool) -> None:
     """Show the end of the daemon's log."""
-    path = Places.from_environment().log
-    shown = path.read_bytes() if path.exists() else b""
-    click.echo(b"".join(shown.splitlines(keepends=True)[-lines:] if lines else []), nl=False)
-    offset = len(shown)
-    while follow:
-        time.sleep(0.2)
-        with suppress(FileNotFoundError), path.open("rb") as file:
-            file.seek(offset if os.fstat(file.fileno()).st_size >= offset else 0)  # 0 if rotated
-            click.echo(file.read(), nl=False)
-            offset = file.tell()
+    for text in tail(Places.from_environment().log, lines, follow=follow):
+        click.echo(text, nl=False)
 
 
-def _stop() -> bool:
-    pid = sockets.running_pid(Places.from_environment().state)
-    if pid is None:
-        return False
-    for number in (signal.SIGTERM, signal.SIGKILL):  # every acknowledged write is on disk already
-        with suppress(ProcessLookupError):
-            os.kill(pid, number)
-        deadline = time.monotonic() + _STOP_PATIENCE_S
-        while time.monotonic() < deadline:
-            # A client may start the next daemon at once, so watch the process and not the lock.
-            if sockets.running_pid(Places.from_environment().state) != pid:
-                return True
-            time.sleep(0.005)
-    raise UnavailableError(f"process {pid} does not end. Check the disks that its vaults are on.")
+@memd.group("service")
+def service_commands() -> None:
+    """Have systemd or launchd run the daemon."""
 
 
-def _ask_status(connection: Any) -> dict[str, Any]:
-    client = http.client.HTTPConnection("memd")
-    client.sock = socket.socket(fileno=connection.detach())
-    client.sock.settimeout(_ANSWER_PATIENCE_S)
-    try:
-        client.request("GET", "/v1/status")
-        return msgspec.json.decode(client.getresponse().read(), type=dict[str, Any])
-    except (OSError, http.client.HTTPException) as error:
-        remedy = "Run `memd restart`; `memd logs` may say why."
-        raise UnavailableError(f"the daemon does not answer. {remedy}") from error
-    finally:
-        client.close()
+@service_commands.command()
+def install() -> None:
+    """Start the daemon now, at each login, and again if it fails."""
+    manager = service.install(Places.from_environment())
+    click.echo("\n".join(f"Wrote {file}" for file in manager.files))
+    click.echo(f"memd is running under {manager.name}, and starts when you log in.")
 
 
-def _describe(found: dict[str, Any]) -> str:
-    if "error" in found:
-        raise UnavailableError(found["error"]["message"])
-    return f"memd {found['version']} is running, pid {found['pid']}: {found['state']}"
+@service_commands.command()
+def uninstall() -> None:
+    """Stop the daemon and remove the service. Your memory stays."""
+    if service.uninstall(Places.from_environment()):
+        click.echo("Removed the service. `memctl` starts the daemon when it is needed.")
+    else:
+        click.echo("No service is installed.")

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import threading
 import traceback
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -42,11 +43,18 @@ def configure(path: Path) -> None:
         handler.setFormatter(formatter)
     logging.basicConfig(level=logging.WARNING, handlers=handlers, force=True)
     logging.getLogger("memd").setLevel(logging.INFO)
+    # Left alone, these would print their text to standard error, which is a log too.
+    logging.captureWarnings(True)
+    threading.excepthook = sys.unraisablehook = _log_uncaught
     structlog.configure(
         processors=[structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         logger_factory=lambda *_: logging.getLogger("memd"),
         wrapper_class=structlog.stdlib.BoundLogger,
     )
+
+
+def _log_uncaught(failure: "threading.ExceptHookArgs | sys.UnraisableHookArgs") -> None:
+    structlog.get_logger().error("nothing caught an exception", exc_info=failure.exc_value)
 
 
 def _without_arguments(_logger: object, _level: str, event: EventDict) -> EventDict:

@@ -4,10 +4,10 @@ import asyncio
 import gc
 import importlib
 import os
-import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import structlog
 from aiohttp import web
@@ -15,9 +15,9 @@ from aiohttp import web
 import memctl
 from memd.api import openapi
 from memd.api.handling import make_app
-from memd.daemon import logs
+from memd.daemon import logs, systemd
 from memd.daemon.pipe import command_handler
-from memd.daemon.sockets import Sockets
+from memd.daemon.sockets import BACKLOG, ENDINGS, Sockets
 from memd.host.places import Places
 from memd.memory.core import Memory
 from memd.memory.upkeep import start_upkeep
@@ -28,10 +28,11 @@ _THREADS = 128  # made on demand; most of them only ever wait
 _SWITCH_INTERVAL_S = 0.0002  # how long background work may keep a request from the interpreter
 _LONGEST_REQUEST_LINE = 256 * 1024
 _GRACE_S = 2.0
+_CHECK_EVERY_S = 3.0
 
 
-def serve(places: Places, sockets: Sockets) -> None:
-    """Serve until SIGTERM or SIGINT, or until a newer client asks."""
+def serve(places: Places, sockets: Sockets, *, managed: bool) -> None:
+    """Serve until SIGTERM or SIGINT, until a newer client calls, or until none can call."""
     logs.configure(places.log)
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     executor = ThreadPoolExecutor(_THREADS, "request")
@@ -40,31 +41,60 @@ def serve(places: Places, sockets: Sockets) -> None:
     with Memory(places, in_daemon=True) as memory:
         start_upkeep(memory)
         gc.freeze()  # what the imports made never needs collecting
-        log.info("started", version=memctl.__version__, pid=os.getpid())
-        loop.run_until_complete(_serve(memory, sockets))
+        gc.enable()
+        loop.run_until_complete(_serve(memory, sockets, managed=managed))
     log.info("stopped")
 
 
-async def _serve(memory: Memory, sockets: Sockets) -> None:
-    stopping = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+async def _serve(memory: Memory, sockets: Sockets, *, managed: bool) -> None:
+    loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+    listeners: list[asyncio.Server] = []
+
+    def stop(cause: str) -> None:
+        """From this instant on, a client that connects reaches the next daemon."""
+        if not stopping.is_set():
+            stopping.set()
+            systemd.notify("STOPPING=1")
+            sockets.remove()
+            for listener in listeners:
+                listener.close()
+            log.info("stopping", cause=cause)
+
+    def make_way() -> None:
+        if not managed or _was_upgraded():  # else the manager would only start this version again
+            stop("a newer client")
+
     app = make_app(memory)
     app.router.add_get("/v1/openapi.json", openapi.serve_description)
-    app.router.add_post("/v1/cli", command_handler(memory, stopping.set))
+    app.router.add_post("/v1/cli", command_handler(memory, make_way))
     runner = web.AppRunner(
         app, access_log=None, shutdown_timeout=_GRACE_S, max_line_size=_LONGEST_REQUEST_LINE
     )
     await runner.setup()
-    await web.SockSite(runner, sockets.api, backlog=512).start()
-
-    async def on_mcp(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        await _serve_mcp(memory, reader, writer)
-
-    mcp = await asyncio.start_unix_server(on_mcp, sock=sockets.mcp, limit=memctl.MAX_REQUEST_BYTES)
-    await stopping.wait()
-    mcp.close()
+    assert runner.server
+    # Not `start_unix_server`: from Python 3.13 on it deletes the file, which may be systemd's.
+    on_mcp, limit = partial(_serve_mcp, memory), memctl.MAX_REQUEST_BYTES
+    listeners.append(await asyncio.start_server(on_mcp, sock=sockets.mcp, limit=limit))
+    listeners.append(await loop.create_server(runner.server, sock=sockets.api, backlog=BACKLOG))
+    for number in ENDINGS:
+        loop.add_signal_handler(number, stop, number.name)
+    log.info("started", version=memctl.__version__, pid=os.getpid())
+    systemd.notify("READY=1")
+    while not stopping.is_set():
+        with suppress(TimeoutError):
+            await asyncio.wait_for(stopping.wait(), _CHECK_EVERY_S)
+        if not sockets.can_be_reached():
+            stop("its socket or lock was deleted")
     await runner.cleanup()
+
+
+def _was_upgraded() -> bool:
+    """Whether the install that this process came from now holds another version."""
+    from importlib import metadata
+
+    return [each.version for each in metadata.distributions(name="memd")][:1] != [
+        memctl.__version__
+    ]
 
 
 async def _serve_mcp(

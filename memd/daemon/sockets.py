@@ -2,17 +2,22 @@
 
 import fcntl
 import os
+import signal
 import socket
 import time
-from contextlib import ExitStack, chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import memctl
+from memd.daemon import systemd
 from memd.errors import ConflictError
 
-_BACKLOG = 512
-_LOCK_TRIES = 20  # a client that asks whether a daemon runs holds the lock for an instant
+BACKLOG = 512
+ENDINGS = (signal.SIGTERM, signal.SIGINT)
+_LOCK_TRIES = 40  # a client that asks whether a daemon runs holds the lock for an instant
+
+Inode = tuple[int, int]
 
 
 class Sockets(NamedTuple):
@@ -20,29 +25,34 @@ class Sockets(NamedTuple):
 
     api: socket.socket
     mcp: socket.socket
+    files: dict[Path, Inode | None]
+    bound: list[Path]  # the rest are systemd's
+
+    def can_be_reached(self) -> bool:
+        """False once the lock or a socket has been deleted, after which no client finds them."""
+        return all(_inode(path) == inode for path, inode in self.files.items())
+
+    def remove(self) -> None:
+        """Call it while they are open: until then, no later daemon's file can have their inodes."""
+        for path in self.bound:
+            if _inode(path) == self.files[path]:
+                path.unlink(missing_ok=True)
 
 
-def take_over(folder: Path, closing: ExitStack) -> Sockets:
-    """Take the lock, which the kernel frees however this process ends, and listen."""
+def take_over(folder: Path) -> Sockets:
+    """Take the lock, which the kernel frees when this process ends in any way, and listen."""
     lock = os.open(folder / memctl.LOCK, os.O_RDWR | os.O_CREAT, 0o600)
-    closing.callback(os.close, lock)
     if not any(_try_lock(lock) for _ in range(_LOCK_TRIES)):
         raise ConflictError("a daemon is running already. `memd stop` stops it.")
-    os.ftruncate(lock, 0)
-    os.write(lock, b"%d\n" % os.getpid())
-    mcp = _listen(folder, memctl.MCP_SOCKET, closing)
-    return Sockets(_listen(folder, memctl.SOCKET, closing), mcp)
-
-
-def running_pid(folder: Path) -> int | None:
-    """The process that holds the lock, if any does."""
-    if memctl.wait_for_exit(0):
-        return None
-    for _ in range(_LOCK_TRIES):
-        if (content := (folder / memctl.LOCK).read_bytes()).endswith(b"\n"):
-            return int(content)
-        time.sleep(0.005)
-    return None
+    pid = b"%d\n" % os.getpid()
+    os.write(lock, pid)  # over the last one, which needs no free space
+    os.ftruncate(lock, len(pid))
+    passed = systemd.passed_sockets()
+    names = (memctl.MCP_SOCKET, memctl.SOCKET)  # whoever finds the second can count on the first
+    mcp, api = (passed.get(name) or _listen(folder / name) for name in names)
+    paths = [folder / name for name in (memctl.LOCK, *names)]
+    bound = [folder / name for name in names if name not in passed]
+    return Sockets(api, mcp, {path: _inode(path) for path in paths}, bound)
 
 
 def _try_lock(lock: int) -> bool:
@@ -54,13 +64,18 @@ def _try_lock(lock: int) -> bool:
     return True
 
 
-def _listen(folder: Path, name: str, closing: ExitStack) -> socket.socket:
-    path = folder / name
+def _listen(path: Path) -> socket.socket:
     path.unlink(missing_ok=True)  # left by a daemon that was killed
-    listener = closing.enter_context(socket.socket(socket.AF_UNIX))
-    with chdir(folder):  # the path of a socket has a low limit, which a relative one stays under
-        listener.bind(name)
-    closing.callback(path.unlink, missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX)
+    with chdir(path.parent):  # a socket's path has a low limit, which a relative one stays under
+        listener.bind(path.name)
     path.chmod(0o600)
-    listener.listen(_BACKLOG)
+    listener.listen(BACKLOG)
     return listener
+
+
+def _inode(path: Path) -> Inode | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_dev, status.st_ino
+    return None
