@@ -10,6 +10,7 @@ import pytest
 from memd.entries.citations import parse_citation
 from memd.evidence import Claim, Drift, Evidence
 from memd.host.git import git
+from tests.user import eventually
 
 TAX = """\
 import math
@@ -88,7 +89,7 @@ def citing(*cited, path="/nowhere/note.md", updated=LONG_AGO, version="1", line=
 @pytest.fixture
 def drifts(evidence, repo):
     def drifts(claim, checkout=repo):
-        found = evidence.check(claim, checkout.path, wait=True)
+        found = evidence.check(claim, checkout.path, patience=20)
         return [f"{drift.state} {drift.now or ''}".strip() for drift in found]
 
     return drifts
@@ -104,18 +105,16 @@ def recorded(evidence, repo):
     return recorded
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 @pytest.mark.parametrize(
     ("cited", "old", "new", "expected"),
     [
         (NET, "0.8", "0.9", ["changed"]),
-        (NET, "    return price * 0.8", "    log()\n    return price * 0.8", ["changed"]),
+        (
+            NET,
+            "    return price * 0.8",
+            "    log()\n    return price * 0.8",
+            ["changed shop/tax.py:4-8"],
+        ),
         (NET, "import math\n", "import math\nimport re\n", ["moved shop/tax.py:5-8"]),
         (NET, "0.8\n", "0.8\n    # below\n", []),
         (NET, "\ndef net", "# above\ndef net", []),
@@ -148,7 +147,7 @@ def test_a_change_comes_with_its_diff_and_ends_when_undone(repo, recorded, evide
     claim = recorded(NET)
     repo.write("shop/tax.py", "# new\n" + TAX.replace("0.8", "0.9").replace("1.2", "1.3"))
     diff = "@@ -7,1 +8,1 @@\n-    return price * 0.8\n+    return price * 0.9"
-    assert evidence.check(claim, repo.path) == [Drift(NET, "changed", None, diff)]
+    assert evidence.check(claim, repo.path) == [Drift(NET, "changed", "shop/tax.py:5-8", diff)]
     repo.write("shop/tax.py", TAX)
     assert evidence.check(claim, repo.path) == []
 
@@ -174,7 +173,7 @@ def test_renames_are_followed_once_git_sees_them(repo, recorded, drifts):
     repo.commit()
     assert drifts(claim) == ["moved my lévy.py:4-7", "moved my lévy.py"]
     repo.edit("0.8", "0.9", "my lévy.py")
-    assert drifts(claim) == ["changed my lévy.py", "moved my lévy.py"]
+    assert drifts(claim) == ["changed my lévy.py:4-7", "moved my lévy.py"]
     repo.git("rm", "-f", "my lévy.py")
     repo.commit()
     assert drifts(claim) == ["gone", "gone"]
@@ -195,9 +194,9 @@ def test_a_recorded_baseline_needs_no_git_and_outlives_the_process(
     repo.edit("0.8", "0.85")
     claim = recorded(NET)
     restarted = Evidence(tmp_path / "baselines")
-    assert restarted.check(claim, repo.path, wait=True) == []
+    assert restarted.check(claim, repo.path, patience=20) == []
     repo.edit("0.85", "0.9")
-    assert "-    return price * 0.85" in restarted.check(claim, repo.path, wait=True)[0].diff
+    assert "-    return price * 0.85" in restarted.check(claim, repo.path, patience=20)[0].diff
 
 
 def test_each_version_keeps_its_own_baseline(repo, recorded, evidence, drifts):
@@ -297,8 +296,7 @@ def test_an_entry_from_another_program_starts_from_the_present_code(
     repo.write("notes/net.md", "Net")
     claim = citing(NET, "old.py", path=repo.path / "notes/net.md", updated=time.time() - 30)
     evidence.prepare([claim], repo.path)
-    eventually(lambda: any((tmp_path / "baselines").glob("[0-9a-f]*")))
-    assert drifts(claim) == []
+    evidence.catch_up(20)
     repo.edit("0.85", "0.8")
     assert drifts(claim) == ["changed"]
 

@@ -1,5 +1,67 @@
-"""Commands."""
+"""The commands that keep memory true to the code."""
+
+from collections.abc import Iterator
 
 import click
 
-COMMANDS: list[click.Command] = []
+from memd.cli import render
+from memd.cli.options import command, json_option, request, selection_options, vault_option
+from memd.cli.reading import limit_option, offset_option
+from memd.cli.terminal import Terminal
+from memd.memory import reviewing
+from memd.memory.requests import EntryRequest
+from memd.memory.staleness import in_words
+from memd.memory.status import await_first_index
+from memd.memory.views import Summary
+
+_DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
+
+
+@command("stale")
+@click.option("--moved", is_flag=True, help="Also the entries whose code only moved.")
+@limit_option
+@offset_option
+@selection_options
+@json_option
+def stale(terminal: Terminal, as_json: bool, **options: object) -> int:
+    """List the entries whose cited code has changed or is gone, with the change."""
+    asked = request(reviewing.StaleRequest, terminal, **options)
+    await_first_index(terminal.memory, asked, terminal.progress)
+    listing = reviewing.list_stale(terminal.memory, asked)
+    if as_json:
+        terminal.print_json(listing)
+    elif listing.entries:
+        blocks = ("\n".join(_entry_lines(terminal, entry)) for entry in listing.entries)
+        terminal.print_styled("\n\n".join(blocks))
+        shown = asked.offset + len(listing.entries)
+        more = f"{shown} of {listing.total:,}. For more, add -n N or --offset {shown}."
+        terminal.warn(
+            *listing.notices,
+            *([more] if shown < listing.total else []),
+            "If an entry still holds, run `memctl confirm ID`. If not, edit or supersede it.",
+        )
+    else:
+        terminal.warn(*listing.notices, "Nothing found.")
+    return 0 if listing.entries else 1
+
+
+@command("confirm")
+@click.argument("id")
+@vault_option
+@json_option
+def confirm(terminal: Terminal, as_json: bool, **options: object) -> None:
+    """Say that an entry still holds for the code as it stands. Its citations follow the code."""
+    written = reviewing.confirm(terminal.memory, request(EntryRequest, terminal, **options))
+    render.report_write(terminal, "Confirmed", written, as_json=as_json)
+
+
+def _entry_lines(terminal: Terminal, entry: Summary) -> Iterator[str]:
+    style = terminal.styled
+    yield f"{style(entry.title, bold=True)}  {style(f'[{entry.id}]', dim=True)}"
+    for drift in entry.drift:
+        yield f"  {style(in_words(drift), fg='yellow')}"
+        for line in drift.diff.split("\n") if drift.diff else ():
+            yield f"    {style(line, fg=_DIFF_COLOURS.get(line[:1], 'reset'))}"
+
+
+COMMANDS: list[click.Command] = [stale, confirm]

@@ -2,5 +2,6 @@
 
 from memd.evidence.checker import Evidence
 from memd.evidence.claims import Claim, Drift
+from memd.evidence.worktree import last_saved
 
-__all__ = ["Claim", "Drift", "Evidence"]
+__all__ = ["Claim", "Drift", "Evidence", "last_saved"]

@@ -6,7 +6,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memd.entries.citations import Citation
+import msgspec
+
+from memd.entries.citations import Citation, parse_citation
 from memd.evidence import history, worktree
 from memd.evidence.claims import Claim
 from memd.evidence.history import Change
@@ -25,10 +27,17 @@ class _Cited(NamedTuple):
     key: str  # of the entry that makes it
 
 
-def observe(claim: Claim, checkout: Path) -> Baseline:
-    """The baseline of an entry that is being written now."""
-    pins = (_pin_present(checkout, cited) for cited in _located(claim, checkout))
-    return Baseline(claim.version, claim.updated, tuple(filter(None, pins)))
+def observe(claim: Claim, checkout: Path, places: Mapping[str, str]) -> Baseline:
+    """The baseline of an entry that is being written now. `places` redirects some citations."""
+    pins = []
+    for cited in _located(claim, checkout):
+        named = str(cited.citation)
+        place = parse_citation(places.get(named, ""))
+        if found := _pin_present(
+            checkout, _Cited(place, place.path, claim.key) if place else cited
+        ):
+            pins.append(msgspec.structs.replace(found, citation=named, displaced=bool(place)))
+    return Baseline(claim.version, claim.updated, tuple(pins))
 
 
 def infer(claims: Sequence[Claim], checkout: Path, store: Store, head: str) -> Iterator[Baseline]:

@@ -3,23 +3,22 @@
 import os
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import structlog
-
 from memd.evidence import baselines, history, worktree
+from memd.evidence.backlog import Backlog
 from memd.evidence.claims import Claim, Drift
 from memd.evidence.pins import compare
-from memd.evidence.store import Store
+from memd.evidence.store import Baseline, Store
 from memd.host.files import stamp, stamp_of
+from memd.host.git import GitError
 
 _VERDICTS_KEPT = 5_000
 _CLOCK_TICK_SECONDS = 1
-_RETRY_SECONDS = 60
-
-log = structlog.get_logger()
 
 
 class _Files:
@@ -65,41 +64,56 @@ class Evidence:
     def __init__(self, folder: Path) -> None:
         self._store = Store(folder)
         self._verdicts: dict[str, _Verdict] = {}
+        self._cited: defaultdict[Path, set[str]] = defaultdict(set)
         self._renames: dict[Path, _Renames] = {}
-        self._failed_at: dict[Path, float] = {}
-        self._queue: dict[Path, dict[str, Claim]] = {}
-        self._worker: threading.Thread | None = None
-        self._closed = False
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # of the renames
+        self._backlog = Backlog(self.settle)
 
-    def record(self, claim: Claim, checkout: Path) -> None:
-        """Take the code as it stands for this version's baseline."""
+    def record(self, claim: Claim, checkout: Path, places: Mapping[str, str] | None = None) -> None:
+        """Take the code as it stands for the baseline. `places` says where some cited code is."""
         if claim.citations:
-            self._store.record(claim.key, baselines.observe(claim, checkout))
+            self._store.record(claim.key, baselines.observe(claim, checkout, places or {}))
             self._verdicts.pop(claim.key, None)
 
-    def check(self, claim: Claim, checkout: Path, *, wait: bool = False) -> list[Drift]:
-        """The citations that have drifted. Without `wait`, what needs git shows in a later call."""
-        if not claim.citations:
-            return []
-        if wait:
-            self.settle([claim], checkout)
+    def has_baseline(self, claim: Claim) -> bool:
+        return self._store.get(claim) is not None
+
+    def moves(self, claim: Claim, checkout: Path) -> dict[str, str]:
+        """Where cited code has moved to since the entry's last baseline, of whatever version."""
+        known = self._store.versions(claim.key)
+        drifts = self._judge(known[-1], _Files(checkout))[0] if known else []
+        return {each.citation: each.now for each in drifts if each.now and not each.is_stale}
+
+    def check(self, claim: Claim, checkout: Path, patience: float = 0) -> list[Drift]:
+        """The citations that have drifted. What needs git shows later, or within `patience`."""
         known = self._verdicts.get(claim.key)
         same = known and (known.version, known.files.checkout) == (claim.version, checkout)
         if known and same and known.files.unchanged():
             return list(known.drifts)
-        return self._judge(claim, checkout)
+
+        files, baseline = _Files(checkout), self._store.get(claim)
+        drifts, settled = self._judge(baseline, files) if baseline else ([], False)
+        if not settled:
+            self.prepare([claim], checkout)
+            if patience > 0:
+                self._backlog.wait(patience)
+                return self.check(claim, checkout)
+        elif not files.just_written:
+            if len(self._verdicts) >= _VERDICTS_KEPT:
+                self._verdicts.clear()
+            self._verdicts[claim.key] = _Verdict(claim.version, files, tuple(drifts))
+        return drifts
 
     def prepare(self, claims: Iterable[Claim], checkout: Path) -> None:
         """Have `settle` run in the background."""
-        citing = {claim.key: claim for claim in claims if claim.citations}
-        with self._lock:
-            if not citing or self._closed:
-                return
-            self._queue.setdefault(checkout, {}).update(citing)
-            if self._worker is None:
-                self._worker = threading.Thread(target=self._work, name="evidence", daemon=True)
-                self._worker.start()
+        self._backlog.add(claims, checkout)
+
+    def catch_up(self, timeout: float) -> None:
+        """Wait for the background, and learn of renames, so that the next check needs no git."""
+        self._backlog.wait(timeout)
+        for checkout, paths in list(self._cited.items()):
+            with suppress(GitError):
+                self._follow(set(paths), checkout)
 
     def settle(self, claims: Sequence[Claim], checkout: Path) -> None:
         """Ask git, in one batch, all that a check of these claims needs. May raise GitError."""
@@ -112,31 +126,21 @@ class Evidence:
                 self._verdicts.pop(claim.key, None)
                 known[claim] = baseline
         cited = {pin.path for baseline in known.values() if baseline for pin in baseline.pins}
-        self._follow({path for path in cited if not worktree.exists(checkout, path)}, checkout)
+        self._cited[checkout] |= cited
+        self._follow(cited, checkout)
 
     def forget(self, key: str) -> None:
         """Drop all that is kept about an entry."""
-        with self._lock:
-            for claims in self._queue.values():
-                claims.pop(key, None)
+        self._backlog.drop(key)
         self._store.forget(key)
         self._verdicts.pop(key, None)
 
     def close(self) -> None:
-        """Drop the queue, and give the batch under way a moment to finish."""
-        with self._lock:
-            self._closed = True
-            self._queue.clear()
-            worker = self._worker
-        if worker:
-            worker.join(timeout=1)
+        self._backlog.close()
 
-    def _judge(self, claim: Claim, checkout: Path) -> list[Drift]:
-        baseline = self._store.get(claim)
-        if baseline is None:
-            self.prepare([claim], checkout)
-            return []
-        files = _Files(checkout)
+    def _judge(self, baseline: Baseline, files: _Files) -> tuple[list[Drift], bool]:
+        """The drift from a baseline, and whether git has nothing to add to it."""
+        checkout = files.checkout
         settled = baseline.guessed_at is None or baseline.guessed_at == _head(files)
         drifts = []
         for pin in baseline.pins:
@@ -151,17 +155,11 @@ class Evidence:
             content = worktree.read(checkout, place) if pin.checksums else None
             if drift := compare(pin, place, content):
                 drifts.append(drift)
+        return drifts, settled
 
-        if not settled:
-            self.prepare([claim], checkout)
-        elif not files.just_written:
-            if len(self._verdicts) >= _VERDICTS_KEPT:
-                self._verdicts.clear()
-            self._verdicts[claim.key] = _Verdict(claim.version, files, tuple(drifts))
-        return drifts
-
-    def _follow(self, missing: set[str], checkout: Path) -> None:
-        """Learn where these files went."""
+    def _follow(self, paths: set[str], checkout: Path) -> None:
+        """Learn where those of the files that are missing went."""
+        missing = {path for path in paths if not worktree.exists(checkout, path)}
         now = _index(_Files(checkout))
         known = self._renames.get(checkout, _Renames(now, {}))
         places = known.places if known.stamp == now else {}
@@ -172,24 +170,6 @@ class Evidence:
                 latest = self._renames.get(checkout, known)
                 places = latest.places if latest.stamp == now else {}
                 self._renames[checkout] = _Renames(now, places | dict.fromkeys(unknown) | found)
-
-    def _work(self) -> None:
-        while True:
-            with self._lock:
-                if not self._queue:
-                    self._worker = None
-                    return
-                checkout = next(iter(self._queue))
-                claims = list(self._queue.pop(checkout).values())
-            if time.monotonic() < self._failed_at.get(checkout, -_RETRY_SECONDS) + _RETRY_SECONDS:
-                continue
-            try:
-                self.settle(claims, checkout)
-            except Exception as error:  # noqa: BLE001 - the queue must outlive one bad repository
-                log.warning(
-                    "evidence not checked", checkout=str(checkout), error=type(error).__name__
-                )
-                self._failed_at[checkout] = time.monotonic()
 
 
 def _index(files: _Files) -> str | None:

@@ -19,9 +19,13 @@ class Claim(NamedTuple):
 
 
 class Drift(msgspec.Struct, frozen=True):
-    """A citation that no longer matches the code. One that only moved is not stale."""
+    """A citation that no longer matches the code."""
 
     citation: str
     state: Literal["changed", "gone", "moved"]
     now: str | None = None  # the new place, if it has one
     diff: str = ""
+
+    @property
+    def is_stale(self) -> bool:
+        return self.state != "moved"

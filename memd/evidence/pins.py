@@ -35,6 +35,7 @@ class Pin(msgspec.Struct, frozen=True):
     stop: int = 0
     checksums: bytes = b""  # of every line in the file
     quoted: tuple[str, ...] = ()  # the first of the cited lines, redacted
+    displaced: bool = False  # the code had already left the place that the citation names
 
 
 class _Hunk(NamedTuple):
@@ -57,24 +58,40 @@ def pin(citation: Citation, path: str, content: bytes | None) -> Pin:
 def compare(pinned: Pin, path: str, content: bytes | None) -> Drift | None:
     """How the file, which is now at `path`, has drifted from the pin."""
     lines = _lines(content)
+    cited = range(pinned.start, pinned.stop)
     if not pinned.checksums or content is None or (content.strip() and not lines):
-        return None if path == pinned.path else Drift(pinned.citation, "moved", path)
-
+        return _moved(pinned, path, cited)
     checksums = _checksums(lines)
-    hunks: list[_Hunk] = []
-    start: int | None = pinned.start
-    if not _holds(pinned, checksums, pinned.start):
-        hunks, guesses = _align(pinned, checksums)
-        start = _find(pinned, checksums, hunks, guesses)
-    if start is None:
-        diff = _diff(pinned, hunks, lines if _quotable(path, content) else [])
-        shown = tuple(islice(diff, _MAX_DIFF_LINES + 1))
-        text = "\n".join([*shown[:_MAX_DIFF_LINES], *[_NOT_QUOTED] * len(shown[_MAX_DIFF_LINES:])])
-        return Drift(pinned.citation, "changed", None if path == pinned.path else path, text)
-    if (path, start) == (pinned.path, pinned.start):
+    if _holds(pinned, checksums, pinned.start):
+        return _moved(pinned, path, cited)
+    hunks, guesses = _align(pinned, checksums)
+    if (start := _find(pinned, checksums, hunks, guesses)) is not None:
+        return _moved(pinned, path, range(start, start + len(cited)))
+
+    diff = _diff(pinned, hunks, lines if _quotable(path, content) else [])
+    shown = [*islice(diff, _MAX_DIFF_LINES), *(_NOT_QUOTED for _ in islice(diff, 1))]
+    now = _place(pinned, path, _remains(pinned, hunks) or cited)
+    return Drift(pinned.citation, "changed", now, "\n".join(shown))
+
+
+def _moved(pinned: Pin, path: str, lines: range) -> Drift | None:
+    now = _place(pinned, path, lines)
+    return Drift(pinned.citation, "moved", now) if now else None
+
+
+def _place(pinned: Pin, path: str, lines: range) -> str | None:
+    """A citation of these lines, unless they are the ones cited already."""
+    if path == pinned.path and lines == range(pinned.start, pinned.stop) and not pinned.displaced:
         return None
-    place = Citation(path, start + 1, start + pinned.stop - pinned.start)
-    return Drift(pinned.citation, "moved", str(place))
+    place = str(Citation(path, lines.start + 1, lines.stop) if lines else Citation(path))
+    return None if place == pinned.citation else place
+
+
+def _remains(pinned: Pin, hunks: list[_Hunk]) -> range:
+    """The lines that stand where the cited ones stood."""
+    first, last = hunks[0], hunks[-1]
+    start = first.new.start - (first.old.start - pinned.start)
+    return range(start, last.new.stop + (pinned.stop - last.old.stop))
 
 
 def _lines(content: bytes | None) -> list[bytes]:
@@ -106,7 +123,9 @@ def _align(pinned: Pin, checksums: bytes) -> tuple[list[_Hunk], list[int]]:
     for same in opcodes.as_matching_blocks():
         if (old, new) != (same.a, same.b) and old < pinned.stop and same.a > pinned.start:
             cited = range(max(old, pinned.start), min(same.a, pinned.stop))
-            hunks.append(_Hunk(cited, range(new, same.b)))
+            # Of a hunk that reaches past the citation, take the lines at the same offsets.
+            stop = cited.stop - old if same.a > pinned.stop else None
+            hunks.append(_Hunk(cited, range(new, same.b)[cited.start - old : stop]))
         old, new = same.a + same.size, same.b + same.size
         if same.a < pinned.stop and old > pinned.start:
             guesses.append(pinned.start + same.b - same.a)

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,6 +37,16 @@ def read(checkout: Path, path: str) -> bytes | None:
             return file.read()
     except OSError:
         return None
+
+
+def last_saved(checkout: Path, citations: Iterable[Citation]) -> float:
+    """When any of the cited files was last saved, or 0."""
+    latest = 0.0
+    for citation in citations:
+        with suppress(OSError):
+            if path := locate(checkout, citation):
+                latest = max(latest, os.lstat(f"{checkout}/{path}").st_mtime)
+    return latest
 
 
 def untouched_since(checkout: Path, path: str, moment: float) -> bool:

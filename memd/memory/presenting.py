@@ -19,7 +19,7 @@ def summary_fields(scope: Scope, relations: Relations, stored: Stored) -> dict[s
     if resolvers := relations.resolved_by.get(stored.key):
         fields["resolved_by"] = [each.id for each in resolvers]
     if drift := staleness.drift_of(scope.memory, scope.project, vault, stored.path, stored.entry):
-        fields |= {"drift": drift, "stale": any(each.state != "moved" for each in drift)}
+        fields |= {"drift": drift, "stale": any(each.is_stale for each in drift)}
     return fields
 
 
