@@ -4,7 +4,6 @@ import os
 import socket
 import subprocess
 import threading
-import time
 
 import pytest
 
@@ -14,16 +13,10 @@ from memd.host import files
 from memd.host.git import git
 from memd.sync import Sync
 from memd.sync.commits import MOST_QUEUED
+from tests.user import eventually
 
 IDENTITY = ("-c", "user.name=Ada", "-c", "user.email=ada@example.com")
 NOTE = "global/entries/note.md"
-
-
-def until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def entry(body, stem="note"):
@@ -120,7 +113,7 @@ def test_each_write_gets_its_own_commit(a):
         a.append(word)
         a.write(f"projects/shop/entries/{word}.md", entry(word), f"[project] note: {word}")
     a.sync.start()
-    until(lambda: a.sync.history_holds(a.journal_file, "three"))
+    eventually(lambda: a.sync.history_holds(a.journal_file, "three"))
     a.sync.close()
     assert subjects(a.journal)[1:] == [f"[global] insight: {w}" for w in ("one", "two", "three")]
     assert subjects(a.private)[1:] == [f"[project] note: {w}" for w in ("one", "two", "three")]
@@ -147,7 +140,7 @@ def test_start_picks_up_what_a_crash_left_and_only_what_belongs(a):
     lock.touch()
     os.utime(lock, (0, 0))
     a.sync.start()
-    until(lambda: len(subjects(a.private)) == 3)
+    eventually(lambda: len(subjects(a.private)) == 3)
     assert git(a.private, "ls-files").split() == [".gitignore", "global/assets/plan.svg", NOTE]
 
 
@@ -201,9 +194,9 @@ def test_a_home_that_is_a_repository_gets_no_commit(tmp_path, a, tracked):
 def test_the_background_carries_a_write_to_another_machine(a, b, shared_note):
     a.sync.start()
     a.write(NOTE, entry("second"))
-    until(lambda: "second" in git(a.private, "show", f"origin/master:{NOTE}"))
+    eventually(lambda: "second" in git(a.private, "show", f"origin/master:{NOTE}"))
     b.sync.start()
-    until(lambda: b.notes() == {"note.md": entry("second")})
+    eventually(lambda: b.notes() == {"note.md": entry("second")})
     b.sync.close()
 
 
@@ -378,7 +371,7 @@ def test_a_silent_remote_holds_up_neither_commits_nor_closing(a):
         a.sync.start()
         with server.accept()[0] as connection:
             a.write(NOTE, entry("first"))
-            until(lambda: a.sync.history_holds(a.private / NOTE, "first"))
+            eventually(lambda: a.sync.history_holds(a.private / NOTE, "first"))
             a.sync.close()
             connection.settimeout(30)
             with connection.makefile("rb") as request:

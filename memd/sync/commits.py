@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memd.sync.layouts import JOURNAL_FILE
 from memd.sync.repository import Repository
+from memd.sync.staging import Staging
 
 # Writes beyond this many share one commit, so a burst costs a bounded amount of memory and git.
 MOST_QUEUED = 50
@@ -43,39 +44,32 @@ class Committer:
             repository.branch()
             writes = self._queue.copy()
             changed = repository.changed()
-            before = head = repository.head()
             others = changed - {write.name for write in self._queue}
-            if others and head is None:
+            if others and repository.head() is None:
                 title = f"Initialize {repository.layout.name} repository"
-                head = self._commit_files(others, title, head)
+                Staging(repository).add_files(others).commit(title)
             for write in writes:
                 if write.name in changed:
-                    self._stage(write)
-                    head = repository.commit(write.message, head, [head] if head else [])
+                    self._stage(write).commit(write.message)
                 with self._lock:
                     del self._queue[0]
             if writes:
                 others = repository.changed() - {write.name for write in self._queue}
             if others:
-                head = self._commit_files(others, _describe(others), head)
-            return head != before
+                Staging(repository).add_files(others).commit(_describe(others))
+            return bool(changed)
 
-    def _commit_files(self, names: Collection[str], message: str, head: str | None) -> str | None:
-        self._repository.stage(names)
-        return self._repository.commit(message, head, [head] if head else [])
-
-    def _stage(self, write: Write) -> None:
+    def _stage(self, write: Write) -> Staging:
         """Stage a file, less any journal entries that later writes have appended to it."""
         repository = self._repository
-        path = repository.root / write.name
+        staging, path = Staging(repository), repository.root / write.name
         if path.name == JOURNAL_FILE and path.is_file() and write.size < path.stat().st_size:
             content = path.read_bytes()[: write.size]
             committed = int(repository.ask("cat-file", "-s", f"HEAD:{write.name}") or 0)
             if committed < write.size and content.endswith(b"\n---\n"):
                 blob = repository.run("hash-object", "-w", "--stdin", stdin=content)
-                repository.stage_objects([("100644", blob, write.name)])
-                return
-        repository.stage([write.name])
+                return staging.add_objects([("100644", blob, write.name)])
+        return staging.add_files([write.name])
 
 
 def _describe(names: Collection[str]) -> str:

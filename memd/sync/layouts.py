@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from memd.host.files import TEMPORARY_PREFIX
+from memd.vaults.private import INHERITS
 
 IGNORE_FILE = ".gitignore"
 JOURNAL_FILE = "journal.md"
@@ -35,7 +36,10 @@ JOURNAL = Layout(
 )
 PRIVATE = Layout(
     name="private",
-    notes=re.compile(rf"(?:global|projects/{_PART})/(?:entries/{_PART}\.md|assets(?:/{_PART})+)"),
+    notes=re.compile(
+        rf"(?:global|projects/{_PART})/"
+        rf"(?:entries/{_PART}\.md|assets(?:/{_PART})+|{INHERITS}/{_PART})"
+    ),
     seed={IGNORE_FILE: f"memory.json\n{TEMPORARY_PREFIX}*\n".encode()},
     config={},
     remote_command="memctl sync --remote URL",

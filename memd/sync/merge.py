@@ -18,13 +18,12 @@ from memd.host import files
 from memd.sync.journal_merge import merge_journal
 from memd.sync.layouts import IGNORE_FILE, JOURNAL, JOURNAL_FILE
 from memd.sync.repository import Repository, read_blobs
+from memd.sync.staging import Staging
+from memd.vaults.private import with_id
 
 _ABSENT = "000000"
 _FILE_OR_ABSENT = frozenset({"100644", "100755", _ABSENT})
 _HOSTING_FILE = re.compile(r"(?:README|LICEN[CS]E|COPYING|\.)[^/]*", re.IGNORECASE)
-_HEADER_ID = re.compile(
-    rb"\A((?:\xef\xbb\xbf)?\s*---[ \t]*\r?\n(?:(?!---)[^\n]*\n)*?id[ \t]*:)[^\r\n]*"
-)
 _BLOBS_AT_ONCE = 128
 _LONGEST_STEM_BYTES = 200
 
@@ -48,7 +47,8 @@ class _Change(NamedTuple):
 def merge(repository: Repository, theirs: str, conflicts: list[Conflict]) -> bool:
     """Merge the commit `theirs`, adding to `conflicts`. Say whether it brought anything new."""
     with repository.locked():
-        head = repository.head()
+        staging = Staging(repository)
+        head = staging.head
         base = repository.merge_base(head, theirs) if head else None
         if base == theirs:
             return False
@@ -62,10 +62,10 @@ def merge(repository: Repository, theirs: str, conflicts: list[Conflict]) -> boo
         for change in notes:
             tree.apply(change.name, next(blobs), next(blobs))
         # So other files, such as a README, stay in the history without being written here.
-        repository.stage_objects((change.mode, change.theirs, change.name) for change in changes)
-        repository.stage(tree.touched)
+        staging.add_objects((change.mode, change.theirs, change.name) for change in changes)
+        staging.add_files(tree.touched)
         parents = [head, theirs] if head and head != base else [theirs]
-        repository.commit("Merge entries from another machine", head, parents)
+        staging.commit("Merge entries from another machine", parents)
         return True
 
 
@@ -153,7 +153,7 @@ class _WorkTree:
         stem = original.stem.encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore")
         copy = original.with_stem(f"{stem}{label}-{hashlib.sha256(content).hexdigest()[:8]}")
         if copy.suffix == ".md":
-            content = _with_id(content, copy.stem)
+            content = with_id(content, copy.stem)
         with suppress(ConflictError):
             files.create(self._repository.root / copy.parent, [(copy.name, content)])
         self.touched.append(str(copy))
@@ -161,11 +161,6 @@ class _WorkTree:
 
     def _report(self, name: str, message: str) -> None:
         self._conflicts.append(Conflict(name, message))
-
-
-def _with_id(entry: bytes, stem: str) -> bytes:
-    value = stem.encode() if re.fullmatch(r"\w[\w.-]*", stem) else msgspec.json.encode(stem)
-    return _HEADER_ID.sub(lambda match: match[1] + b" " + value, entry)
 
 
 def _merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes:

@@ -15,6 +15,7 @@ from typing import TypeVar
 import structlog
 
 from memd.errors import MemdError, UnavailableError
+from memd.host import files
 from memd.host.git import GitError
 from memd.sync import remote
 from memd.sync.commits import Committer, Write
@@ -100,6 +101,11 @@ class Replica:
         if self._repository.hung_up:
             raise UnavailableError("memd stopped before it had synced. Run `memctl sync` again.")
         self._news = None
+
+    def await_commit(self) -> None:
+        """Return once no commit is under way."""
+        with suppress(OSError), files.locked(self._repository.git_folder):
+            pass
 
     @cached_property
     def _roots(self) -> tuple[str, str]:

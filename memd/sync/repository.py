@@ -4,7 +4,7 @@ import io
 import os
 import subprocess
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -26,7 +26,7 @@ _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.autocrlf=false",
     "core.fileMode=false",
-    "core.fsync=all",
+    "core.fsync=objects",
     "core.fsyncMethod=batch",
     "gc.autoDetach=false",
     "maintenance.auto=false",
@@ -67,13 +67,13 @@ class Repository:
         """Make the folder a repository, keeping whatever it holds."""
         files.make_folder(self.root, 0o700)
         with files.locked(self.root):
-            if self.exists():
-                return
             for name, content in self.layout.seed.items():
                 path = self.root / name
                 if not os.path.lexists(path):
                     files.make_folder(path.parent)
                     files.append(path, content)
+            if self.exists():
+                return
             self.run("init", "--quiet", "--template=", "--initial-branch=main")
             for key, value in self.layout.config.items():
                 self.run("config", key, value)
@@ -94,10 +94,14 @@ class Repository:
                     )
             yield
 
-    def run(self, *arguments: str, stdin: bytes = b"", slow: bool = False) -> str:
+    def run(
+        self, *arguments: str, stdin: bytes = b"", index: Path | None = None, slow: bool = False
+    ) -> str:
         """Run git. A `slow` call, such as one over the network, is one that `hang_up` ends."""
         # Naming the repository keeps git from finding one further up, such as a user's dotfiles.
         place = {"GIT_DIR": str(self.root / ".git"), "GIT_WORK_TREE": str(self.root)}
+        if index:
+            place["GIT_INDEX_FILE"] = str(index)
         output = git_bytes(
             self.root,
             *_OPTIONS,
@@ -153,33 +157,6 @@ class Repository:
         names = (line[3:] for line in lines)
         return {name for name in names if self.layout.holds(name) and not self.is_linked(name)}
 
-    def stage(self, names: Iterable[str]) -> None:
-        """Put files in the index as they are on disk, or take them out if they are gone."""
-        self.run(
-            "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=_joined(names)
-        )
-
-    def stage_objects(self, objects: Iterable[tuple[str, str, str]]) -> None:
-        """Put each mode, object and name in the index. A mode of zero takes the name out."""
-        lines = (f"{mode} {blob}\t{name}" for mode, blob, name in objects)
-        self.run("update-index", "-z", "--index-info", stdin=_joined(lines))
-
-    def commit(self, message: str, head: str | None, parents: Sequence[str]) -> str | None:
-        """Commit the index if it adds anything, and return the new head.
-
-        Fails if another program has moved the branch away from `head`.
-        """
-        tree = self.run("write-tree")
-        if len(parents) == 1 and tree == self.run("rev-parse", f"{parents[0]}^{{tree}}"):
-            commit = parents[0]
-        else:
-            options = (word for parent in parents for word in ("-p", parent))
-            text = message.replace("\0", "").encode(errors="replace") + b"\n"
-            commit = self.run("commit-tree", "--no-gpg-sign", *options, tree, stdin=text)
-        if commit != head:
-            self.run("update-ref", "-m", "memd", "HEAD", commit, head or "")
-        return commit
-
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
         self._slow_call = process
         if self.hung_up:
@@ -195,7 +172,3 @@ def read_blobs(folder: Path, objects: Sequence[str], at_once: int) -> Iterator[b
         for _ in batch:
             size = reply.readline().split()[-1]
             yield reply.read(int(size) + 1)[:-1] if size.isdigit() else None
-
-
-def _joined(records: Iterable[str]) -> bytes:
-    return os.fsencode("".join(f"{record}\0" for record in records))

@@ -58,4 +58,7 @@ class Sync:
 
     def history_holds(self, path: Path, text: str) -> bool:
         """Whether a commit, in whichever repository holds `path`, has `text` in that file."""
+        for replica in self._replicas:
+            if replica.name_of(path):
+                replica.await_commit()
         return history_holds(path, text)

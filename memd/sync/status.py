@@ -49,7 +49,7 @@ class Status:
         self._stamp: str | None = None
         self.facts = Facts()
 
-    def update(self, **changes: Any) -> None:  # noqa: ANN401
+    def update(self, **changes: Any) -> None:
         with self._lock:
             before = self._load()
             self.facts = msgspec.structs.replace(before, **changes)

@@ -2,21 +2,16 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from memd.entries import splice
-from memd.entries.markdown import slug
-from memd.entries.model import digest
 from memd.errors import InvalidError
-from memd.host import files
-from memd.host.places import PRIVATE, Places
+from memd.host.places import Places
 from memd.vaults.checkout import Checkout, find_checkout, holds_commit
-from memd.vaults.formats.markdown import free_names
+from memd.vaults.private import carry_over
+from memd.vaults.private import folder_name as folder_name  # noqa: PLC0414
 from memd.vaults.registry import Records, Registry, Sighting
 
 
@@ -35,15 +30,6 @@ class Project(NamedTuple):
     @property
     def root(self) -> Path:
         return Path(self.checkout.root)
-
-
-@lru_cache(maxsize=256)
-def folder_name(key: str) -> str:
-    """The name of a project's folders in memd's data, the same on every machine."""
-    kind, _, value = key.partition(":")
-    return (
-        f"{'repository' if kind == 'commit' else slug(os.path.basename(value))}-{digest(key)[:8]}"
-    )
 
 
 def identify(folder: str, places: Places, registry: Registry) -> Project:
@@ -150,38 +136,12 @@ def _still_is(root: str, key: str, changed: Checkout, records: Records) -> bool:
 def _hand_over(old: str, new: str, places: Places, records: Records) -> None:
     if old == new:
         return
-    for parent in (places.private / "projects", places.conversations):
-        source = parent / folder_name(old)
-        if source.is_dir():
-            _merge_folder(source, parent / folder_name(new))
-            records.vaults = [vault for vault in records.vaults if vault.root != source]
+    gone = carry_over(old, new, places)
     records.vaults = [
         msgspec.structs.replace(vault, project=new) if vault.project == old else vault
         for vault in records.vaults
+        if vault.root not in gone
     ]
     for root, last in records.checkouts.items():
         if last.project == old:
             records.checkouts[root] = Sighting(new, last.commit)
-
-
-def _merge_folder(source: Path, target: Path) -> None:
-    """Move every file. An entry whose id is taken there gets the next free one."""
-    if not target.exists():
-        source.rename(target)
-        return
-    (source / "memory.json").unlink(missing_ok=True)
-    for file in sorted(source.glob("*/*")):
-        folder = target / file.parent.name
-        files.make_folder(folder, PRIVATE)
-        if not (folder / file.name).exists():
-            file.rename(folder / file.name)
-        elif file.suffix == ".md":
-            name = next(free_names(folder, file.stem))
-            text = file.read_bytes().decode(errors="surrogateescape")
-            with suppress(InvalidError):
-                text = splice.set_fields(text, {"id": name})
-            files.create(folder, [(f"{name}.md", text.encode(errors="surrogateescape"))])
-            files.remove(file)
-    for folder in (*source.iterdir(), source):
-        with suppress(OSError):
-            folder.rmdir()
