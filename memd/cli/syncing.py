@@ -1,5 +1,41 @@
-"""Commands."""
+"""The command that syncs the journal and the private vaults."""
 
 import click
 
-COMMANDS: list[click.Command] = []
+from memd.cli.options import command, json_option, request
+from memd.cli.terminal import Terminal
+from memd.memory import syncing
+from memd.sync import SyncState
+
+
+@command("sync")
+@click.option("--remote", metavar="URL", help="Use this git remote for the private vaults.")
+@json_option
+def sync(terminal: Terminal, remote: str | None, as_json: bool) -> int:
+    """Commit, pull, merge and push the journal and the private vaults now."""
+    terminal.progress("Syncing")
+    synced = syncing.sync(terminal.memory, request(syncing.SyncRequest, terminal, remote=remote))
+    if as_json:
+        terminal.print_json(synced)
+    else:
+        for state in synced.sync:
+            (terminal.warn if state.problem else terminal.print)(*sync_lines(state))
+        if not any(state.remote for state in synced.sync):
+            terminal.print("To share memory between machines, run `memctl sync --remote URL`.")
+    return 2 if any(state.problem for state in synced.sync) else 0
+
+
+def sync_lines(state: SyncState) -> list[str]:
+    """How one repository stands, and its conflicts."""
+    if state.problem:
+        outcome = f"failed: {state.problem}"
+    elif state.remote:
+        outcome = f"last synced {state.synced or 'never'}"
+    else:
+        outcome = "no remote"
+    partner = f" with {state.remote}" if state.remote else ""
+    conflicts = (f"  conflict in {each}" for each in state.conflicts)
+    return [f"Sync of {state.name}{partner}: {outcome}", *conflicts]
+
+
+COMMANDS: list[click.Command] = [sync]
