@@ -7,6 +7,7 @@ import select
 import memctl
 
 _GONE = "memd stopped while it worked on this. Try again."
+_MOST_RETRIES = 2  # the first may reach a daemon that is still dying
 
 
 def pipe() -> int:
@@ -17,7 +18,7 @@ def pipe() -> int:
         from memd.cli.local import serve_mcp_here
 
         return serve_mcp_here()
-    typed, is_open = b"", True
+    typed, is_open = bytearray(), True
     while is_open or link.is_awaited():
         sources: list[_socket.socket | int] = [link.connection] if link.connection else []
         for ready in select.select([*sources, 0] if is_open else sources, [], [])[0]:
@@ -26,10 +27,19 @@ def pipe() -> int:
                 continue
             chunk = os.read(0, 1 << 18)
             is_open = bool(chunk)
-            *lines, typed = (typed + (chunk or b"\n")).split(b"\n")
-            for line in filter(bytes.strip, lines):
+            for line in filter(bytes.strip, _whole_lines(typed, chunk or b"\n")):
                 link.send(line + b"\n")
     return 0
+
+
+def _whole_lines(begun: bytearray, chunk: bytes) -> list[bytes]:
+    """The lines that `chunk` completes. `begun` holds the unfinished one, before and after."""
+    *lines, rest = chunk.split(b"\n")
+    if lines:
+        lines[0] = bytes(begun) + lines[0]
+        begun.clear()
+    begun += rest
+    return lines
 
 
 class _Link:
@@ -37,10 +47,10 @@ class _Link:
 
     def __init__(self) -> None:
         self.connection: _socket.socket | None = None
-        self._received = b""
+        self._received = bytearray()
         self._unread: list[tuple[bool, bytes]] = []  # lines that were passed on, not yet parsed
         self._awaited: dict[object, bytes] = {}
-        self._retried: set[object] = set()
+        self._retries: dict[object, int] = {}
         self._handshake: list[bytes] = []
         self._replaying = False
         self._connect()
@@ -67,8 +77,7 @@ class _Link:
         if not chunk:
             self._recover()
             return
-        *lines, self._received = (self._received + chunk).split(b"\n")
-        for line in lines:
+        for line in _whole_lines(self._received, chunk):
             if self._replaying:  # the client has had its answer to `initialize`
                 self._replaying = False
             else:
@@ -81,7 +90,7 @@ class _Link:
         self.connection = memctl.connect_or_start(memctl.MCP_SOCKET)
         folder = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
         self.connection.sendall(os.fsencode(folder).hex().encode() + b"\n")
-        self._received = b""
+        self._received.clear()
 
     def _recover(self) -> None:
         """Send again what was not answered. With nothing to send, leave a stopped daemon be."""
@@ -89,9 +98,10 @@ class _Link:
             self.connection.close()
         self.connection = None
         self._account()
-        for request_id in self._retried & self._awaited.keys():
-            self._refuse(request_id, _GONE)
-        self._retried = set(self._awaited)
+        self._retries = {each: self._retries.get(each, 0) + 1 for each in self._awaited}
+        for request_id, retries in self._retries.items():
+            if retries > _MOST_RETRIES:
+                self._refuse(request_id, _GONE)
         if not self._awaited:
             return
         handshake = [] if set(self._handshake) & set(self._awaited.values()) else self._handshake
@@ -117,8 +127,9 @@ class _Link:
                     self._awaited.pop(request_id, None)
                 elif is_sent and method == "notifications/cancelled":
                     self._awaited.pop(message["params"]["requestId"], None)
-                elif is_sent and method and request_id is not None and "jsonrpc" in message:
+                elif is_sent and method and type(request_id) in {int, str} and "jsonrpc" in message:
                     self._awaited[request_id] = line
+                    self._retries.pop(request_id, None)
             except (ValueError, AttributeError, TypeError, KeyError, RecursionError):
                 continue
             if is_sent and method in {"initialize", "notifications/initialized"}:

@@ -4,15 +4,19 @@ import os
 import re
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import msgspec
 
+from memd.agents.surrogates import without_lone_surrogates
 from memd.errors import InvalidError
 from memd.memory import recall
 from memd.memory.briefing import SHORT_BYTES, brief
 from memd.memory.conversations import Conversation
 from memd.memory.core import Memory
 from memd.memory.digest import Digest, without_injected
+from memd.memory.recall import IsNew
 from memd.memory.requests import Request
 from memd.memory.scope import Scope, scope_of
 
@@ -22,9 +26,10 @@ _EDITING_TOOLS = frozenset(
 )
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+)$", re.MULTILINE)
 _SHELL_WORD = re.compile(r"""[^\s"'`|;&<>()=]{1,1024}""")
+_QUOTED = re.compile(r"""(["'])(.{1,1024}?)\1""")
 _MOST_FILES = 20
 _COMMAND_CHARS = 2000
-_briefing_turn = threading.Lock()  # twin hooks run at once
+_turn = threading.Lock()  # twin hooks run at once, as do those of parallel tool calls
 
 
 class _ToolInput(msgspec.Struct):
@@ -37,7 +42,7 @@ class Payload(msgspec.Struct):
     """The fields that memd reads, of any event of any of the agents."""
 
     hook_event_name: str = ""
-    session_id: str = ""
+    session_id: str | None = None
     agent_id: str | None = None
     cwd: str | None = None
     source: str | None = None
@@ -57,28 +62,60 @@ class _Notification(msgspec.Struct, rename="kebab"):
     last_assistant_message: str | None = None
 
 
-def run_hook(memory: Memory, name: str, stdin: bytes, cwd: str) -> str:
-    """The hook's reply: one JSON object, or nothing."""
+@dataclass(frozen=True)
+class _Call:
+    """One call of a hook."""
+
+    scope: Scope
+    payload: Payload
+    folder: str
+    event: str
+    deliver: Callable[[str], None]
+
+    def conversation(self) -> Conversation:
+        """As it stands now; another hook may add to it at any moment."""
+        session, agent = self.payload.session_id, self.payload.agent_id
+        return Conversation(self.scope.memory, session or "", agent or "")
+
+    def show(self, conversation: Conversation, digest: Digest) -> None:
+        """Answer the hook. Entries count as shown only if the client had not given up."""
+        reply = {"hookEventName": self.event, "additionalContext": digest.text}
+        self.deliver(msgspec.json.encode({"hookSpecificOutput": reply}).decode())
+        conversation.note_shown(digest.shown)
+
+    def offer(self, earlier: Conversation, find: Callable[[IsNew], Digest | None]) -> None:
+        """Show what `find` finds, less what a hook that ran meanwhile has shown."""
+        while (digest := find(earlier.is_new)) and digest.shown:
+            with _turn:
+                earlier = self.conversation()
+                if all(map(earlier.is_new, digest.shown)):
+                    self.show(earlier, digest)
+                    return
+
+
+def run_hook(
+    memory: Memory, name: str, stdin: bytes, cwd: str, deliver: Callable[[str], None]
+) -> None:
+    """`deliver` gets the reply, one JSON object, if there is any. It raises if nobody listens."""
     if name not in HOOKS:
         raise InvalidError(f"there is no hook {name!r}. Use {', '.join(HOOKS)}.")
+    text = stdin.decode("utf-8-sig", "replace").strip()
+    if not text and name != "session-start":
+        raise InvalidError("the hook got no input. An agent sends it a JSON object.")
     try:
-        text = stdin.decode("utf-8-sig", "replace").strip() or "{}"
-        payload = msgspec.json.decode(_without_lone_surrogates(text), type=Payload)
+        payload = msgspec.json.decode(without_lone_surrogates(text or "{}"), type=Payload)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InvalidError(f"the hook's input is not what an agent sends: {error}") from error
     event, handle = HOOKS[name]
     folder = os.path.join(cwd, payload.cwd or "")
-    context = handle(scope_of(memory, Request(cwd=folder)), payload, folder)
-    if not context:
-        return ""
-    reply = {"hookEventName": payload.hook_event_name or event, "additionalContext": context}
-    return msgspec.json.encode({"hookSpecificOutput": reply}).decode()
+    scope = scope_of(memory, Request(cwd=folder))
+    handle(_Call(scope, payload, folder, payload.hook_event_name or event, deliver))
 
 
 def codex_notify(memory: Memory, event: str, cwd: str) -> None:
     """Record a turn that Codex reports through `notify`, which needs no trust step."""
     try:
-        turn = msgspec.json.decode(_without_lone_surrogates(event), type=_Notification)
+        turn = msgspec.json.decode(without_lone_surrogates(event), type=_Notification)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InvalidError(f"that is not an event of Codex's `notify`: {error}") from error
     if turn.type == "agent-turn-complete" and (session := turn.thread_id or turn.turn_id):
@@ -88,62 +125,48 @@ def codex_notify(memory: Memory, event: str, cwd: str) -> None:
         conversation.record(scope_of(memory, Request(cwd=os.path.join(cwd, turn.cwd or ""))))
 
 
-def _session_start(scope: Scope, payload: Payload, _folder: str) -> str:
-    is_subagent = payload.hook_event_name == "SubagentStart"
-    most = min(SHORT_BYTES, scope.memory.settings.current.briefing_bytes)
-    briefing = brief(scope, most if is_subagent else None)
-    with _briefing_turn:
-        conversation = _conversation(scope, payload)
-        if not conversation.is_first_briefing(f"{payload.source} {briefing.text}"):
-            return ""
-        if payload.source in {"compact", "clear"}:
-            conversation.note_compacted()
-        return _shown(conversation, briefing)
+def _session_start(call: _Call) -> None:
+    most = min(SHORT_BYTES, call.scope.memory.settings.current.briefing_bytes)
+    briefing = brief(call.scope, most if call.event == "SubagentStart" else None)
+    with _turn:
+        conversation = call.conversation()
+        if conversation.is_first_briefing(f"{call.payload.source} {briefing.text}"):
+            if call.payload.source in {"compact", "clear"}:
+                conversation.note_compacted()
+            call.show(conversation, briefing)
 
 
-def _prompt(scope: Scope, payload: Payload, _folder: str) -> str:
-    prompt = without_injected(payload.prompt or "").strip()
-    if not prompt or prompt.startswith(_NOT_THE_USER):
-        return ""
-    conversation = _conversation(scope, payload)
-    conversation.note("asked", prompt)
-    return _shown(conversation, recall.for_prompt(scope, prompt, conversation.is_new))
+def _prompt(call: _Call) -> None:
+    prompt = without_injected(call.payload.prompt or "").strip()
+    if prompt and not prompt.startswith(_NOT_THE_USER):
+        conversation = call.conversation()
+        conversation.note("asked", prompt)
+        call.offer(conversation, partial(recall.for_prompt, call.scope, prompt))
 
 
-def _file(scope: Scope, payload: Payload, folder: str) -> str:
-    paths = [os.path.realpath(os.path.join(folder, each)) for each in _files_of(payload, folder)]
-    conversation = _conversation(scope, payload)
-    if payload.tool_name in _EDITING_TOOLS and scope.project:
+def _file(call: _Call) -> None:
+    named = _files_of(call.payload, call.folder)
+    paths = [os.path.realpath(os.path.join(call.folder, each)) for each in named]
+    conversation = call.conversation()
+    if call.payload.tool_name in _EDITING_TOOLS and (project := call.scope.project):
         for path in paths:
-            conversation.note("changed", path.removeprefix(f"{scope.project.checkout.root}/"))
-    return _shown(conversation, recall.for_files(scope, paths, conversation.is_new))
+            conversation.note("changed", path.removeprefix(f"{project.checkout.root}/"))
+    call.offer(conversation, partial(recall.for_files, call.scope, paths))
 
 
-def _stop(scope: Scope, payload: Payload, _folder: str) -> str:
-    conversation = _conversation(scope, payload)
+def _stop(call: _Call) -> None:
+    conversation, payload = call.conversation(), call.payload
     conversation.note("ended", payload.last_assistant_message or payload.prompt_response or "")
-    conversation.record(scope)
-    return ""
+    conversation.record(call.scope)
 
 
-HOOKS: dict[str, tuple[str, Callable[[Scope, Payload, str], str]]] = {
+HOOKS: dict[str, tuple[str, Callable[[_Call], None]]] = {
     "session-start": ("SessionStart", _session_start),
     "prompt": ("UserPromptSubmit", _prompt),
     "file": ("PostToolUse", _file),
     "stop": ("Stop", _stop),
     "session-end": ("SessionEnd", _stop),
 }
-
-
-def _conversation(scope: Scope, payload: Payload) -> Conversation:
-    return Conversation(scope.memory, payload.session_id, payload.agent_id or "")
-
-
-def _shown(conversation: Conversation, digest: Digest | None) -> str:
-    if digest is None:
-        return ""
-    conversation.note_shown(digest.shown)
-    return digest.text
 
 
 def _files_of(payload: Payload, folder: str) -> list[str]:
@@ -158,13 +181,6 @@ def _files_of(payload: Payload, folder: str) -> list[str]:
         found = [each.strip() for each in _PATCHED_FILE.findall(command)]
     else:
         words = _SHELL_WORD.findall(command, 0, _COMMAND_CHARS)
+        words += [quoted for _, quoted in _QUOTED.findall(command, 0, _COMMAND_CHARS)]
         found = [word for word in words if os.path.isfile(os.path.join(folder, word))]
     return [each for each in dict.fromkeys(found) if each.isprintable()][:_MOST_FILES]
-
-
-def _without_lone_surrogates(text: str) -> str:
-    """JavaScript agents cut text in the middle of an emoji, which strict JSON readers refuse."""
-    escapes = r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)"
-    if "\\ud" not in text:
-        return text
-    return re.sub(escapes, lambda found: "\\ufffd" if found[1] else found[0], text)

@@ -12,6 +12,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 import memctl
+from memd.agents.surrogates import without_lone_surrogates
 from memd.agents.tools import Tool, tools_for
 from memd.errors import MemdError
 from memd.memory.core import Memory
@@ -30,21 +31,19 @@ async def serve_connection(
     memory: Memory, cwd: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
 ) -> None:
     """Speak MCP with one client until its input ends. Its project is that of `cwd`."""
-    _cwd.set(cwd)
-    lines: Any = _Lines(reader, writer)
-    async with stdio_server(lines, lines) as (incoming, outgoing):
-        await _server(memory).run(
-            incoming, outgoing, _server(memory).create_initialization_options()
-        )
+    await _serve(memory, cwd, _Lines(reader, writer))
 
 
 async def serve_stdio(memory: Memory, cwd: str) -> None:
     """Speak MCP on this process's own input and output, where there can be no daemon."""
+    await _serve(memory, cwd, None)
+
+
+async def _serve(memory: Memory, cwd: str, lines: Any) -> None:
     _cwd.set(cwd)
-    async with stdio_server() as (incoming, outgoing):
-        await _server(memory).run(
-            incoming, outgoing, _server(memory).create_initialization_options()
-        )
+    server = _server(memory)
+    async with stdio_server(lines, lines) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
 
 
 class _Lines:
@@ -56,7 +55,7 @@ class _Lines:
 
     async def __aiter__(self) -> AsyncIterator[str]:
         async for line in self._reader:
-            yield line.decode(errors="replace")
+            yield without_lone_surrogates(line.decode(errors="replace"))
 
     async def write(self, text: str) -> None:
         self._writer.write(text.encode(errors="replace"))

@@ -7,16 +7,21 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from memd.entries.markdown import shorten
 from memd.entries.model import Draft
 from memd.errors import InvalidError, explaining_os_errors
 from memd.memory import browsing, forgetting, journaling, revising, searching, writing
 from memd.memory.briefing import BriefingRequest, briefing
 from memd.memory.core import Memory
+from memd.memory.registering import required
 from memd.memory.remarks import remarks_on, remarks_on_search, remarks_on_write
 from memd.memory.requests import Breadth, EntryRequest, Request, SearchRequest
+from memd.memory.scope import scope_of
 from memd.memory.views import Summary
+from memd.vaults.checkout import JOURNAL_LINK
 
 _PAGE_CHARS = 20_000
+_TITLE_CHARS = 300
 _MOST_JOURNAL_HITS = 50
 
 Id = Annotated[str, Meta(min_length=1, max_length=4096)]
@@ -88,7 +93,7 @@ class _JournalSearch(Arguments):
 
 @dataclass(frozen=True)
 class Tool:
-    """One tool. The first line of its function's docstring onwards is what the model reads."""
+    """One tool. Its function's docstring is what the model reads."""
 
     name: str
     arguments: type[Arguments]
@@ -106,8 +111,10 @@ class Tool:
         return {"type": "object", "properties": properties, "required": whole["required"]}
 
     def call(self, memory: Memory, cwd: str, arguments: dict[str, Any]) -> str:
+        # Models send null for an argument that they mean to leave out.
+        given = {name: value for name, value in arguments.items() if value is not None}
         try:
-            checked = msgspec.convert(arguments, self.arguments)
+            checked = msgspec.convert(given, self.arguments)
         except msgspec.ValidationError as error:
             names = ", ".join(self.arguments.__struct_fields__) or "no arguments"
             raise InvalidError(f"Input validation error: {error}. It takes {names}.") from error
@@ -135,7 +142,12 @@ def _search(memory: Memory, cwd: str, given: _Search) -> str:
     end = given.offset + len(hits)
     count = f"Recorded notes {given.offset + 1}-{end} of {results.total}."
     more = f" For more, use offset {end}." if end < results.total else ""
-    opening = count + more if hits else "Nothing matches. Try other words, or fewer filters."
+    if hits:
+        opening = count + more
+    elif results.total:
+        opening = f"Only {results.total} match. Use a lower offset."
+    else:
+        opening = "Nothing matches. Try other words, or fewer filters."
     return "\n\n".join([" ".join([opening, *remarks_on_search(results)]), *hits])
 
 
@@ -182,10 +194,16 @@ def _briefing(memory: Memory, cwd: str, _: Arguments) -> str:
 def _journal_write(memory: Memory, cwd: str, given: _JournalWrite) -> str:
     """Append an entry to the journal."""
     draft = Draft(body=given.content, type=given.type)
+    project = required(scope_of(memory, Request(cwd=cwd)).project)
+    link = project.root / JOURNAL_LINK
+    was_linked = link.exists()
     written = journaling.write_journal(memory, Request(cwd=cwd), draft, given.scope)
     folder = written.path.split("/")[-2]
     place = "global journal" if given.scope == "global" else f"project journal ({folder})"
-    return "\n".join([f"Journal entry written to {place}", *remarks_on_write(written)])
+    opening = f"Journal entry written to {place}"
+    if link.exists() and not was_linked:
+        opening = f"Created new project journal (ID: {folder}) and saved to {link}. {opening}"
+    return "\n".join([opening, *remarks_on_write(written)])
 
 
 def _journal_search(memory: Memory, cwd: str, given: _JournalSearch) -> str:
@@ -230,7 +248,8 @@ _JOURNAL_TOOLS = (
 
 
 def _heading(entry: Summary) -> str:
-    return f"[{entry.id}] ({entry.type}, {entry.vault}, {entry.updated[:10]}) {entry.title}"
+    source = f"{shorten(entry.type, 30)}, {entry.vault}, {entry.updated[:10]}"
+    return f"[{entry.id}] ({source}) {shorten(entry.title, _TITLE_CHARS)}"
 
 
 def _plain(schema: dict[str, Any]) -> dict[str, Any]:

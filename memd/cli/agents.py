@@ -12,8 +12,12 @@ from memd.errors import InvalidError
 @click.argument("name", metavar="|".join(hooks.HOOKS))
 def hook(terminal: Terminal, name: str) -> None:
     """Answer an agent's hook, whose payload is on standard input. Always exits with 0."""
-    if reply := hooks.run_hook(terminal.memory, name, terminal.stdin(), terminal.cwd):
+
+    def deliver(reply: str) -> None:
         terminal.print_styled(reply)
+        terminal.flush()
+
+    hooks.run_hook(terminal.memory, name, terminal.stdin(), terminal.cwd, deliver)
 
 
 @command("codex-notify")

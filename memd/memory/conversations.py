@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import suppress
+from itertools import takewhile
 from typing import Literal
 
 import msgspec
@@ -68,9 +69,9 @@ class Conversation:
     def is_first_briefing(self, occasion: str) -> bool:
         """False for the twin call of a hook that both the user and the project have registered."""
         token = digest(self._agent, occasion)
-        last = next((each for each in reversed(self._events) if each.kind == "briefed"), None)
-        if last and last.text == token and abs(time.time() - last.time) < _REPEAT_WINDOW_S:
-            return False
+        for event in takewhile(lambda each: each.kind != "asked", reversed(self._events)):
+            if event.text == token and abs(time.time() - event.time) < _REPEAT_WINDOW_S:
+                return False
         self._log(_Event("briefed", token, time.time()))
         return True
 

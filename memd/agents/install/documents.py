@@ -59,7 +59,7 @@ def parse(form: Form, content: bytes | None, original: bytes | None) -> Document
 class _Syntax(Protocol):
     BLANK: str
 
-    def load(self, text: str) -> Any: ...  # noqa: ANN401
+    def load(self, text: str) -> Any: ...
     def put(self, text: str, path: Trail, value: object) -> str: ...
     def drop(self, text: str, path: Trail) -> str: ...
 
@@ -173,7 +173,7 @@ def _pruned(data: object) -> object:
     return {key: kept for key, value in data.items() if (kept := _pruned(value)) != {}}
 
 
-def _at(data: Any, trail: Trail) -> Any:  # noqa: ANN401
+def _at(data: Any, trail: Trail) -> Any:
     return reduce(getitem, trail, data)
 
 
