@@ -4,6 +4,7 @@ import click
 
 from memd.cli import render
 from memd.cli.options import Group, command, json_option, request
+from memd.cli.syncing import sync_lines
 from memd.cli.terminal import Terminal
 from memd.memory import registering, status
 from memd.memory.registering import ProjectRequest, ProjectView, VaultView
@@ -91,13 +92,10 @@ def show_status(terminal: Terminal, as_json: bool) -> None:
         return
     process = f"pid {found.pid}" if terminal.memory.in_daemon else "without a daemon"
     terminal.print(f"memd {found.version}, {process}: {found.state}", *found.notices)
-    terminal.print("", *_vault_lines(found.vaults, with_snapshots=False))
+    terminal.print(str(found.meaning), "", *_vault_lines(found.vaults, with_snapshots=False))
     for each in found.sync:
         if each.remote or each.problem:
-            outcome = each.problem or f"last synced {each.synced or 'never'}"
-            terminal.print(
-                "", f"Sync of {each.name} with {each.remote}: {outcome}", *each.conflicts
-            )
+            terminal.print("", *sync_lines(each))
     if found.problems:
         terminal.print("", f"{render.counted(found.problem_count, 'problem', 'problems')}:")
         terminal.print(*map(str, found.problems[:_PROBLEMS_SHOWN]))
@@ -106,19 +104,25 @@ def show_status(terminal: Terminal, as_json: bool) -> None:
 
 
 @command("wait")
+@click.option("--embeddings", is_flag=True, help="Also until every entry can be found by meaning.")
 @click.option(
-    "--timeout", type=float, metavar="SECONDS", help="Give up after this; 600 if not set."
+    "--timeout",
+    type=float,
+    metavar="SECONDS",
+    help="Give up after this; if not set, 600, or a day with --embeddings.",
 )
 @json_option
 def wait(terminal: Terminal, as_json: bool, **options: object) -> int:
     """Return once the index matches the disk."""
     asked = request(status.WaitRequest, terminal, **options)
     found = status.wait(terminal.memory, asked, terminal.progress)
+    no_vectors = asked.embeddings and found.meaning.state != "ready"
     if as_json:
         terminal.print_json(found)
     else:
-        terminal.warn(*found.notices)
-    return 2 if any(vault.state == "indexing" for vault in found.vaults) else 0
+        terminal.warn(*found.notices, *([str(found.meaning)] if no_vectors else []))
+    indexing = any(vault.state == "indexing" for vault in found.vaults)
+    return 2 if indexing or (no_vectors and found.meaning.state != "off") else 0
 
 
 def _vault_lines(vaults: list[VaultView], *, with_snapshots: bool) -> list[str]:

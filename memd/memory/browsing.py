@@ -64,7 +64,9 @@ def show(memory: Memory, request: EntryRequest) -> Detail:
         **content_fields(stored.entry),
         chain=scope.references(chain[-_LONGEST_CHAIN:]) if len(chain) > 1 else [],
         backlinks=scope.references(_backlinks(scope, stored, others)),
-        related=scope.references(related(memory.index, stored, others, _MOST_RELATED)),
+        related=scope.references(
+            related(memory.index, stored, others, _MOST_RELATED, memory.meaning.library())
+        ),
         warnings=[
             *(f"line {each.line}: {each.cause}" for _, each in problems),
             *(cause for source, cause in relations.problems if source.key == stored.key),

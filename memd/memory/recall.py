@@ -27,7 +27,8 @@ IsNew = Callable[[Stored], bool]
 def for_prompt(scope: Scope, prompt: str, is_new: IsNew) -> Digest | None:
     """The few entries that clearly bear on a prompt, or nothing."""
     index = scope.settle().memory.index
-    matches = clearly_relevant(index, prompt[:_PROMPT_CHARS], _offered(scope), _FOR_PROMPT)
+    library = scope.memory.meaning.library()
+    matches = clearly_relevant(index, prompt[:_PROMPT_CHARS], _offered(scope), _FOR_PROMPT, library)
     loaded = index.catalog.load([match.key for match in matches]) if matches else {}
     items = [
         Item(stored, snippet(stored.entry, stored.passages, match.passage or 0).text)

@@ -2,6 +2,8 @@
 
 import dataclasses
 import os
+from functools import partial
+from typing import TYPE_CHECKING
 
 from memd.errors import InvalidError
 from memd.memory.core import Memory
@@ -17,6 +19,10 @@ from memd.search.ranking import Match, Ranking, rank
 from memd.search.records import Stored
 from memd.search.terms import Filters
 
+if TYPE_CHECKING:
+    from memd.search.meaning.library import Library
+
+_MODEL_PATIENCE_S = 2.0  # so that the search which starts the daemon goes by meaning too
 _CONVERSATION_WEIGHT = 0.4
 _SPARE_MATCHES = 30  # to make up for those that fold into their successors, or sink
 
@@ -31,14 +37,18 @@ def search(memory: Memory, request: SearchRequest) -> Results:
 def search_in(scope: Scope, query: Query, request: SearchRequest) -> Results:
     """`search`, for a scope and a query that the caller has worked out."""
     index = scope.settle().memory.index
-    results = index.consistently(lambda: _search(scope, query, request))
+    library = scope.memory.meaning.library(_MODEL_PATIENCE_S) if request.mode == "auto" else None
+    search_once = partial(_search, scope, query, request, library)
+    results = index.consistently(search_once)
     if _noticed_gone(scope, results.hits):
         scope.settle()
-        results = index.consistently(lambda: _search(scope, query, request))
+        results = index.consistently(search_once)
     return results
 
 
-def _search(scope: Scope, query: Query, request: SearchRequest) -> Results:
+def _search(
+    scope: Scope, query: Query, request: SearchRequest, library: "Library | None"
+) -> Results:
     index, relations = scope.memory.index, scope.relations
     filters = scope.filters(request, without=relations.shadowed)
     conversations = [vault for vault in scope.vaults if vault.origin == "conversations"]
@@ -46,7 +56,7 @@ def _search(scope: Scope, query: Query, request: SearchRequest) -> Results:
     end = request.offset + request.limit
     wanted = end + _SPARE_MATCHES * bool(conversations or folding)
     while True:
-        ranking = rank(index, query, filters, wanted)
+        ranking = rank(index, query, filters, wanted, library)
         exhausted = len(ranking.matches) < wanted
         if conversations:
             _sink(scope, ranking, keys_of(conversations))

@@ -14,10 +14,13 @@ from memd.memory.relations import relations_among
 from memd.memory.requests import Request, Selection
 from memd.memory.scope import health_of, scope_of
 from memd.memory.views import Answer, FileProblem
+from memd.search.meaning.service import MeaningStatus
 from memd.sync import SyncState
 from memd.vaults.vault import Vault
 
 _MOST_PROBLEMS = 200
+_INDEX_PATIENCE_S = 600
+_DAY_S = 86_400
 _PROGRESS_EVERY_S = 0.2
 
 
@@ -30,12 +33,14 @@ class Status(Answer, kw_only=True):
     problems: list[FileProblem]
     problem_count: int
     sync: list[SyncState]
+    meaning: MeaningStatus
 
 
 class WaitRequest(Request, kw_only=True):
-    """How long to wait, in seconds."""
+    """How long to wait, in seconds, and whether for every entry's vectors too."""
 
-    timeout: Annotated[float, msgspec.Meta(gt=0, le=86_400)] = 600
+    timeout: Annotated[float, msgspec.Meta(gt=0, le=_DAY_S)] | None = None
+    embeddings: bool = False
 
 
 def status(memory: Memory, request: Request) -> Status:
@@ -62,6 +67,7 @@ def status(memory: Memory, request: Request) -> Status:
         problems=problems[:_MOST_PROBLEMS],
         problem_count=len(problems),
         sync=[each for each in memory.sync.states() if os.path.isdir(each.path)],
+        meaning=memory.meaning.status(),
     )
 
 
@@ -89,8 +95,15 @@ def wait(
     for vault in vaults:
         memory.indexer.tracked(vault)
         memory.indexer.look_at(vault)
-    await_index(memory, vaults, request.timeout, progress)
+    timeout = request.timeout or (_DAY_S if request.embeddings else _INDEX_PATIENCE_S)
+    deadline = time.monotonic() + timeout
+    await_index(memory, vaults, timeout, progress)
     memory.snapshots.flush()
+    memory.evidence.catch_up(max(deadline - time.monotonic(), 0))
+    while request.embeddings and not memory.meaning.wait(_PROGRESS_EVERY_S):
+        if time.monotonic() >= deadline:
+            break
+        progress(str(memory.meaning.status()))
     return status(memory, Request())
 
 
@@ -110,5 +123,5 @@ def await_first_index(memory: Memory, request: Selection, progress: Callable[[st
     """Wait for the vaults of a selection that have never been whole. Returns whether any were."""
     vaults = scope_of(memory, request, request.scope).vaults
     new = [vault for vault in vaults if not memory.indexer.tracked(vault).scanned]
-    await_index(memory, new, WaitRequest().timeout, progress)
+    await_index(memory, new, _INDEX_PATIENCE_S, progress)
     return bool(new)

@@ -19,7 +19,7 @@ _CONTEXT_FILE_DELAY_S = 1.0
 
 
 def start_upkeep(memory: Memory) -> None:
-    """Start indexing, syncing and tidying. It all ends when `memory` is closed."""
+    """Start indexing, embedding, syncing and tidying. It all ends when `memory` is closed."""
     context_file: Deferred[None] = Deferred(
         lambda _: refresh_context_file(memory), _CONTEXT_FILE_DELAY_S
     )
@@ -30,6 +30,8 @@ def start_upkeep(memory: Memory) -> None:
     for vault in memory.registry.vaults:
         indexer.tracked(vault)
     memory.closing.callback(context_file.flush)
+    memory.meaning.start()
+    memory.closing.callback(memory.meaning.close)
     memory.sync.start()
     stopping = threading.Event()
     memory.closing.callback(stopping.set)

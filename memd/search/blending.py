@@ -28,7 +28,7 @@ class Candidate:
     """All that speaks for one entry."""
 
     key: int
-    keyword: float  # BM25, as a share of the best
+    bm25: float
     exact: bool
     held: int  # how many of the query's words
     rarity: float  # theirs together, each from 0 to 1
@@ -63,10 +63,10 @@ def weigh(
     candidates = []
     for key, tally in points.items():
         (exact, keyword), (held, rarity) = divmod(bm25.get(key, 0), EXACT), divmod(tally, _POINT)
-        each = Candidate(key, keyword / top, bool(exact), int(held), rarity)
+        each = Candidate(key, keyword, bool(exact), int(held), rarity)
         each.score = (
             each.exact
-            + KEYWORD_WEIGHT * each.keyword
+            + KEYWORD_WEIGHT * keyword / top
             + _COVERAGE_WEIGHT * held / max(len(matcher.words), 1)
             + _MEANING_WEIGHT * max(meaning.get(key, 0), 0)
             + _PERIOD_WEIGHT * (key in dated)

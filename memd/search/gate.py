@@ -29,17 +29,22 @@ def clearly_relevant(
     leaders, _ = matcher.reader.best(filters.restrict(matcher.query), _LEADERS)
     candidates = weigh(matcher, query, filters, dict(leaders), library)
     entries = matcher.reader.size_of(filters.vaults)
-    clear = [each for each in candidates if _is_clear(each, len(matcher.words), entries)]
-    return [Match(each.key, each.score, each.passage) for each in clear[:limit]]
+    clear = [each for each in candidates if _is_clear(each, matcher, entries)]
+    unplaced = index.catalog.load([each.key for each in clear[:limit] if each.passage is None])
+    passages = {key: each.passages.best(matcher.weights()) for key, each in unplaced.items()}
+    return [
+        Match(each.key, each.score, passages.get(each.key, each.passage)) for each in clear[:limit]
+    ]
 
 
-def _is_clear(candidate: Candidate, words: int, entries: int) -> bool:
+def _is_clear(candidate: Candidate, matcher: Matcher, entries: int) -> bool:
     """The more entries there are, the closer one of them comes by chance."""
     if candidate.held < _FEWEST_WORDS:
         return False
-    coverage = candidate.held / words
+    coverage = candidate.held / len(matcher.words)
+    strength = candidate.bm25 / matcher.par()
     rarity = min(candidate.rarity, _MOST_RARITY)
     scale = math.log10(entries)
     if candidate.cosine is None:
-        return coverage + 0.35 * rarity >= 1.1 + 0.11 * scale
-    return candidate.cosine + 0.2 * coverage + 0.06 * rarity >= 0.57 + 0.04 * scale
+        return coverage + strength + 0.35 * rarity >= 1.9 + 0.11 * scale
+    return candidate.cosine + 0.15 * (coverage + strength) + 0.04 * rarity >= 0.63 + 0.02 * scale

@@ -1,6 +1,5 @@
 """Builds tantivy's queries from analysed terms. User text never reaches its query parser."""
 
-import math
 import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -63,7 +62,11 @@ class Matcher:
 
     def rarity(self, term: str) -> float:
         """From near 0 for a term that every entry holds, to 1 for one that none does."""
-        return self._idf(self._holders[term]) / self._idf(0)
+        return self.reader.idf(self._holders[term]) / self.reader.idf(0)
+
+    def par(self) -> float:
+        """The BM25 of an entry of ordinary length that holds each of `words` once."""
+        return sum(self.reader.idf(self._holders[term]) for term in self.words)
 
     def unknown(self) -> list[str]:
         """Those of `words` that no entry holds."""
@@ -76,9 +79,6 @@ class Matcher:
         return Query.boolean_query(
             [(Occur.Must, unscored(allowed)), *((Occur.Should, each) for each in terms)]
         )
-
-    def _idf(self, holders: int) -> float:
-        return math.log1p((max(self.reader.size - holders, 0) + 0.5) / (holders + 0.5))
 
     def _loose(self, texts: Sequence[syntax.Text]) -> list[Query]:
         boosts: dict[str, float] = {}
@@ -110,7 +110,7 @@ class Matcher:
         pairs = list(pairwise(known))[:_MOST_PAIRS]
         bonuses = [Query.boost_query(phrase(pair, _PAIR_SLOP), _PAIR_WEIGHT) for pair in pairs]
         if self.period:
-            points = _PERIOD_WEIGHT * sum(self._idf(self._holders[term]) for term in known)
+            points = _PERIOD_WEIGHT * sum(self.reader.idf(self._holders[term]) for term in known)
             bonuses.append(Query.const_score_query(self.period, points))
         if len(known) == len(self.words):
             whole = phrase(analyse(query.wording())[0].split())

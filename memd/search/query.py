@@ -73,7 +73,7 @@ class Query:
 
     def wording(self) -> str:
         """What the query is about: its words and phrases, without operators or exclusions."""
-        if not self.required and not self.excluded:
+        if not self.excluded and all(type(each) is Text for each in self.required):
             return self.text
         return " ".join(each.text for each in (*self.loose, *self.required) if type(each) is Text)
 

@@ -57,7 +57,9 @@ def rank(
     if by_meaning:
         candidates = blending.weigh(matcher, query, filters, dict(best[:_BLENDED]), library)
         floor = blending.floor_for(terms.size_of(filters.vaults))
-        matches, total = _blend(matcher, candidates, floor, best, total)
+        if not query.required and not blending.is_on_topic(matcher, candidates, floor):
+            return Ranking([], 0, {})
+        matches, total = _blend(candidates, floor, best, total)
     else:
         top = blending.top_of(score for _, score in best)
         matches = [Match(key, score // EXACT + score % EXACT / top) for key, score in best]
@@ -77,15 +79,12 @@ def _names_a_subject(query: Query) -> bool:
 
 
 def _blend(
-    matcher: Matcher,
     candidates: list[blending.Candidate],
     floor: float,
     best: list[tuple[int, float]],
     total: int,
 ) -> tuple[list[Match], int]:
-    if not blending.is_on_topic(matcher, candidates, floor):
-        return [], 0
-    kept = [each for each in candidates if each.keyword or (each.cosine or 0) >= floor]
+    kept = [each for each in candidates if each.bm25 or (each.cosine or 0) >= floor]
     # An entry that holds the very words shows them, not the passage that is nearest in meaning.
     matches = [Match(each.key, each.score, None if each.exact else each.passage) for each in kept]
     weighed = {each.key for each in candidates}
@@ -96,4 +95,4 @@ def _blend(
         if key not in weighed
     ]
     matches.sort(key=lambda match: -match.score)
-    return matches, total + sum(not each.keyword for each in kept)
+    return matches, total + sum(not each.bm25 for each in kept)

@@ -1,6 +1,8 @@
 """Finds the entries that are like a given one."""
 
 import heapq
+import math
+from typing import TYPE_CHECKING
 
 from tantivy import Occur, Query
 
@@ -11,7 +13,12 @@ from memd.search.index import Index
 from memd.search.records import Stored
 from memd.search.terms import SCHEMA, TEXT, Filters
 
+if TYPE_CHECKING:
+    from memd.search.meaning.library import Library
+
 _COMPARED_CHARS = 8000
+_RELATED_COSINE = 0.4
+_RELATED_OVERLAP = 0.15
 _TERMS_WEIGHED = 24
 _TERMS_SOUGHT = 8
 _CANDIDATES = 4
@@ -36,9 +43,37 @@ def near_copies(index: Index, terms: frozenset[str], filters: Filters) -> list[S
     return [each for each in candidates.values() if is_near_copy(terms, term_set(each.entry))]
 
 
-def related(index: Index, stored: Stored, filters: Filters, limit: int) -> list[int]:
-    """The keys of the entries that share the most of this one's rarer terms."""
-    return _sharing(index, term_set(stored.entry), filters, limit, holders=2)
+def related(
+    index: Index, stored: Stored, filters: Filters, limit: int, library: "Library | None" = None
+) -> list[int]:
+    """The keys of the entries that are close to this one: first in meaning, then in words."""
+    near = _near_in_meaning(index, stored, filters, limit, library) if library else []
+    terms = term_set(stored.entry)
+    keys = _sharing(index, terms, filters, limit, holders=2)
+    loaded = index.catalog.load(keys)
+    alike = [
+        key
+        for key in keys
+        if key in loaded and _overlap(index, terms, term_set(loaded[key].entry)) >= _RELATED_OVERLAP
+    ]
+    return list(dict.fromkeys(near + alike))[:limit]
+
+
+def _near_in_meaning(
+    index: Index, stored: Stored, filters: Filters, limit: int, library: "Library"
+) -> list[int]:
+    probe = library.encoder.probe(f"{stored.entry.title} {stored.entry.body}", {})
+    with library.scan(probe, filters.vaults) as scan:
+        likeness = scan.likeness(index.terms.scores(filters.query(), scan.nearest(4 * limit)))
+    near = [key for key, each in likeness.items() if each.cosine >= _RELATED_COSINE]
+    return sorted(near, key=lambda key: -likeness[key].cosine)
+
+
+def _overlap(index: Index, one: frozenset[str], other: frozenset[str]) -> float:
+    """The cosine of two sets of terms, in which the rarer terms count for more."""
+    weights = {term: index.terms.idf(index.terms.holders(term)) for term in one | other}
+    shared, first, second = (sum(map(weights.__getitem__, s)) for s in (one & other, one, other))
+    return shared and shared / math.sqrt(first * second)
 
 
 def _sharing(
@@ -46,7 +81,7 @@ def _sharing(
 ) -> list[int]:
     reader = index.terms
     longest = heapq.nlargest(_TERMS_WEIGHED, terms, key=lambda term: (len(term), term))
-    counted = sorted((reader.searcher.doc_freq(TEXT, term), term) for term in longest)
+    counted = sorted((reader.holders(term), term) for term in longest)
     rarest = [term for count, term in counted if count >= holders][:_TERMS_SOUGHT]
     if not rarest:
         return []

@@ -1,5 +1,6 @@
 """The half of the index that finds entries by their terms and marks, in tantivy."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,6 +106,10 @@ class TermReader:
     def holders(self, term: str) -> int:
         """How many entries hold a term, in any vault. One that was just removed may count."""
         return self.searcher.doc_freq(TEXT, term)
+
+    def idf(self, holders: int) -> float:
+        """BM25's weight for a term that so many entries hold."""
+        return math.log1p((max(self.size - holders, 0) + 0.5) / (holders + 0.5))
 
     def size_of(self, vaults: Collection[str]) -> int:
         """About how many entries these vaults hold."""

@@ -40,6 +40,14 @@ class MeaningStatus(msgspec.Struct):
     pending: int = 0
     reason: str | None = None
 
+    def __str__(self) -> str:
+        if self.reason:
+            return f"Search by meaning is {self.state}: {self.reason}"
+        if self.state in {"downloading", "loading"}:
+            return f"Search by meaning: {self.state} {self.model}"
+        left = f", {self.pending:,} to go" if self.pending else ""
+        return f"Search by meaning: {self.embedded:,} embedded{left} ({self.model})"
+
 
 class Meaning:
     """Follows the index and the settings. Any thread may call it."""
