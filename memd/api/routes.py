@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from memd.memory import (
+    auditing,
     briefing,
     browsing,
     checking,
@@ -16,10 +17,12 @@ from memd.memory import (
     loading,
     pinning,
     registering,
+    reviewing,
     revising,
     saving,
     searching,
     status,
+    syncing,
     writing,
 )
 from memd.memory.core import Memory
@@ -68,6 +71,8 @@ ROUTES = (
     Route("DELETE", "/v1/entries/{id}", forgetting.forget),
     Route("GET", "/v1/trash", forgetting.list_trash),
     Route("POST", "/v1/restore", forgetting.restore),
+    Route("GET", "/v1/stale", reviewing.list_stale),
+    Route("POST", "/v1/confirm", reviewing.confirm),
     Route("GET", "/v1/tags", browsing.list_tags),
     Route("GET", "/v1/briefing", briefing.briefing),
     Route("GET", "/v1/load", loading.load),
@@ -78,6 +83,9 @@ ROUTES = (
     Route("DELETE", "/v1/vaults/{name}", registering.remove_vault),
     Route("GET", "/v1/project", registering.show_project),
     Route("PUT", "/v1/project", registering.name_project),
+    Route("POST", "/v1/sync", syncing.sync),
     Route("GET", "/v1/validate", checking.validate),
     Route("POST", "/v1/build", checking.build),
+    Route("GET", "/v1/audit", auditing.audit),
+    Route("POST", "/v1/rebuild", auditing.rebuild),
 )

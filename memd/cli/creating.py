@@ -4,7 +4,6 @@ import os
 
 import click
 
-from memd.agents.install import set_up_project
 from memd.cli import render
 from memd.cli.options import command, json_option, request, vault_option
 from memd.cli.terminal import Terminal
@@ -103,6 +102,8 @@ def build(terminal: Terminal, as_json: bool, **options: object) -> None:
 
 
 def _set_up_jotbook(terminal: Terminal, folder: str | None) -> None:
+    from memd.agents.install import set_up_project
+
     created = creating.init_jotbook(terminal.memory, request(Request, terminal), folder)
     terminal.print(*map(str, set_up_project(created.vault.root.parent)))
     _report(terminal, created)

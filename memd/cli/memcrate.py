@@ -7,6 +7,8 @@ from memd.cli.options import TextCommand, command, json_option, request, vault_o
 from memd.cli.terminal import Terminal
 from memd.memory import loading, pinning, saving
 from memd.memory.remarks import remarks_on_write
+from memd.memory.requests import Selection
+from memd.memory.status import await_first_index
 
 
 @command("load")
@@ -22,6 +24,7 @@ def load(terminal: Terminal, words: tuple[str, ...], as_json: bool, **options: o
     if words and words[0].isdecimal() and len(words[0]) <= 3:
         options["sessions"], words = int(words[0]), words[1:]
     asked = request(loading.LoadRequest, terminal, label=" ".join(words) or None, **options)
+    await_first_index(terminal.memory, Selection(cwd=asked.cwd), terminal.progress)
     loaded = loading.load(terminal.memory, asked)
     if as_json:
         terminal.print_json(loaded)

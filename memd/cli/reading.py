@@ -109,6 +109,7 @@ def show(terminal: Terminal, as_json: bool, **options: object) -> None:
 @json_option
 def show_briefing(terminal: Terminal, as_json: bool, **options: object) -> None:
     """Print what an agent is told when it starts here."""
+    await_first_index(terminal.memory, request(Selection, terminal), terminal.progress)
     told = briefing(terminal.memory, request(BriefingRequest, terminal, **options))
     if as_json:
         terminal.print_json(told)

@@ -102,7 +102,7 @@ def _read_exactly(pipe: IO[bytes], size: int) -> bytes | None:
 
 def _work() -> None:
     structlog.configure(logger_factory=structlog.PrintLoggerFactory(sys.stderr))
-    os.nice(5)
+    os.nice(2)
     gc.disable()
     with suppress(BrokenPipeError, KeyboardInterrupt):
         while message := _receive(sys.stdin.buffer):

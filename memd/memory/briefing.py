@@ -119,7 +119,7 @@ def _closing(scope: Scope, notes: Filters, budget: int) -> str:
     _, notices = scope.health()
     trouble = f"{shorten(notices[0], budget // 8)} " if notices else ""
     if not total:
-        return f"{trouble}No memory here yet. Record some with memd's write tool or `memctl add`."
+        return trouble or "No memory here yet. Record some with memd's write tool or `memctl add`."
     return (
         f"{trouble}{total:,} {'entry' if total == 1 else 'entries'} in all. For more, use memd's "
         "search and read tools, or `memctl search WORDS` and `memctl show ID`."

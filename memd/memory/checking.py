@@ -12,7 +12,7 @@ from memd.indexing.reading import parse_safely
 from memd.indexing.snapshots import snapshot_path, write_snapshot
 from memd.memory.core import Memory
 from memd.memory.registering import folder_from
-from memd.memory.relations import in_cycles, targets_of
+from memd.memory.relations import bare, in_cycles, targets_of
 from memd.memory.requests import InVault
 from memd.memory.scope import scope_of
 from memd.memory.views import FileProblem
@@ -49,21 +49,21 @@ def validate(memory: Memory, request: CheckRequest) -> Validation:
     validation = Validation(0, [], [])
     entries: list[tuple[str, Entry]] = []
     for vault in _chosen(memory, request):
-        for path, parsed in _read_all(memory, vault):
+        for path, parsed in read_all(memory, vault):
             file = f"{vault.path}/{path}"
             validation.problems += [FileProblem(file, p.line, p.cause) for p in parsed.problems]
             entries += [(file, entry) for entry in parsed.entries]
-    ids = {entry.id.removesuffix(".md") for _, entry in entries}
-    cyclic = in_cycles({entry.id: entry.supersedes for _, entry in entries if entry.supersedes})
+    older = {bare(entry.id): list(map(bare, entry.supersedes)) for _, entry in entries}
+    cyclic = in_cycles(older)
     for file, entry in entries:
-        if entry.id in cyclic:
+        if bare(entry.id) in cyclic:
             validation.problems.append(
                 FileProblem(file, 1, "its `supersedes` leads back to itself")
             )
         validation.warnings += [
             FileProblem(file, 1, f"it {verb} {target}, which is not among these entries")
             for verb, target in targets_of(entry)
-            if target.removesuffix(".md") not in ids
+            if bare(target) not in older
         ]
     validation.entries = len(entries)
     return validation
@@ -78,7 +78,7 @@ def build_snapshot(memory: Memory, vault: Vault) -> Built:
     """`build`, for a vault that is at hand."""
     stubs = sorted(
         (entry.id, path, stub_text(entry))
-        for path, parsed in _read_all(memory, vault)
+        for path, parsed in read_all(memory, vault)
         for entry in parsed.entries
     )
     path = snapshot_path(vault, memory.places)
@@ -115,7 +115,8 @@ def _at(memory: Memory, root: Path) -> Vault:
     return next(known, passing)
 
 
-def _read_all(memory: Memory, vault: Vault) -> Iterator[tuple[str, Parsed]]:
+def read_all(memory: Memory, vault: Vault) -> Iterator[tuple[str, Parsed]]:
+    """Each file of a vault as it is on disk, by path."""
     walk = Walk(vault, memory.settings.current.ignore, memory.registry.vaults)
     for path, _ in sorted(walk.stamps()):
         printable = path.encode(errors="replace").decode()

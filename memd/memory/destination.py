@@ -32,7 +32,7 @@ def destination(scope: Scope, *, named: str | None, is_global: bool) -> Vault:
     if default not in _OWN_CHOICES and not is_global:
         return memory.registry.vault(default)
     if is_global or default == "global":
-        return made(scope, discovery.private_vault(memory.places, None))
+        return made(scope, discovery.private_vaults(memory.places, None)[0])
     if scope.project is None:
         raise InvalidError("give `vault`, `cwd` or `global`, to say where the entry goes.")
     inside = f"{scope.project.checkout.root}/"
@@ -40,7 +40,7 @@ def destination(scope: Scope, *, named: str | None, is_global: bool) -> Vault:
         in_checkout = vault.path.startswith(inside) and vault.path.endswith(f"/{jotbook.FOLDER}")
         if in_checkout and os.path.isdir(vault.path):
             return vault
-    return made(scope, discovery.private_vault(memory.places, scope.project))
+    return made(scope, discovery.private_vaults(memory.places, scope.project)[0])
 
 
 def journal_of(scope: Scope, project: Project | None) -> Vault:

@@ -133,7 +133,7 @@ def _purge(memory: Memory, vault: Vault, discarded: Discarded) -> bool:
         if other.vault_path == vault.path:
             memory.trash.remove(other)
     entry = entry_from(vault, discarded.path, discarded.content)
-    memory.evidence.forget(staleness.claim_of(vault, discarded.path, entry).key)
+    staleness.forget_baselines(memory, vault, entry)
     memory.indexer.settle([vault], _PURGE_PATIENCE_S)
     memory.indexer.perform(memory.index.scrub)
     memory.snapshots.flush()

@@ -50,10 +50,14 @@ def relations_among(memory: Memory, vaults: Sequence[Vault]) -> Relations:
     return _relations(memory, tuple(vaults), generations)
 
 
+def bare(entry_id: str) -> str:
+    """An id without the `.md` that people may add or leave out."""
+    return entry_id.removesuffix(".md")
+
+
 def spellings(entry_id: str) -> list[str]:
     """The ids that someone may mean by this one."""
-    bare = entry_id.removesuffix(".md")
-    return [bare, f"{bare}.md"]
+    return [bare(entry_id), f"{bare(entry_id)}.md"]
 
 
 def in_cycles(edges: Mapping[Node, Iterable[Node]]) -> set[Node]:
@@ -100,13 +104,12 @@ def _relations(memory: Memory, vaults: tuple[Vault, ...], _generations: object) 
     named: defaultdict[str, list[Address]] = defaultdict(list)
     for address in catalog.named(wanted) if wanted else ():
         if address.vault in by_key and address.key not in relations.shadowed:
-            bare = address.id.removesuffix(".md")
-            named[bare].append(address)
-            named[f"{by_key[address.vault].name}:{bare}"].append(address)
+            named[bare(address.id)].append(address)
+            named[f"{by_key[address.vault].name}:{bare(address.id)}"].append(address)
     for source in sources.values():
         here = Address(source.key, source.vault, source.entry.id)
         for verb, target in targets_of(source.entry):
-            found = _nearest(here, named[target.removesuffix(".md")], by_key)
+            found = _nearest(here, named[bare(target)], by_key)
             if not found:
                 relations.problems.append((source, f"it {verb} {target}, which does not exist"))
             elif verb == "supersedes":

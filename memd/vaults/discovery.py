@@ -18,7 +18,8 @@ from memd.host.places import Places
 from memd.vaults.checkout import JOURNAL_LINK, ancestors
 from memd.vaults.formats import jotbook
 from memd.vaults.formats.memcrate import is_memcrate
-from memd.vaults.projects import Project, folder_name
+from memd.vaults.private import folder_name, private_folders
+from memd.vaults.projects import Project
 from memd.vaults.registry import Registry
 from memd.vaults.vault import Origin, Vault
 
@@ -35,12 +36,12 @@ class _ClaudeSettings(msgspec.Struct, rename="camel"):
     auto_memory_directory: str | None = None
 
 
-def private_vault(places: Places, project: Project | None) -> Vault:
-    """Memd's own vault for a project, or its global one."""
+def private_vaults(places: Places, project: Project | None) -> list[Vault]:
+    """The vaults that memd keeps for a project, or its global one. Writes go to the first."""
     if project is None:
-        return _vault("global", f"{places.private}/global", "jotbook", None, "private")
-    path = f"{places.private}/projects/{folder_name(project.key)}"
-    return _vault(f"{project.name}-private", path, "jotbook", project.key, "private")
+        return [_vault("global", f"{places.private}/global", "jotbook", None, "private")]
+    paths = private_folders(project.key, places)
+    return [_vault(f"{project.name}-private", p, "jotbook", project.key, "private") for p in paths]
 
 
 def conversations_vault(places: Places, project: Project) -> Vault:
@@ -75,7 +76,7 @@ def journal_vault(places: Places, project: Project | None) -> Vault | None:
 def near(folder: str | None, project: Project | None, places: Places) -> Iterator[Vault]:
     """The vaults that a request from `folder` would use, whether or not they exist."""
     for owner in dict.fromkeys((project, None)):
-        yield private_vault(places, owner)
+        yield from private_vaults(places, owner)
         if journal := journal_vault(places, owner):
             yield journal
     # A folder that is being filled may not look like a vault yet, hence the minute.
@@ -104,7 +105,8 @@ def unclaimed(places: Places) -> Iterator[Vault]:
         if folder.name != "global" and (folder / "journal.md").is_file():
             yield _vault(f"journal-{folder.name}", _real(str(folder)), "journal", UNCLAIMED)
     for folder in _folders(places.private / "projects"):
-        yield _vault(folder.name, str(folder), "jotbook", UNCLAIMED, "private")
+        if (folder / "entries").is_dir():
+            yield _vault(folder.name, str(folder), "jotbook", UNCLAIMED, "private")
 
 
 def register(candidates: list[Vault], registry: Registry) -> list[Vault]:
