@@ -34,3 +34,16 @@ def new_user():
 @pytest.fixture
 def user(new_user):
     return new_user()
+
+
+@pytest.fixture(params=["jotbook", "private", "markdown", "memcrate", "journal"])
+def vault(request, user):
+    """The name of an empty vault, once in each writable format. The user is in a repository."""
+    user.repository()
+    if request.param == "private":
+        user.memctl("forget", user.add("--global", "Makes the vault")["id"], "--purge")
+        return "global"
+    if request.param == "markdown":
+        return user.notes({}).name
+    user.memctl("init", "--format", request.param)
+    return {"jotbook": "shop"}.get(request.param, request.param)

@@ -13,7 +13,10 @@ from urllib.parse import urlencode
 
 SAMPLES = Path(__file__).with_name("samples")
 BIN = Path(sys.executable).parent
-_NOT_INHERITED = ("XDG_", "GIT_", "MEMD_", "CLAUDE", "CODEX", "NO_COLOR", "EDITOR", "VISUAL")
+_NOT_INHERITED = (
+    *("XDG_", "GIT_", "MEMD_", "CLAUDE", "CODEX", "NO_COLOR", "EDITOR", "VISUAL"),
+    "PYTHONDONTWRITEBYTECODE",  # every daemon would compile all of memd anew
+)
 
 
 class User:

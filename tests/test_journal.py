@@ -1,0 +1,99 @@
+"""Claude Journal's files, read and written in place."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memd.entries.journal import format_block, split_journal
+from tests.user import SAMPLES, contents, write
+
+content = st.lists(
+    st.sampled_from(["---", "--- x", "## [2026-01-01T00:00:00Z] todo", "## [2.4] x", "", "é text"]),
+    max_size=8,
+).map(lambda lines: "\n".join(["start", *lines, "end"]))
+
+
+@pytest.fixture
+def journal(user):
+    user.sample("journal/home", "")
+    user.cwd = user.home / "projects/webshop"
+    return user.home / ".claude/journal"
+
+
+@given(st.lists(content, max_size=4))
+def test_any_contents_read_back_as_they_were_written(bodies):
+    text = "".join(format_block("2026-03-02T09:14:07Z", "insight", body) for body in bodies)
+    assert [block.content for block in split_journal(text)] == bodies
+    assert text.count("\n---\n") == len(bodies)  # where the real tool cuts
+
+
+def test_each_entry_is_a_hit_in_its_own_scope(user, journal):
+    (hit,) = user.json("search", "orphaned")["hits"]
+    assert (hit["type"], hit["created"]) == ("failure", "2026-04-01T10:12:03Z")
+    assert (
+        (journal / "16ab8a36/journal.md")
+        .read_text()
+        .splitlines()[hit["line"] - 1]
+        .startswith("Bulk")
+    )
+    counts = [len(user.listed("--scope", scope)) for scope in ("project", "global", "both", "all")]
+    assert counts == [7, 3, 10, 12]
+    assert user.found("sweeper") == []
+    assert len(user.found("sweeper", cwd=user.home / "projects/warehouse")) == 1
+    assert user.memctl("validate").stdout == "7 entries, 0 problems\n"
+    assert contents(user.home) == contents(SAMPLES / "journal/home")
+
+
+def test_ids_outlive_a_change_of_position_and_of_line_ends(user, journal):
+    before = user.listed("--scope", "project")
+    file = journal / "16ab8a36/journal.md"
+    text = format_block("2025-01-01T00:00:00Z", "todo", "Merged in") + file.read_text()
+    write(file, "\ufeff# My journal\n\n" + text.replace("\n", "\r\n"))
+    user.memctl("wait")
+    assert user.listed("--scope", "project")[:-1] == before
+
+
+def test_an_append_leaves_the_rest_alone(user, journal):
+    file = journal / "16ab8a36/journal.md"
+    before = file.read_text()
+    entry = user.add("One\n---\nTwo", "--vault", "webshop-journal", "--type", "todo")
+    assert file.read_text() == f"{before}## [{entry['created']}] todo\n\nOne\n--- \nTwo\n\n---\n"
+    assert user.json("show", entry["id"])["body"] == "One\n---\nTwo"
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\n\n---", "\n\n---\n\n"])
+def test_an_append_closes_an_unfinished_entry(user, journal, ending):
+    file = write(journal / "global/journal.md", f"## [2026-01-01T00:00:00Z] todo\n\nFirst{ending}")
+    user.add("Second", "--vault", "journal")
+    assert [block.content for block in split_journal(file.read_text())] == ["First", "Second"]
+
+
+@pytest.mark.parametrize("option", [["--tag", "a"], ["--supersedes", "x"], ["--type", "note"]])
+def test_what_a_journal_cannot_hold_is_refused(user, journal, option):
+    assert "journal" in user.memctl("add", "x", "--vault", "journal", *option, status=2).stderr
+    assert contents(user.home) == contents(SAMPLES / "journal/home")
+
+
+def test_the_first_write_links_a_project_and_a_search_does_not(user, journal):
+    shop = user.repository("new")
+    user.configure(default_vault="journal")
+    user.found("anything")
+    assert not (shop / ".claude").exists()
+    entry = user.add("First thought")
+    link = (shop / ".claude/journal.json").read_text()
+    journal_id = json.loads(link)["id"]
+    assert link == f'{{\n  "id": "{journal_id}"\n}}\n'
+    assert entry["path"] == f"{journal}/{journal_id}/journal.md"
+
+
+@pytest.mark.parametrize("bad", ["../../../outside", "global", ""])
+def test_a_link_from_a_clone_cannot_name_any_folder(user, journal, bad):
+    write(
+        user.home.parent / "outside/journal.md", format_block("2026-01-01T00:00:00Z", "todo", "x")
+    )
+    write(user.repository("clone") / ".claude/journal.json", json.dumps({"id": bad}))
+    assert user.listed("--scope", "project") == []
+    user.configure(default_vault="journal")
+    assert "journal.json" in user.memctl("add", "x", status=2).stderr
