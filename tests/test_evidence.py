@@ -207,6 +207,13 @@ def test_each_version_keeps_its_own_baseline(repo, recorded, evidence, drifts):
     assert (drifts(first), drifts(second)) == (["changed"], [])
 
 
+def test_two_versions_of_an_entry_are_worked_out_together(repo, evidence, drifts):
+    first, second = citing(NET), citing("shop/tax.py:10-13", version="2")
+    repo.edit("0.8", "0.9")
+    evidence.settle([first, second], repo.path)
+    assert (drifts(first), drifts(second)) == (["changed"], [])
+
+
 def test_a_clone_starts_from_the_commit_that_holds_the_entry(repo, drifts):
     repo.edit("0.8", "0.85")
     repo.write("notes/net.md", "Net")

@@ -3,9 +3,11 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 MAX_CITATIONS = 50
+_MAX_EXAMINED = 5_000  # a pasted log can hold a million look-alikes
 _MAX_PATH = 300
 
 # Without a line number, only the extension tells `cart.py` from `cart.total` and `example.com`.
@@ -73,7 +75,7 @@ def find_citations(text: str) -> list[Citation]:
 
 def _scan(text: str) -> Iterator[tuple[int, Citation]]:
     for ending in _ENDINGS:
-        for match in ending.finditer(text):
+        for match in islice(ending.finditer(text), _MAX_EXAMINED):
             if citation := _ending_at(text, match.end(1)):
                 yield match.end(1), citation
 

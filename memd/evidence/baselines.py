@@ -24,7 +24,7 @@ class _Cited(NamedTuple):
 
     citation: Citation
     path: str  # relative to the checkout
-    key: str  # of the entry that makes it
+    claim: Claim
 
 
 def observe(claim: Claim, checkout: Path, places: Mapping[str, str]) -> Baseline:
@@ -33,9 +33,7 @@ def observe(claim: Claim, checkout: Path, places: Mapping[str, str]) -> Baseline
     for cited in _located(claim, checkout):
         named = str(cited.citation)
         place = parse_citation(places.get(named, ""))
-        if found := _pin_present(
-            checkout, _Cited(place, place.path, claim.key) if place else cited
-        ):
+        if found := _pin_present(checkout, _Cited(place, place.path, claim) if place else cited):
             pins.append(msgspec.structs.replace(found, citation=named, displaced=bool(place)))
     return Baseline(claim.version, claim.updated, tuple(pins))
 
@@ -44,7 +42,7 @@ def infer(claims: Sequence[Claim], checkout: Path, store: Store, head: str) -> I
     """The baselines of entries whose writing memd did not see. `head` is the state of HEAD."""
     versioned = history.has_commits(checkout)
     origins = Origins(claims, checkout, versioned=versioned)
-    located = {claim.key: list(_located(claim, checkout)) for claim in claims}
+    located = {claim: list(_located(claim, checkout)) for claim in claims}
     paths = {cited.path for citations in located.values() for cited in citations}
     changes = history.changes(checkout, paths) if versioned else {}
 
@@ -56,8 +54,8 @@ def infer(claims: Sequence[Claim], checkout: Path, store: Store, head: str) -> I
         earlier = {p.citation: p for b in known if b.version == claim.version for p in b.pins}
         by_hand = any(b.updated == claim.updated and b.version != claim.version for b in known)
         origin = origins.of(claim, by_hand=by_hand)
-        guessed[claim.key] = head if origin.early else None
-        for cited in located[claim.key]:
+        guessed[claim] = head if origin.early else None
+        for cited in located[claim]:
             if cited.path not in changes:
                 pins[cited] = earlier.get(str(cited.citation)) or _pin_present(checkout, cited)
             elif origin.commit:
@@ -69,14 +67,14 @@ def infer(claims: Sequence[Claim], checkout: Path, store: Store, head: str) -> I
     pins.update(_pin_committed(checkout, wanted) if wanted else ())
 
     for claim in claims:
-        found = tuple(filter(None, map(pins.get, located[claim.key])))
-        yield Baseline(claim.version, claim.updated, found, guessed[claim.key])
+        found = tuple(filter(None, map(pins.get, located[claim])))
+        yield Baseline(claim.version, claim.updated, found, guessed[claim])
 
 
 def _located(claim: Claim, checkout: Path) -> Iterator[_Cited]:
     for citation in dict.fromkeys(claim.citations):
         if path := worktree.locate(checkout, citation):
-            yield _Cited(citation, path, claim.key)
+            yield _Cited(citation, path, claim)
 
 
 def _pin_present(checkout: Path, cited: _Cited) -> Pin | None:

@@ -20,6 +20,7 @@ _PATIENCE_ALONE_S = 2.0  # without a daemon, nothing would ask git later
 _MOST_DESCRIBED = 3
 _VERSIONS_REMEMBERED = 5_000
 
+_root = lru_cache(maxsize=256)(Path)  # a new Path costs as much as a check
 _citations_by_version: dict[str, tuple[Citation, ...]] = {}
 
 
@@ -159,11 +160,3 @@ def _last_worked_in(checkouts: list[Path], cited: tuple[Citation, ...]) -> Path:
     if len(checkouts) == 1:
         return checkouts[0]
     return max(checkouts, key=lambda checkout: last_saved(checkout, cited))
-
-
-_root = lru_cache(maxsize=256)(Path)
-
-
-def claim_of(vault: Vault, path: str, entry: Entry) -> Claim:
-    """Until forgetting.py calls `forget_baselines`."""
-    return _claim("", vault, path, entry, ())
