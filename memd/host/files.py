@@ -5,6 +5,8 @@ import fcntl
 import os
 import secrets
 import stat
+import time
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +14,8 @@ from pathlib import Path
 from memd.errors import ConflictError
 
 TEMPORARY_PREFIX = ".memd-tmp-"
+_UNSUPPORTED = frozenset({errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL})
+_TIME_TO_LOCK_S = 60
 
 
 def stamp_of(status: os.stat_result) -> str:
@@ -25,6 +29,12 @@ def stamp(path: Path | str) -> str | None:
         return stamp_of(os.stat(path))
     except OSError:
         return None
+
+
+def age_and_size(stamp: str) -> tuple[int, int]:
+    """The time of modification and the size in a stamp; zeros if it has none."""
+    fields = stamp.split(":")
+    return (int(fields[2]), int(fields[0])) if len(fields) > 2 else (0, 0)
 
 
 def make_folder(folder: Path, mode: int = 0o777) -> None:
@@ -43,7 +53,7 @@ def create(folder: Path, versions: Iterable[tuple[str, bytes]]) -> Path:
             continue
         with _staged(folder, content) as staged:
             try:
-                os.link(staged, path)  # unlike a rename, this cannot replace a file
+                _publish(staged, path)
             except FileExistsError:
                 continue
         _sync_folder(folder)
@@ -53,9 +63,13 @@ def create(folder: Path, versions: Iterable[tuple[str, bytes]]) -> Path:
 
 def replace(path: Path, content: bytes, mode: int = 0o666) -> None:
     """Give `path` new content at one stroke. An existing file keeps its permissions."""
-    with _staged(path.parent, content, mode) as staged:
-        with suppress(FileNotFoundError):
-            staged.chmod(stat.S_IMODE(path.stat().st_mode))
+    try:
+        kept = stat.S_IMODE(path.stat().st_mode)
+    except FileNotFoundError:
+        kept = None
+    with _staged(path.parent, content, mode if kept is None else kept) as staged:
+        if kept is not None and stat.S_IMODE(staged.stat().st_mode) != kept:
+            staged.chmod(kept)  # the umask took some away
         staged.replace(path)
     _sync_folder(path.parent)
 
@@ -68,8 +82,7 @@ def remove(path: Path) -> None:
 
 def append(path: Path, content: bytes) -> None:
     """Add to a file in a single write, so that another program's append cannot cut into it."""
-    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
-    try:
+    with _opened(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT) as descriptor:
         size = os.fstat(descriptor).st_size
         written = os.write(descriptor, content)
         if written < len(content):
@@ -77,51 +90,90 @@ def append(path: Path, content: bytes) -> None:
                 os.ftruncate(descriptor, size)
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
         os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
     if not size:
         _sync_folder(path.parent)
 
 
 def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
-    """Replace a file by `change(its content)`, keeping whatever is appended to it meanwhile."""
-    with locked(path.parent), path.open("rb") as old:
-        before = old.read()
+    """Replace a file by `change(its content)`, keeping whatever is appended to it meanwhile.
+
+    Raises:
+        ConflictError: Another program, which knows nothing of our lock, rewrote it meanwhile.
+    """
+    with locked(path.parent), path.open("rb", buffering=0) as old:
+        before = old.readall()
         after = change(before)
-        if after != before:
-            replace(path, after)
-            # A program that knows nothing of our lock may have appended to the replaced file.
-            if late := old.read():
-                append(path, late)
+        if after == before:
+            return
+        is_same_file = os.path.samestat(os.fstat(old.fileno()), path.stat())
+        if not is_same_file or os.pread(old.fileno(), len(before), 0) != before:
+            raise ConflictError(f"another program is changing {path}. Try again.")
+        replace(path, after)
+        if late := old.readall():
+            append(path, late)
+
+
+def remove_if_abandoned(temporary: str | Path) -> None:
+    """Remove a temporary file that a crash left behind. A live writer holds a lock on its own."""
+    with suppress(OSError), _opened(temporary, os.O_RDWR | os.O_NONBLOCK | os.O_NOFOLLOW) as file:
+        status = os.fstat(file)
+        if status.st_size or abs(time.time() - status.st_mtime) > _TIME_TO_LOCK_S:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            os.unlink(temporary)
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Keep other memd threads and processes from changing files in `folder`. Not re-entrant."""
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
+    with _opened(folder, os.O_RDONLY | os.O_DIRECTORY) as descriptor:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
-    finally:
-        os.close(descriptor)
+
+
+def _publish(staged: Path, path: Path) -> None:
+    """Give a file a name that is free, or raise FileExistsError."""
+    try:
+        os.link(staged, path)  # unlike a rename, this cannot replace a file
+    except OSError as error:
+        if error.errno not in {errno.EPERM, *_UNSUPPORTED}:
+            raise
+        # FAT and many shares have no hard links. There, writers first claim the name.
+        claim = f"claim-{zlib.crc32(os.fsencode(path.name.casefold())):x}"
+        remove_if_abandoned(path.with_name(TEMPORARY_PREFIX + claim))
+        with _staged(path.parent, b"claimed", name=claim):
+            if os.path.lexists(path):
+                raise FileExistsError(path) from None
+            staged.rename(path)
 
 
 @contextmanager
-def _staged(folder: Path, content: bytes, mode: int = 0o666) -> Iterator[Path]:
-    path = folder / f"{TEMPORARY_PREFIX}{os.getpid()}-{secrets.token_hex(6)}"
-    try:
-        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        yield path
-    finally:
-        path.unlink(missing_ok=True)
+def _staged(folder: Path, content: bytes, mode: int = 0o666, name: str = "") -> Iterator[Path]:
+    path = folder / f"{TEMPORARY_PREFIX}{name or secrets.token_hex(8)}"
+    with _opened(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode) as descriptor:
+        try:
+            with suppress(OSError):  # where there are no locks, nothing is swept either
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            with open(descriptor, "wb", closefd=False) as file:
+                file.write(content)
+            os.fsync(descriptor)
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
 
 
 def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    with _opened(folder, os.O_RDONLY | os.O_DIRECTORY) as descriptor:
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:  # as on the shared folders of virtual machines
+                raise
+
+
+@contextmanager
+def _opened(path: str | Path, flags: int, mode: int = 0o666) -> Iterator[int]:
+    descriptor = os.open(path, flags, mode)
     try:
-        os.fsync(descriptor)
+        yield descriptor
     finally:
         os.close(descriptor)

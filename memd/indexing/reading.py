@@ -43,7 +43,7 @@ def read_file(job: Job) -> Reading | None:
             return Reading(job.path, None)
         return _skipped(job, "it is a link to nothing")
     except UnreadableError as error:
-        return _skipped(job, str(error))
+        return _skipped(job, str(error), may_pass=isinstance(error.__cause__, OSError))
     start = job.resume or Resume(0, 0, 0)
     if (
         len(content) < start.offset
@@ -69,7 +69,7 @@ def read_file(job: Job) -> Reading | None:
     )
     return Reading(
         job.path,
-        "" if _read_too_soon(status) else files.stamp_of(status),
+        _trusted_stamp(status),
         records,
         parsed.problems[:_MOST_PROBLEMS],
         resume if resume.offset and not parsed.problems else None,
@@ -116,12 +116,16 @@ def _record(entry: Entry, job: Job) -> Record:
     return record_of(entry, job.path)
 
 
-def _skipped(job: Job, reason: str) -> Reading:
-    stamp = files.stamp(job.vault.root / job.path) or UNREADABLE
+def _skipped(job: Job, reason: str, *, may_pass: bool = False) -> Reading:
+    """A file that is skipped for a reason that may pass is tried again by every scan."""
+    try:
+        stamp = "" if may_pass else _trusted_stamp(os.stat(job.vault.root / job.path))
+    except OSError:
+        stamp = UNREADABLE
     return Reading(job.path, stamp, problems=[Problem(1, f"skipped: {reason}")])
 
 
-def _read_too_soon(status: os.stat_result) -> bool:
-    """A file rewritten within one tick of the disk's clock can keep its stamp."""
+def _trusted_stamp(status: os.stat_result) -> str:
+    """Empty if the file is so fresh that a rewrite in the same tick of the clock could keep it."""
     tick = _FINE_TICK_NS if status.st_ctime_ns % _SECOND_NS else _COARSE_TICK_NS
-    return abs(time.time_ns() - status.st_ctime_ns) < tick
+    return "" if abs(time.time_ns() - status.st_ctime_ns) < tick else files.stamp_of(status)

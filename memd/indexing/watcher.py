@@ -1,107 +1,82 @@
 """Turns file system events into "look at this path again"."""
 
-import logging
+import errno
+import math
 import os
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import partial
 
-from watchdog import events
-from watchdog.observers import Observer
-from watchdog.observers.api import ObservedWatch
-
+from memd.indexing.sources.protocol import Source
 from memd.vaults.vault import Vault
 from memd.vaults.walk import IGNORE_FILE
 
-# Not the events of opening and closing: the indexer's own reads raise those.
-_EVENTS: list[type[events.FileSystemEvent]] = [
-    events.FileCreatedEvent,
-    events.FileModifiedEvent,
-    events.FileDeletedEvent,
-    events.FileMovedEvent,
-    events.DirCreatedEvent,
-    events.DirDeletedEvent,
-    events.DirMovedEvent,
-    events.EventsLostEvent,
-]
+_EXHAUSTED = frozenset({errno.ENOSPC, errno.EMFILE, errno.ENFILE, errno.ENOMEM})
+_TRY_AGAIN_S = 600.0
 
 
 class Watcher:
     """Calls `changed(vault, path)`; the path is empty when anything may have changed."""
 
-    def __init__(self, changed: Callable[[Vault, str], None]) -> None:
+    def __init__(self, changed: Callable[[Vault, str], None], source: Source) -> None:
         self._changed = changed
-        self._watches: dict[str, tuple[Vault, ObservedWatch]] = {}
-        self.unwatched: dict[str, str] = {}  # vaults whose changes may raise no event, and why
-        self._observer = Observer()
-        self._observer.start()
-        self._complaints = _Complaints(self._missed)
-        logging.getLogger("watchdog").addHandler(self._complaints)
+        self._source = source
+        self._watches: dict[str, dict[str, Callable[[], None]]] = {}  # by vault, then by path
+        self._refused: dict[str, tuple[str, float]] = {}  # by vault: why, and when
 
-    def watch(self, vault: Vault) -> None:
-        """Watch the folder that is at the vault's path now."""
-        self.unwatch(vault)
-        handler = _Handler(vault, self._changed)
+    def refusal(self, vault: Vault) -> str | None:
+        """Why a vault is not watched."""
+        return self._refused[vault.key][0] if vault.key in self._refused else None
+
+    @contextmanager
+    def renewing(self, vault: Vault, paths: Collection[str]) -> Iterator[Callable[[str], None]]:
+        """Replace the watches at and below `paths` by those that are asked for in the block."""
+        watches = self._watches.setdefault(vault.key, {})
+        _, refused_at = self._refused.get(vault.key, ("", math.inf))
+        if "" in paths and time.monotonic() - refused_at > _TRY_AGAIN_S:
+            del self._refused[vault.key]
+        tops = tuple(os.path.join(path, "") for path in paths if path in watches)
+        within = [path for path in watches if f"{path}/".startswith(tops)] if tops else []
+        outdated = [watches.pop(path) for path in within]
         try:
-            watch = self._observer.schedule(
-                handler, vault.path, recursive=True, event_filter=_EVENTS
-            )
-        except OSError as error:
-            self.unwatched[vault.key] = error.strerror or "the system refused"
-        else:
-            self._watches[vault.key] = vault, watch
+            yield partial(self._watch, vault)
+        finally:
+            for cancel in outdated:
+                cancel()
 
-    def unwatch(self, vault: Vault) -> None:
-        self.unwatched.pop(vault.key, None)
-        if watched := self._watches.pop(vault.key, None):
-            with suppress(KeyError, OSError):
-                self._observer.unschedule(watched[1])
+    def forget(self, vault_key: str) -> None:
+        """Stop watching a vault."""
+        self._refused.pop(vault_key, None)
+        for cancel in self._watches.pop(vault_key, {}).values():
+            cancel()
 
     def close(self) -> None:
-        logging.getLogger("watchdog").removeHandler(self._complaints)
-        self._observer.stop()
+        self._source.close()
 
-    def _missed(self, folder: str) -> None:
-        for vault, _ in list(self._watches.values()):
-            if vault.contains(folder):
-                self.unwatched[vault.key] = "the limit on watches is reached"
+    def _watch(self, vault: Vault, path: str) -> None:
+        if vault.key in self._refused or (path and self._source.is_recursive):
+            return
+        watches = self._watches[vault.key]
+        if path in watches:
+            return
+        try:
+            watches[path] = self._source.watch(
+                str(vault.root / path), partial(self._on_event, vault, path)
+            )
+        except OSError as error:  # whatever else is wrong with the path, the walk will find
+            if error.errno in _EXHAUSTED:
+                self.forget(vault.key)  # half a vault's watches are of more use to other vaults
+                self._refused[vault.key] = error.strerror or "refused", time.monotonic()
 
-
-class _Handler(events.FileSystemEventHandler):
-    def __init__(self, vault: Vault, changed: Callable[[Vault, str], None]) -> None:
-        self._vault = vault
-        self._changed = changed
-        self._prefix = os.path.join(vault.path, "")
-
-    def dispatch(self, event: events.FileSystemEvent) -> None:
-        if isinstance(event, events.EventsLostEvent):
-            self._changed(self._vault, "")
-        elif not (event.is_directory and event.event_type == events.EVENT_TYPE_MODIFIED):
-            for path in filter(None, (event.src_path, event.dest_path)):
-                self._look_at(os.fsdecode(path), is_folder=event.is_directory)
-
-    def _look_at(self, path: str, *, is_folder: bool) -> None:
-        relative = path.removeprefix(self._prefix)
-        if relative in {path, IGNORE_FILE}:
-            self._changed(self._vault, "")
+    def _on_event(
+        self, vault: Vault, watched: str, path: str, *, is_folder: bool, is_edit: bool
+    ) -> None:
+        relative = f"{watched}/{path}".strip("/")
+        may_be_link = vault.follows_links and not is_edit  # to a folder, with a file's events
+        if relative in {"", IGNORE_FILE}:
+            self._changed(vault, "")
         elif "/." not in f"/{relative}" and (
-            is_folder or self._vault.layout.holds(relative) or self._may_be_link(relative)
+            is_folder or may_be_link or vault.layout.holds(relative)
         ):
-            self._changed(self._vault, relative)
-
-    def _may_be_link(self, relative: str) -> bool:
-        """A link to a folder raises the events of a file."""
-        return self._vault.follows_links and "." not in os.path.basename(relative)
-
-
-class _Complaints(logging.Handler):
-    """watchdog only logs that it could not watch a new folder."""
-
-    def __init__(self, missed: Callable[[str], None]) -> None:
-        super().__init__(logging.WARNING)
-        self._missed = missed
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if str(record.msg).startswith("Unable to") and isinstance(record.args, tuple):
-            folder = record.args[0]
-            if isinstance(folder, str | bytes):
-                self._missed(os.fsdecode(folder))
+            self._changed(vault, relative)

@@ -1,13 +1,8 @@
 """The parts that operations work with, wired together."""
 
-import fcntl
-import os
-import shutil
-import tempfile
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cached_property
-from pathlib import Path
+from typing import Self
 
 from memd.evidence import Evidence
 from memd.host.deferred import Deferred
@@ -15,6 +10,10 @@ from memd.host.places import Places
 from memd.host.settings import SettingsFile
 from memd.indexing import snapshots
 from memd.indexing.indexer import Indexer
+from memd.indexing.location import claim_index_folder
+from memd.indexing.loop import Listener, Loop
+from memd.indexing.sources import native_source
+from memd.indexing.watcher import Watcher
 from memd.memory.recent import RecentWrites
 from memd.search.index import Change, Index
 from memd.search.meaning.service import Meaning
@@ -39,12 +38,12 @@ class Memory:
         self.sync = Sync(journal=places.journal, private=places.private)
         self.recent = RecentWrites()
         self.snapshots: Deferred[Vault] = Deferred(self._write_snapshot, _SNAPSHOT_DELAY_S)
-        self.listeners: list[Callable[[Vault, Change], None]] = [self._request_snapshot]
+        self.listeners: list[Listener] = [self._request_snapshot]
         self.closing = ExitStack()
         self.closing.callback(self.evidence.close)
         self.closing.callback(self.sync.close)
 
-    def __enter__(self) -> "Memory":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -53,13 +52,17 @@ class Memory:
     @cached_property
     def indexer(self) -> Indexer:
         """Opened at first use: some commands need no index."""
-        index = Index(self._index_folder())
-        self._meaning = Meaning(index, self.settings, self.places.cache / "meaning")
-        indexer = Indexer(index, self.registry, self.settings, watching=self.in_daemon)
-        indexer.listeners = self.listeners
-        indexer.start()
-        self.closing.callback(indexer.close)
+        index = Index(claim_index_folder(self.places, self.closing, in_daemon=self.in_daemon))
+        self.closing.callback(index.close)
         self.closing.callback(self.snapshots.flush)
+        self._meaning = Meaning(index, self.settings, self.places.cache / "meaning")
+        indexer = Indexer(index)
+        watcher = Watcher(indexer.look_at, native_source()) if self.in_daemon else None
+        if watcher:
+            self.closing.callback(watcher.close)
+        loop = Loop(indexer, self.registry, self.settings, watcher, self.listeners)
+        loop.start()
+        self.closing.callback(loop.close)
         return indexer
 
     @property
@@ -72,40 +75,13 @@ class Memory:
         _ = self.indexer
         return self._meaning
 
-    def _index_folder(self) -> Path:
-        """The index has one writer. Without the right to be it, work on a passing copy."""
-        folder = self.places.cache / "index"
-        try:
-            self.places.prepare()
-            lock = self.closing.enter_context((self.places.state / "index.lock").open("w"))
-            fcntl.flock(lock, fcntl.LOCK_EX | (0 if self.in_daemon else fcntl.LOCK_NB))
-        except OSError:
-            if self.in_daemon:
-                raise
-        else:
-            if self.in_daemon or os.access(self.places.cache, os.W_OK):
-                return folder
-        copy = Path(self.closing.enter_context(tempfile.TemporaryDirectory(prefix="memd-")))
-        with suppress(OSError):  # whatever a torn copy lacks is read from the notes
-            shutil.copytree(
-                folder,
-                copy,
-                ignore=shutil.ignore_patterns("*-shm", "*.lock"),
-                copy_function=shutil.copyfile,
-                dirs_exist_ok=True,
-            )
-        for path in (copy, *copy.rglob("*")):
-            path.chmod(0o700)
-        return copy
-
     def _request_snapshot(self, vault: Vault, _change: Change) -> None:
         self.snapshots.request(vault)
 
     def _write_snapshot(self, vault: Vault) -> None:
         if vault.key not in {each.key for each in self.registry.vaults}:
             return
-        tracked = self.indexer.tracked(vault)
-        if not tracked.trouble and not tracked.backlog and snapshots.may_write_unasked(vault):
+        if self.indexer.tracked(vault).is_current and snapshots.may_write_unasked(vault):
             with suppress(OSError):  # a read-only vault is searched all the same
                 path = snapshots.snapshot_path(vault, self.places)
                 snapshots.write_snapshot(path, vault, self.index.catalog.stubs(vault.key))

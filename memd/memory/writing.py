@@ -82,6 +82,7 @@ def write_once(
     memory = scope.memory
     if vault not in scope.context:
         scope = Scope(memory, scope.project, [vault, *scope.vaults], [vault, *scope.context])
+    memory.indexer.require_available(vault)
     same, terms = gist(expected), term_set(expected)
     with memory.recent.lock(same):
         if copy := _existing_copy(scope, vault, same):

@@ -1,17 +1,16 @@
 """The half of the index that holds files and entries whole, in SQLite."""
 
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import msgspec
 
 from memd.entries.model import Entry, Problem
+from memd.search.database import Database
 from memd.search.records import STUB_SEPARATOR, Reading, Record, Resume, Stored
 
-_SCHEMA = """
+SCHEMA = """
 CREATE TABLE IF NOT EXISTS roots (vault TEXT PRIMARY KEY, device TEXT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS files (
     vault TEXT, path TEXT, stamp TEXT, resume BLOB, problems BLOB, PRIMARY KEY (vault, path)
@@ -30,7 +29,6 @@ CREATE TABLE IF NOT EXISTS contents (key INTEGER PRIMARY KEY, entry BLOB, passag
 """
 _ANY_OF = "(SELECT value FROM json_each(?))"
 _ENTRY = msgspec.msgpack.Decoder(Entry)
-_IDLE_READERS = 4
 
 
 class Address(NamedTuple):
@@ -42,21 +40,11 @@ class Address(NamedTuple):
 
 
 class Catalog:
-    """Any thread may read. One thread writes, and readers see its changes from `commit` on."""
+    """Any thread may read. One thread writes, and readers see its changes from their commit on."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._readers: list[sqlite3.Connection] = []
-        self._writer = self._connect()
-        self._writer.executescript(
-            # No fsync at commit: what a power cut takes from here is read from the notes again.
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;"
-            "PRAGMA cache_size=-4000; PRAGMA journal_size_limit=8000000;" + _SCHEMA
-        )
-
-    def close(self) -> None:
-        for connection in (*self._readers, self._writer):
-            connection.close()
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._rows = database.rows
 
     def load(self, keys: Collection[int]) -> dict[int, Stored]:
         """The entries with these keys, less any that have changed since."""
@@ -74,6 +62,15 @@ class Catalog:
     def named(self, ids: Collection[str]) -> list[Address]:
         rows = self._rows(f"SELECT key, vault, id FROM entries WHERE id IN {_ANY_OF}", _json(ids))
         return [Address(*row) for row in rows]
+
+    def starting(self, prefix: str, vaults: Collection[str], limit: int) -> list[Address]:
+        """The first entries whose ids start so, and the last, which bounds what all share."""
+        query = (
+            "SELECT key, vault, id FROM entries INDEXED BY entries_by_id WHERE id >= ?1 AND"
+            " id < ?1 || char(1114111) AND vault IN (SELECT value FROM json_each(?2)) ORDER BY id"
+        )
+        both = f"SELECT * FROM ({query} LIMIT ?3) UNION SELECT * FROM ({query} DESC LIMIT 1)"
+        return [Address(*row) for row in self._rows(both, prefix, _json(vaults), limit)]
 
     def addresses(self, vault: str) -> list[Address]:
         rows = self._rows("SELECT key, vault, id FROM entries WHERE vault = ? ORDER BY key", vault)
@@ -187,53 +184,22 @@ class Catalog:
         for table in ("entries", "contents"):
             self._writer.execute(f"DELETE FROM {table} WHERE key IN {_ANY_OF}", (_json(keys),))
 
-    def distrust(self, keys: Collection[int]) -> None:
-        """Remove entries, and have their files read again."""
-        self._writer.execute(
-            "UPDATE files SET stamp = '', resume = NULL WHERE (vault, path) IN"
-            f" (SELECT vault, path FROM entries WHERE key IN {_ANY_OF})",
-            (_json(keys),),
-        )
-        self.remove(keys)
-
     def put_device(self, vault: str, device: str | None) -> None:
         if device is None:
             self._writer.execute("DELETE FROM roots WHERE vault = ?", (vault,))
         else:
             self._writer.execute("REPLACE INTO roots VALUES (?, ?)", (vault, device))
 
-    def commit(self) -> None:
-        self._writer.commit()
-
     def scrub(self) -> None:
         """Empty the log, the one place where removed text lingers."""
         self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self._path, check_same_thread=False)
-        connection.execute("PRAGMA cache_size=-1000")
-        return connection
-
-    def _rows(self, query: str, *arguments: object) -> Sequence[Any]:
-        with self._reader() as reader:
-            return reader.execute(query, arguments).fetchall()
+    @property
+    def _writer(self) -> sqlite3.Connection:
+        return self._database.writer
 
     def _column(self, query: str, *arguments: object) -> list[Any]:
         return [row[0] for row in self._rows(query, *arguments)]
-
-    @contextmanager
-    def _reader(self) -> Iterator[sqlite3.Connection]:
-        try:
-            reader = self._readers.pop()
-        except IndexError:
-            reader = self._connect()
-        try:
-            yield reader
-        finally:
-            if len(self._readers) < _IDLE_READERS:
-                self._readers.append(reader)
-            else:
-                reader.close()
 
 
 def _json(values: Collection[int] | Collection[str]) -> str:

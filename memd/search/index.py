@@ -1,9 +1,8 @@
 """The one index of all vaults. It can be deleted at any time: the notes are the truth."""
 
 import shutil
-import sqlite3
 import threading
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +12,12 @@ from typing import Protocol, TypeVar
 import structlog
 from tantivy import Query
 
-from memd.search.catalog import Catalog
+from memd.errors import UnavailableError
+from memd.host import files
+from memd.host.places import PRIVATE
+from memd.search.catalog import SCHEMA, Catalog
+from memd.search.damage import DamagedError, is_damage, is_read_damage
+from memd.search.database import Database
 from memd.search.records import CITING, Reading, Stored, record_of
 from memd.search.terms import TermReader, TermWriter
 
@@ -54,51 +58,62 @@ class OutdatedError(Exception):
 class Index:
     """A catalog and a term index with the same keys. One thread writes; any may read."""
 
+    terms: TermReader
+
     def __init__(self, parent: Path) -> None:
         self.folder = parent / f"v{VERSION}"
-        self.generations: Counter[str] = Counter()  # by vault; rises with each commit to it
+        # By vault; rises with each commit to it.
+        self.generations: defaultdict[str, int] = defaultdict(int)
         self.followers: list[Follower] = []
+        self._terms_folder = self.folder / "terms"
+        self._database = Database(self.folder / "catalog.db")
+        self.catalog = Catalog(self._database)
         self._changes: dict[str, Change] = {}
-        self._publishing = threading.Lock()
+        self._publishing = threading.RLock()
         for other in parent.glob("v*"):
             if other != self.folder:
                 shutil.rmtree(other, ignore_errors=True)
         try:
-            self._open()
+            self._open(keep=self.is_intact())
         except BaseException as error:
             if not is_damage(error):
-                raise
+                raise UnavailableError(f"cannot open the index in {parent}: {error}") from error
             log.warning("the index is damaged and is rebuilt", cause=type(error).__name__)
             self.reset()
 
-    def _open(self) -> None:
-        self.folder.mkdir(0o700, parents=True, exist_ok=True)
-        self.catalog = Catalog(self.folder / "catalog.db")
-        self._writer = TermWriter(self.folder / "terms")
-        self.terms: TermReader = self._writer.reader()
-        # The halves commit one after the other, so a crash can leave either one ahead.
-        listed, searchable = set(self.catalog.keys()), set(self.terms.every(Query.all_query()))
-        if listed != searchable:
-            self._writer.remove(searchable - listed)
-            self.catalog.distrust(listed - searchable)
-            self.terms = self._writer.commit()
-            self.catalog.commit()
+    @property
+    def damaged(self) -> bool:
+        """Whether the index was found unusable. Whoever writes it should `reset` it."""
+        return self._database.damaged
+
+    def condemn(self) -> None:
+        """Have the index count as damaged."""
+        self._database.damaged = True
+
+    def is_intact(self) -> bool:
+        """Whether it is neither damaged nor deleted."""
+        exists = self._database.path.exists() and (self._terms_folder / "meta.json").exists()
+        return exists and not self.damaged
 
     def reset(self) -> None:
         """Start again from nothing."""
         with self._publishing:
-            self.close()
-            shutil.rmtree(self.folder, ignore_errors=True)
-            self._changes = {}
-            self.generations.update(list(self.generations))
-            self._open()
+            self._close_terms()
+            self._open(keep=False)
+            for vault in list(self.generations):
+                self.generations[vault] += 1
         for follower in self.followers:
             follower.cleared()
 
+    def roll_back(self) -> None:
+        """Forget what was put since the last commit. Readers go on undisturbed."""
+        self._database.writer.rollback()
+        self._close_terms()
+        self._open_terms()
+
     def close(self) -> None:
-        for half in ("_writer", "catalog"):
-            with suppress(AttributeError, ValueError, RuntimeError, sqlite3.Error):
-                getattr(self, half).close()
+        self._close_terms()
+        self._database.close()
 
     def load(self, keys: list[int]) -> list[Stored]:
         """The entries with these keys, in order. Call it inside `consistently`."""
@@ -116,10 +131,16 @@ class Index:
     def consistently(self, read: Callable[[], Result]) -> Result:
         """Run a read that spans both halves. If a commit cuts in, hold off the next and retry."""
         try:
-            return read()
-        except (OutdatedError, sqlite3.ProgrammingError):
-            with self._publishing:
+            try:
                 return read()
+            except OutdatedError:
+                with self._publishing:
+                    return read()
+        except BaseException as error:
+            if not (isinstance(error, OutdatedError) or is_read_damage(error)):
+                raise
+            self.condemn()
+            raise DamagedError from error
 
     def put(self, vault: str, reading: Reading) -> None:
         """Make the index hold what a file holds. Entries that are unchanged cost nothing."""
@@ -140,19 +161,16 @@ class Index:
             change.removed += old.values()
         self.catalog.put_file(vault, reading)
 
-    def has_pending(self, vault: str) -> bool:
-        """Whether something was put for this vault since the last commit."""
-        return vault in self._changes
-
     def commit(self) -> dict[str, Change]:
         """Publish what was put. Returns what changed, by vault."""
         changes = {v: each for v, each in self._changes.items() if each.added or each.removed}
         self._changes = {}
         terms = self._writer.commit() if changes else self.terms
         with self._publishing:
-            self.catalog.commit()
+            self._database.writer.commit()
             self.terms = terms
-            self.generations.update(changes.keys())
+            for vault in changes:
+                self.generations[vault] += 1
         for follower in self.followers if changes else []:
             follower.committed(changes)
         return changes
@@ -160,18 +178,38 @@ class Index:
     def scrub(self) -> None:
         """Erase what removed entries left behind. tantivy keeps their terms until it merges."""
         self._writer.clear()
-        for batch in self.batches(self.catalog.keys()):
-            for stored in batch:
-                self._writer.add(stored.key, stored.vault, record_of(stored.entry, stored.path))
+        self._add_terms(self.catalog.keys())
         self.terms = self._writer.commit()
         self._writer.collect_garbage()
         self.catalog.scrub()
         for follower in self.followers:
             follower.scrub()
 
+    def _open(self, *, keep: bool) -> None:
+        with self._database.reopening(SCHEMA):
+            if not keep:
+                shutil.rmtree(self.folder, ignore_errors=True)
+            files.make_folder(self.folder, PRIVATE)
+        self._open_terms()
 
-def is_damage(error: BaseException) -> bool:
-    """Whether this is how SQLite or tantivy report files that they cannot use."""
-    # A Rust panic has no importable class, and is not an Exception.
-    panicked = type(error).__name__ == "PanicException"
-    return panicked or isinstance(error, sqlite3.DatabaseError) or type(error) is ValueError
+    def _open_terms(self) -> None:
+        """The halves commit one after the other, so they can differ. The catalog then counts."""
+        self._changes = {}
+        self._writer = TermWriter(self._terms_folder)
+        terms = self._writer.reader()
+        listed, searchable = set(self.catalog.keys()), set(terms.every(Query.all_query()))
+        if listed != searchable:
+            self._writer.remove(searchable - listed)
+            self._add_terms(sorted(listed - searchable))
+            terms = self._writer.commit()
+        self.terms = terms
+
+    def _close_terms(self) -> None:
+        # There may be no writer yet, or one that has failed or is closed.
+        with suppress(AttributeError, ValueError, RuntimeError):
+            self._writer.close()
+
+    def _add_terms(self, keys: Sequence[int]) -> None:
+        for batch in self.batches(keys):
+            for stored in batch:
+                self._writer.add(stored.key, stored.vault, record_of(stored.entry, stored.path))

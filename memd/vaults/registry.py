@@ -45,6 +45,12 @@ class Records(msgspec.Struct, kw_only=True):
         return next(name for name in names if name not in taken)
 
 
+class _Version(msgspec.Struct):
+    """All that can be read of a registry of any version."""
+
+    version: int = FORMAT_VERSION
+
+
 class Registry:
     """Reads follow the file; changes are made under a lock and replace it whole."""
 
@@ -90,12 +96,11 @@ class Registry:
             if changed == before:
                 return
             try:
-                files.replace(self.path, msgspec.json.format(msgspec.json.encode(changed)), 0o600)
-                self._stamp = files.stamp(self.path)
+                self._save(changed)
             except OSError:
                 if must_last:
                     raise
-            self._records = changed
+            self._records, self._stamp = changed, files.stamp(self.path)
 
     @contextmanager
     def _file_lock(self) -> Iterator[None]:
@@ -107,23 +112,31 @@ class Registry:
         else:
             yield
 
+    def _save(self, records: Records) -> None:
+        files.replace(self.path, msgspec.json.format(msgspec.json.encode(records)), 0o600)
+
     def _load(self) -> None:
-        stamp = files.stamp(self.path)
+        stamp = files.stamp(self.path)  # first, so that a change during the read is seen later
         if stamp is not None and stamp != self._stamp:
             try:
                 self._records = self._decode(self.path.read_bytes())
-            except (msgspec.DecodeError, ValueError):
-                log.error("the registry is corrupt and was set aside")
-                with suppress(OSError):
-                    os.rename(self.path, f"{self.path}.corrupt-{now():%Y%m%dT%H%M%S%f}")
-                    if self._records.vaults:  # a running daemon still knows what it held
-                        files.replace(self.path, msgspec.json.encode(self._records), 0o600)
-        self._stamp = files.stamp(self.path) if stamp != files.stamp(self.path) else stamp
+            except (ValueError, RecursionError):
+                self._put_aside()
+        self._stamp = stamp
 
     def _decode(self, content: bytes) -> Records:
-        records = msgspec.json.decode(content.decode("utf-8-sig"), type=Records)
-        if records.version > FORMAT_VERSION:
+        text = content.decode("utf-8-sig")
+        if msgspec.json.decode(text, type=_Version).version > FORMAT_VERSION:
             raise UnavailableError(f"{self.path} was written by a newer memd. Upgrade this one.")
-        if any(vault.format not in FORMATS for vault in records.vaults):
-            raise ValueError("unknown format")
+        records = msgspec.json.decode(text, type=Records)
+        for vault in records.vaults:
+            if vault.format not in FORMATS or not os.path.isabs(vault.path) or "\0" in vault.path:
+                raise ValueError("not a vault")
         return records
+
+    def _put_aside(self) -> None:
+        log.error("the registry is corrupt and was set aside")
+        with suppress(OSError):
+            os.rename(self.path, f"{self.path}.corrupt-{now():%Y%m%dT%H%M%S%f}")
+            if self._records != Records():  # a running daemon still knows what it held
+                self._save(self._records)

@@ -19,6 +19,7 @@ from memd.vaults.formats.protocol import Format, Source
 # "added" by the user; "found" where another tool keeps it; "private" and "conversations" are
 # memd's own.
 Origin = Literal["added", "found", "private", "conversations"]
+LEAVES = "it is a link that leaves the vault"
 
 
 class UnreadableError(UnavailableError):
@@ -76,15 +77,15 @@ class Vault(msgspec.Struct, frozen=True, dict=True, kw_only=True):
         """
         path = f"{self.path}/{relative}"
         if not self.follows_links and not self.contains(os.path.realpath(path)):
-            raise UnreadableError("it is a link that leaves the vault")
+            raise UnreadableError(LEAVES)
         try:
             status = os.stat(path)
             if not stat.S_ISREG(status.st_mode):
                 raise UnreadableError("it is not a regular file")
             if status.st_size > (limit := self.layout.max_bytes):
                 raise UnreadableError(f"it is over the limit of {limit >> 20} MiB; split it")
-            with open(path, "rb", buffering=0) as file:
-                content = file.readall()
+            with open(path, "rb", buffering=0, opener=_without_waiting) as file:
+                content = file.readall() or b""
         except (FileNotFoundError, NotADirectoryError) as error:
             raise FileNotFoundError(path) from error
         except OSError as error:
@@ -106,3 +107,8 @@ class Vault(msgspec.Struct, frozen=True, dict=True, kw_only=True):
             line = source.text.count("\n", 0, damaged) + 1
             parsed.problems.append(Problem(line, "some bytes are not UTF-8; save it as UTF-8"))
         return parsed
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    """What was a regular file a moment ago may be a FIFO now."""
+    return os.open(path, flags | os.O_NONBLOCK)

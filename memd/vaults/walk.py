@@ -1,88 +1,151 @@
 """Which files of a vault are its notes."""
 
+import heapq
 import os
-import time
-from collections.abc import Iterable, Iterator, Sequence
+import stat
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import PurePath
 
 import pathspec
 
 from memd.host import files
-from memd.vaults.vault import Vault
+from memd.vaults.vault import LEAVES, UnreadableError, Vault
 
 IGNORE_FILE = ".memdignore"
 UNREADABLE = "unreadable"  # the stamp of a file that has no status to take one from
-_ABANDONED_AFTER_S = 3600
+
+Stamps = Iterator[tuple[str, str]]
 
 
 class Walk:
-    """One look at a vault, under the ignore patterns that hold at this moment."""
+    """One look at a vault, under the ignore patterns that hold at this moment.
 
-    def __init__(self, vault: Vault, patterns: Sequence[str], vaults: Iterable[Vault]) -> None:
+    `watch` is called with each folder and linked file before it is looked at, so that no change
+    can fall between the look and the watch.
+    """
+
+    def __init__(
+        self,
+        vault: Vault,
+        patterns: Sequence[str],
+        vaults: Iterable[Vault],
+        watch: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self.closed_folders: dict[str, str] = {}  # each with the reason
+        self.skipped: dict[str, str] = {}  # likewise
+        self.met_links = False
         self._vault = vault
         self._layout = vault.layout
-        self._others = [other for other in vaults if other.path != vault.path]
-        self._nested = {
-            os.path.relpath(other.path, vault.path)
-            for other in self._others
-            if vault.contains(other.path)
-        }
-        self._ignored = _compile((*patterns, *_own_patterns(vault)))
-        self._linked: list[str] = []
-        self.closed_folders: dict[str, str] = {}  # each with the reason
+        self._watch = watch
+        self._ignored = _compile((*patterns, *self._own_patterns()))
+        # Real paths whose notes have their place: every vault, and every link's target so far.
+        self._claimed = {vault.path, *(other.path for other in vaults)}
+        self._links: list[str] = []
 
-    @property
-    def followed_links(self) -> bool:
-        """Whether some notes lie where no change to them raises an event."""
-        return bool(self._linked)
-
-    def stamps(self, below: str = "") -> Iterator[tuple[str, str]]:
+    def stamps(self, below: str = "") -> Stamps:
         """The path and stamp of each note at or below a path of the vault.
+
+        Only a walk of the whole vault follows links, as one may make another redundant.
 
         Raises:
             OSError: The root cannot be listed.
         """
-        if not below:
-            return self._folder("")
-        folders = below.split("/")[:-1]
-        if not all(self._enters("/".join(folders[: n + 1])) for n in range(len(folders))):
-            return iter(())
-        path = f"{self._vault.path}/{below}"
-        if not os.path.lexists(path):
-            return iter(())
-        return self._item(below, is_folder=os.path.isdir(path), is_link=os.path.islink(path))
+        if below:
+            yield from self._part(below)
+            return
+        yield from self._tree("", self._vault.path)
+        while self._links:
+            yield from self._link(heapq.heappop(self._links))
 
-    def _folder(self, folder: str) -> Iterator[tuple[str, str]]:
-        prefix = f"{folder}/" if folder else ""
-        with os.scandir(f"{self._vault.path}/{folder}") as listing:
-            items = list(listing)
-        for item in items:
-            if item.name.startswith(files.TEMPORARY_PREFIX):
-                _sweep(item)
-                continue
-            is_link = item.is_symlink()
-            is_folder = os.path.isdir(item.path) if is_link else item.is_dir()
-            yield from self._item(prefix + item.name, is_folder=is_folder, is_link=is_link)
+    def _part(self, path: str) -> Stamps:
+        here = ""
+        for name in path.split("/"):
+            here = os.path.join(here, name)
+            real = f"{self._vault.path}/{here}"
+            try:
+                status = os.lstat(real)
+            except OSError as error:
+                self._cannot_enter(os.path.dirname(here), error)
+                return
+            if stat.S_ISLNK(status.st_mode):
+                self._meet_link(here)
+                return
+            if not stat.S_ISDIR(status.st_mode):
+                if here == path and self._holds(path):
+                    yield path, files.stamp_of(status)
+                return
+            if real in self._claimed or not self._enters(here):
+                return
+        yield from self._tree(path, real)
 
-    def _item(self, path: str, *, is_folder: bool, is_link: bool) -> Iterator[tuple[str, str]]:
-        if not (self._enters(path) if is_folder else self._holds(path)):
-            return
-        if is_link and not self._follows(path, is_folder=is_folder):
-            return
-        if not is_folder:
-            yield path, files.stamp(f"{self._vault.path}/{path}") or UNREADABLE
-            return
+    def _tree(self, top: str, real_top: str) -> Stamps:
+        folders = [(top, real_top)]
+        while folders:
+            folder, real = folders.pop()
+            prefix = f"{folder}/" if folder else ""
+            for item in self._listing(folder, real):
+                path, real_path = prefix + item.name, f"{real}/{item.name}"
+                if item.name.startswith(files.TEMPORARY_PREFIX):
+                    files.remove_if_abandoned(real_path)
+                elif real_path in self._claimed:
+                    continue
+                elif item.is_symlink():
+                    self._meet_link(path)
+                elif item.is_dir():
+                    if self._enters(path):
+                        folders.append((path, real_path))
+                elif self._holds(path):
+                    yield path, files.stamp(real_path) or UNREADABLE
+
+    def _listing(self, folder: str, real: str) -> list[os.DirEntry[str]]:
+        self._watch(folder)
         try:
-            yield from self._folder(path)
-        except (FileNotFoundError, NotADirectoryError):
-            return
+            with os.scandir(f"{real}/.") as listing:  # the dot takes the right to enter it too
+                return list(listing)
         except OSError as error:
-            self.closed_folders[path] = error.strerror or "unreadable"
+            if not folder:
+                raise
+            self._cannot_enter(folder, error)
+            return []
+
+    def _cannot_enter(self, folder: str, error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError | NotADirectoryError):
+            self.closed_folders[folder] = error.strerror or "unreadable"
+
+    def _meet_link(self, path: str) -> None:
+        is_folder = os.path.isdir(f"{self._vault.path}/{path}")
+        if self._enters(path) if is_folder else self._holds(path):
+            self.met_links = True
+            heapq.heappush(self._links, path)
+
+    def _link(self, path: str) -> Stamps:
+        """Follow a link, unless it leads to notes that are indexed under another path."""
+        target = os.path.realpath(f"{self._vault.path}/{path}")
+        if not os.path.exists(target):
+            yield path, UNREADABLE  # reading it reports why
+        elif PurePath(self._vault.path, path).is_relative_to(target):
+            self.skipped[path] = "it is a link that loops"
+        elif not self._claimed.isdisjoint([target, *map(str, PurePath(target).parents)]):
+            return
+        elif not self._vault.follows_links:
+            if os.path.isdir(target):
+                self.skipped[path] = LEAVES
+            else:
+                yield path, UNREADABLE
+        elif os.path.isdir(target):
+            self._claimed.add(target)
+            yield from self._tree(path, target)
+        else:
+            self._claimed.add(target)
+            if os.path.isfile(target):
+                self._watch(path)
+            yield path, files.stamp(target) or UNREADABLE
 
     def _enters(self, folder: str) -> bool:
         name = folder.rpartition("/")[2]
-        if name.startswith(".") or name == "node_modules" or folder in self._nested:
+        if name.startswith(".") or name == "node_modules":
             return False
         return self._layout.enters(folder) and not self._ignores(f"{folder}/")
 
@@ -94,28 +157,15 @@ class Walk:
     def _ignores(self, path: str) -> bool:
         return self._ignored is not None and self._ignored.match_file(path)
 
-    def _follows(self, path: str, *, is_folder: bool) -> bool:
-        """Follow a link unless it loops, or leads to notes that are indexed where they lie."""
-        target = os.path.realpath(f"{self._vault.path}/{path}")
-        if not is_folder and not os.path.exists(target):
-            return True  # reading it reports the broken link
-        if any(vault.contains(target) for vault in (self._vault, *self._others)):
-            return False
-        if not self._vault.follows_links:
-            return not is_folder  # reading it reports why it is skipped
-        for seen in (self._vault.path, *self._linked):
-            if os.path.commonpath([seen, target]) in {seen, target}:
-                return False
-        self._linked.append(target)
-        return True
-
-
-def _own_patterns(vault: Vault) -> list[str]:
-    file = vault.root / IGNORE_FILE
-    with suppress(OSError):
-        if file.is_file():
-            return file.read_text("utf-8-sig", "replace").splitlines()
-    return []
+    def _own_patterns(self) -> list[str]:
+        try:
+            content, _ = self._vault.read(IGNORE_FILE)
+        except FileNotFoundError:
+            return []
+        except UnreadableError as error:
+            self.skipped[IGNORE_FILE] = str(error)
+            return []
+        return content.decode("utf-8-sig", "replace").splitlines()
 
 
 @lru_cache(maxsize=32)
@@ -126,14 +176,3 @@ def _compile(patterns: tuple[str, ...]) -> pathspec.GitIgnoreSpec | None:
             pathspec.GitIgnoreSpec.from_lines([pattern])
             sound.append(pattern)
     return pathspec.GitIgnoreSpec.from_lines(sound) if sound else None
-
-
-def _sweep(temporary: os.DirEntry[str]) -> None:
-    """Remove what a crashed write left behind."""
-    with suppress(OSError, ValueError, OverflowError):
-        if time.time() - temporary.stat().st_mtime < _ABANDONED_AFTER_S:
-            writer = int(temporary.name.removeprefix(files.TEMPORARY_PREFIX).partition("-")[0])
-            with suppress(ProcessLookupError):
-                os.kill(writer, 0)
-                return
-        os.unlink(temporary.path)

@@ -1,0 +1,168 @@
+"""Reads changed files into the index: one now, or many a slice at a time in other processes."""
+
+import itertools
+import os
+import time
+from collections import OrderedDict, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import structlog
+
+from memd.indexing.reading import Job, read_file
+from memd.indexing.workers import WorkerError, Workers
+from memd.search.index import Index
+from memd.search.records import Reading
+from memd.vaults.vault import Vault
+
+log = structlog.get_logger()
+
+# A batch, and the one after it, must fit in a pipe, and its readings in memory.
+_BATCH_FILES = 32
+_BATCH_PATH_BYTES = 24 * 1024
+_BATCH_BYTES = 1024 * 1024
+
+
+class Unread(NamedTuple):
+    """A file that has changed, and the number of the request that found it so."""
+
+    vault: Vault
+    path: str
+    size: int
+    request: int
+
+
+@dataclass
+class _Queue:
+    """One vault's files, by path. One that changes while a worker has it is in both."""
+
+    waiting: OrderedDict[str, Unread] = field(default_factory=OrderedDict)
+    handed_out: dict[str, tuple[Unread, Job]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.waiting) + len(self.handed_out)
+
+
+class Backlog:
+    """The files that are yet to be read. It is true while there are any."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._queues: defaultdict[str, _Queue] = defaultdict(_Queue)
+        self._workers: Workers | None = None
+        self._workers_failed = False
+
+    def __bool__(self) -> bool:
+        return any(self._queues.values())
+
+    def count(self, vault_key: str) -> int:
+        return len(self._queues.get(vault_key, ()))
+
+    def oldest_request(self, vault_key: str) -> int:
+        """The first request that still has files here. The vault must have some."""
+        queue = self._queues[vault_key]
+        first_waiting = itertools.islice(queue.waiting.values(), 1)
+        handed_out = (file for file, _ in queue.handed_out.values())
+        return min(file.request for file in (*first_waiting, *handed_out))
+
+    def below(self, vault_key: str, paths: Collection[str]) -> set[str]:
+        """The files at or below these paths."""
+        queue = self._queues.get(vault_key)
+        if not (queue and paths):
+            return set()
+        tops = tuple(os.path.join(path, "") for path in paths)
+        return {path for path in (*queue.waiting, *queue.handed_out) if f"{path}/".startswith(tops)}
+
+    def add(self, file: Unread) -> None:
+        self._queues[file.vault.key].waiting.setdefault(file.path, file)
+
+    def cancel(self, vault_key: str, path: str) -> None:
+        """Forget a file. If a worker has it, its reading will be thrown away."""
+        if queue := self._queues.get(vault_key):
+            queue.waiting.pop(path, None)
+            queue.handed_out.pop(path, None)
+
+    def read_now(self, file: Unread) -> None:
+        self.cancel(file.vault.key, file.path)
+        if reading := self._read_appended(file) or read_file(self._job(file)):
+            self._index.put(file.vault.key, reading)
+
+    def work_off(self, seconds: float) -> None:
+        """Spend about this long on the backlog."""
+        deadline = time.monotonic() + seconds
+        while self and time.monotonic() < deadline:
+            if self._workers_failed:
+                self.read_now(next(iter(self._shortest_first()[0].waiting.values())))
+                continue
+            try:
+                self._use_workers(seconds)
+            except WorkerError:
+                log.warning("a reading process failed; reading in the daemon instead")
+                self._take_back()
+        if not self:
+            self.clear()
+
+    def clear(self) -> None:
+        """Forget every file, and end the workers."""
+        self._queues.clear()
+        self._workers_failed = False
+        if self._workers:
+            self._workers.close()
+            self._workers = None
+
+    def _shortest_first(self) -> list[_Queue]:
+        """A small vault does not wait for a large one."""
+        return sorted(filter(None, self._queues.values()), key=len)
+
+    def _use_workers(self, timeout: float) -> None:
+        self._workers = self._workers or Workers()
+        self._workers.feed(self._take_batch)
+        for job, reading in self._workers.collect(timeout):
+            handed_out = self._queues[job.vault.key].handed_out
+            if job.path in handed_out and handed_out[job.path][1] is job:
+                del handed_out[job.path]
+                if reading:
+                    self._index.put(job.vault.key, reading)
+
+    def _take_batch(self) -> list[Job]:
+        jobs: list[Job] = []
+        size = path_size = 0
+        for queue in self._shortest_first():
+            free = (file for path, file in queue.waiting.items() if path not in queue.handed_out)
+            for file in list(itertools.islice(free, _BATCH_FILES - len(jobs))):
+                if file.vault.layout.many_per_file:  # its fingerprints would not fit in the pipe
+                    self.read_now(file)
+                    continue
+                jobs.append(self._job(file))
+                queue.handed_out[file.path] = queue.waiting.pop(file.path), jobs[-1]
+                size += file.size
+                path_size += len(os.fsencode(file.vault.path + file.path))
+                if size > _BATCH_BYTES or path_size > _BATCH_PATH_BYTES:
+                    return jobs
+        return jobs
+
+    def _take_back(self) -> None:
+        self._workers_failed = True
+        for queue in self._queues.values():
+            while queue.handed_out:
+                path, (file, _) = queue.handed_out.popitem()
+                queue.waiting[path] = file
+                queue.waiting.move_to_end(path, last=False)
+
+    def _job(self, file: Unread) -> Job:
+        known = self._index.catalog.fingerprints(file.vault.key, file.path)
+        return Job(file.vault, file.path, frozenset(known))
+
+    def _read_appended(self, file: Unread) -> Reading | None:
+        catalog, key = self._index.catalog, file.vault.key
+        resume = catalog.resume(key, file.path)
+        if resume is None:
+            return None
+        known = frozenset(catalog.fingerprints(key, file.path, resume.line))
+        reading = read_file(Job(file.vault, file.path, known, resume))
+        if reading is None or reading.problems or not reading.records:
+            return None
+        # A copy of an earlier entry gets its id from the count of copies, which takes them all.
+        ids = [record.id for record in reading.records]
+        return None if catalog.holds_above(key, ids, resume.line) else reading

@@ -1,0 +1,41 @@
+"""Tells an index that is damaged, and is rebuilt, from one that the machine lets down for now."""
+
+import re
+import sqlite3
+
+import msgspec
+
+from memd.errors import UnavailableError
+
+_SQLITE_DAMAGE = frozenset(
+    {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT}
+)
+# tantivy reports everything as a ValueError, so only the text tells what it is. Of the errors of
+# the system, only a missing file (2) is damage.
+_MACHINE = re.compile(r"(?:os error|Os \{ code:) (?!2\b)\d|LockBusy")
+_FILES = re.compile(r"(?i)corrupt|IO ?error|failed to open|footer|incompatible")
+
+
+class DamagedError(UnavailableError):
+    """A read has met damage, and set off a rebuild."""
+
+    def __init__(self) -> None:
+        super().__init__("the index was damaged, and is being rebuilt from the notes. Try again.")
+
+
+def is_damage(error: BaseException) -> bool:
+    """Whether opening or writing the index failed because of what its files hold."""
+    if isinstance(error, sqlite3.DatabaseError):
+        code: int = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
+        return code & 0xFF in _SQLITE_DAMAGE and not isinstance(error, sqlite3.ProgrammingError)
+    # A Rust panic has no importable class.
+    is_tantivy = type(error) is ValueError or type(error).__name__ == "PanicException"
+    is_garbled = isinstance(error, msgspec.DecodeError | DamagedError)
+    return is_garbled or (is_tantivy and not _MACHINE.search(str(error)))
+
+
+def is_read_damage(error: BaseException) -> bool:
+    """The same for a read, in which a ValueError may as well come from the query."""
+    if type(error) is ValueError and not _FILES.search(str(error)):
+        return False
+    return is_damage(error) and not isinstance(error, DamagedError)  # that one is known already

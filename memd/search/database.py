@@ -1,0 +1,76 @@
+"""The SQLite file under the catalog: one connection that writes, and a pool that read."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from memd.errors import UnavailableError
+from memd.search.damage import DamagedError, is_damage
+
+_IDLE_READERS = 8
+# No fsync at commit: what a power cut takes from here is read from the notes again.
+_WRITING = (
+    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;"
+    "PRAGMA cache_size=-4000; PRAGMA journal_size_limit=8000000;"
+)
+
+
+class Database:
+    """Any thread may read, even while the writing thread replaces the file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.damaged = False
+        self.writer = sqlite3.connect(":memory:", check_same_thread=False)  # until it is opened
+        self._readers: list[sqlite3.Connection] = []
+        self._opening = threading.RLock()
+
+    @contextmanager
+    def reopening(self, schema: str) -> Iterator[None]:
+        """Close the file for the time of the block, then open it, or a new one in its place."""
+        with self._opening:
+            self.close()
+            yield
+            self.writer = sqlite3.connect(self.path, check_same_thread=False)
+            self.writer.executescript(_WRITING + schema)
+            self.damaged = False
+
+    def close(self) -> None:
+        idle, self._readers = self._readers, []
+        with suppress(IndexError):  # one at a time, as a reader may be taking one
+            while True:
+                idle.pop().close()
+        self.writer.close()
+
+    def rows(self, query: str, *arguments: object) -> list[Any]:
+        """The result of a query, as of the last commit."""
+        pool = self._readers
+        try:
+            with self._reader(pool) as reader:
+                return reader.execute(query, arguments).fetchall()
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error) and self.path.exists():
+                message = f"the index cannot be read ({error}). Run `memctl doctor`."
+                raise UnavailableError(message) from error
+            self.damaged |= pool is self._readers
+            raise DamagedError from error
+
+    @contextmanager
+    def _reader(self, pool: list[sqlite3.Connection]) -> Iterator[sqlite3.Connection]:
+        try:
+            reader = pool.pop()
+        except IndexError:
+            with self._opening:
+                address = f"{self.path.as_uri()}?mode=rw"  # never creates the file
+                reader = sqlite3.connect(address, uri=True, check_same_thread=False)
+                reader.execute("PRAGMA cache_size=-1000")
+        try:
+            yield reader
+        finally:
+            if pool is self._readers and len(pool) < _IDLE_READERS:
+                pool.append(reader)
+            else:
+                reader.close()
