@@ -51,6 +51,7 @@ class User:
             capture_output=True,
             encoding="utf-8",
             timeout=120,
+            check=False,
         )
         assert status is None or done.returncode == status, (command, done.stdout, done.stderr)
         return done
