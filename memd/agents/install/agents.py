@@ -65,6 +65,9 @@ def _claude(machine: Machine) -> Plan:
         *_common_hooks(machine, "Read|Edit|Write|MultiEdit|NotebookEdit"),
         *(_permission(f"mcp__memd__{tool}") for tool in _READING_TOOLS + _ADDING_TOOLS),
     ]
+    if memd_home := machine.overrides.get("MEMD_HOME"):
+        # For a project's hook, which names no path and would start a second daemon.
+        settings.append(Wish("MEMD_HOME variable", memd_home, Place(("env", "MEMD_HOME"))))
     servers = [
         _server("mcpServers", {"type": "stdio", **_launch(machine), "alwaysLoad": True}),
         Wish(

@@ -56,10 +56,10 @@ def _problems(machine: Machine, agent: str, target: Target) -> list[str]:
 
 
 def _is_vital(target: Target, wish: Wish) -> bool:
-    """Memory works without a skill, a permission or notify, and beside another tool."""
+    """Memory works without a skill, a permission, a variable or notify, and beside another tool."""
     if wish.rival or target.form == "text":
         return False
-    return wish.place.keys[:1] not in (("permissions",), ("notify",))
+    return wish.place.keys[:1] not in (("permissions",), ("env",), ("notify",))
 
 
 def _programs(values: list[object]) -> Iterator[str]:

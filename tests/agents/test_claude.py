@@ -1,0 +1,62 @@
+"""The real Claude Code, headless, with memd as `memctl install` and `memctl init` set it up."""
+
+import re
+
+import pytest
+
+from tests.agents.mock_model import Call
+from tests.agents.shop import ANSWER, DECISION, QUESTION, RULE
+
+
+@pytest.fixture
+def shop(shop_for):
+    return shop_for("claude")
+
+
+def claude(shop, prompt, *options, script=(), **variables):
+    return shop.run(
+        *("-p", prompt, "--permission-mode", "default", *options),
+        script=script,
+        ANTHROPIC_BASE_URL=shop.model.url,
+        ANTHROPIC_API_KEY="mock",
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+        **variables,
+    )
+
+
+def test_memory_reaches_the_model_and_a_tool_call_writes_a_file(shop):
+    script = [Call("Read", {"file_path": str(shop.cart)}), Call("mcp__memd__write", DECISION)]
+    claude(shop, QUESTION, script=script)
+    shop.check_memory_arrived_and_was_written()
+    tools = {tool["name"]: tool for tool in shop.model.requests[0]["tools"]}
+    assert not tools["mcp__memd__search"].get("defer_loading")
+    assert "Long-term memory kept by memd" in shop.model.heard(0)
+    assert QUESTION in shop.record()
+
+
+def test_a_hook_of_both_the_user_and_the_project_briefs_once(shop):
+    claude(shop, "Hello")
+    assert shop.model.heard().count("<memd-memory>") == 1
+    shop.user.memctl("uninstall")
+    claude(shop, "Hello", MEMD_HOME=str(shop.user.memd_home))
+    assert RULE in shop.model.heard()
+
+
+def test_compaction_brings_the_briefing_and_recall_back(shop):
+    claude(shop, QUESTION)
+    claude(shop, "/compact", "--continue")
+    claude(shop, QUESTION, "--continue")
+    assert RULE in shop.model.heard()
+    assert shop.model.heard().count(ANSWER) == 1
+
+
+def test_a_slash_command_passes_words_as_text_and_its_command_is_allowed(shop):
+    words = "it's $(touch oops) in cents"
+    claude(shop, f"/pin {words}")
+    assert f"start with it:\n\n{words}" in shop.model.heard()
+    assert not (shop.root / "oops").exists()
+
+    memctl = re.search(r"Run `(.*) load`", shop.model.heard())[1]
+    script = [Call("Bash", {"command": f"{memctl} pin 'I prefer tabs' --to profile"})]
+    claude(shop, "/pin I prefer tabs", script=script)
+    assert len(shop.user.found("tabs", "--scope", "global")) == 1
