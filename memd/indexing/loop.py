@@ -102,7 +102,7 @@ class Loop:
 
     def _mend(self) -> None:
         if not self._index.is_intact():
-            log.warning("the index is rebuilt")
+            log.info("the index is rebuilt", deleted=not self._index.damaged)
             self._backlog.clear()
             self._indexer.start_over(from_nothing=True)
             self._index.reset()

@@ -1,0 +1,45 @@
+"""Soak tests, each against a daemon of its own, in a scratch folder, with meaning switched off.
+
+    python -m benchmarks.soak CORPUS crashes --rounds 1000
+    python -m benchmarks.soak CORPUS load --minutes 10
+
+CORPUS is a folder of Markdown notes, which is copied. The exit status is 1 on any error or loss.
+"""
+
+import argparse
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import soak_crashes, soak_load
+
+
+def main() -> None:
+    """Run one part, and print its figures."""
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("part", choices=["crashes", "load"])
+    parser.add_argument("--rounds", type=int, default=1000)
+    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--clients", type=int, default=64)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    notes = sorted(options.corpus.rglob("*.md"))
+    if not notes:
+        parser.error(f"{options.corpus} holds no .md file.")
+    chance = random.Random(options.seed)
+    with tempfile.TemporaryDirectory(prefix="memd-soak-", ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch).resolve()
+        if options.part == "crashes":
+            faults = soak_crashes.run(folder, notes, options.rounds, chance)
+        else:
+            faults = soak_load.run(folder, notes, options.minutes * 60, options.clients, chance)
+    print(*faults[:20], f"{len(faults)} faults", sep="\n")
+    sys.exit(bool(faults))
+
+
+if __name__ == "__main__":
+    main()
