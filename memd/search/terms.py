@@ -16,6 +16,7 @@ Facet = Literal["vault", "type", "tag"]
 _KEY_BITS = 24  # of the sort order, to put the later of two entries of one second first
 _WRITER_HEAP = 40_000_000
 _MOST_FACETS = 10_000
+_FEW_TERMS = 300  # a query for a set of terms costs as much to build as one for each of so many
 
 
 def _schema() -> tantivy.Schema:
@@ -195,9 +196,10 @@ def _order(moment: int, key: int) -> int:
 
 
 def _any_of(field: str, values: Collection[str] | Collection[int]) -> Query:
-    if len(values) == 1:
-        return Query.term_query(SCHEMA, field, next(iter(values)), "basic")
-    return Query.term_set_query(SCHEMA, field, list(values))
+    if len(values) > _FEW_TERMS:
+        return Query.term_set_query(SCHEMA, field, list(values))
+    terms = [Query.term_query(SCHEMA, field, value, "basic") for value in values]
+    return terms[0] if len(terms) == 1 else Query.boolean_query([(Occur.Should, t) for t in terms])
 
 
 def _count(found: tantivy.SearchResult) -> int:
