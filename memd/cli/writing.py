@@ -10,7 +10,7 @@ from memd.cli.options import TextCommand, command, json_option, request, vault_o
 from memd.cli.terminal import Terminal
 from memd.errors import InvalidError, MemdError
 from memd.memory import browsing, forgetting, revising, writing
-from memd.memory.requests import EntryRequest, InVault
+from memd.memory.requests import EntryRequest
 from memd.memory.views import Written
 
 title_option = click.option("--title", help="One line; without it, the text's first.")
@@ -127,7 +127,9 @@ def restore(terminal: Terminal, vault: str | None, as_json: bool, **options: str
             terminal, "Restored", forgetting.restore(terminal.memory, which), as_json=as_json
         )
         return 0
-    trash = forgetting.list_trash(terminal.memory, request(InVault, terminal, vault=vault))
+    trash = forgetting.list_trash(
+        terminal.memory, request(forgetting.TrashRequest, terminal, vault=vault)
+    )
     if as_json:
         terminal.print_json(trash)
     elif trash.entries:

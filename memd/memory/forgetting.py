@@ -9,7 +9,7 @@ from memd.memory import staleness
 from memd.memory.browsing import current
 from memd.memory.core import Memory
 from memd.memory.relations import spellings
-from memd.memory.requests import EntryRequest, InVault
+from memd.memory.requests import Breadth, EntryRequest, InVault
 from memd.memory.revising import entry_from, own_bytes, own_source
 from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Written
@@ -26,6 +26,12 @@ class ForgetRequest(EntryRequest, kw_only=True):
     """With `purge`, the entry cannot be restored."""
 
     purge: bool = False
+
+
+class TrashRequest(InVault, kw_only=True):
+    """Whose forgotten entries to list."""
+
+    scope: Breadth = "both"
 
 
 class Forgotten(msgspec.Struct, kw_only=True):
@@ -79,9 +85,9 @@ def restore(memory: Memory, request: EntryRequest) -> Written:
     raise NotFoundError(f"{request.id!r} is not in the trash. `memctl restore` lists what is.")
 
 
-def list_trash(memory: Memory, request: InVault) -> Trashed:
+def list_trash(memory: Memory, request: TrashRequest) -> Trashed:
     """List the forgotten entries that can be restored."""
-    found = _in_trash(scope_of(memory, request), None)[:_MOST_LISTED]
+    found = _in_trash(scope_of(memory, request, request.scope), None)[:_MOST_LISTED]
     return Trashed([_forgotten(vault, discarded) for vault, discarded in found])
 
 
