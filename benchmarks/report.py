@@ -49,9 +49,11 @@ def draw(rows: list[Row], path: Path) -> None:
             bars.append((row.job, name, fastest / row.memd.p50))
     left, per_decade, height = 330, 110, 26 * len(bars) + 64
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 {height}" font-size="13" '
-        'font-family="sans-serif"><rect width="100%" height="100%" fill="#fff"/>',
-        f'<text x="{left}" y="18" font-weight="bold">Times as good as the best peer (log scale)</text>',
+        (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 {height}" font-size="13" '
+            'font-family="sans-serif"><rect width="100%" height="100%" fill="#fff"/>'
+        ),
+        f'<text x="{left}" y="18" font-weight="bold">Ratio to the best peer (log scale)</text>',
     ]
     for mark in (1, 2, 10, 100, 1000):
         x = left + per_decade * math.log10(mark)
@@ -61,10 +63,14 @@ def draw(rows: list[Row], path: Path) -> None:
         y, width = 34 + 26 * number, per_decade * math.log10(ratio)
         parts += [
             f'<text x="{left - 40}" y="{y + 14}" text-anchor="end">{escape(job)}</text>',
-            f'<rect x="{left + min(width, 0):.0f}" y="{y}" width="{abs(width):.0f}" height="18" '
-            f'fill="{"#2b7bb9" if ratio >= 2 else "#c7781a"}"/>',
-            f'<text x="{left + max(width, 0) + 6:.0f}" y="{y + 14}">{_number(ratio)}x '
-            f'<tspan fill="#666">{escape(name)}</tspan></text>',
+            (
+                f'<rect x="{left + min(width, 0):.0f}" y="{y}" width="{abs(width):.0f}" height="18" '
+                f'fill="{"#2b7bb9" if ratio >= 2 else "#c7781a"}"/>'
+            ),
+            (
+                f'<text x="{left + max(width, 0) + 6:.0f}" y="{y + 14}">{_number(ratio)}x '
+                f'<tspan fill="#666">{escape(name)}</tspan></text>'
+            ),
         ]
     path.write_text("\n".join([*parts, "</svg>\n"]))
 
