@@ -114,7 +114,7 @@ def test_each_write_gets_its_own_commit(a):
         a.write(f"projects/shop/entries/{word}.md", entry(word), f"[project] note: {word}")
     a.sync.start()
     eventually(lambda: a.sync.history_holds(a.journal_file, "three"))
-    a.sync.close()
+    a.now()
     assert subjects(a.journal)[1:] == [f"[global] insight: {w}" for w in ("one", "two", "three")]
     assert subjects(a.private)[1:] == [f"[project] note: {w}" for w in ("one", "two", "three")]
     assert "two" not in git(a.journal, "show", "HEAD~2:global/journal.md")
@@ -124,7 +124,7 @@ def test_each_write_gets_its_own_commit(a):
 def test_a_burst_is_committed_whole_in_a_bounded_number_of_commits(a):
     for number in range(4 * MOST_QUEUED):
         a.write(f"global/entries/{number}.md", entry(number))
-    a.sync.close()
+    a.sync.close()  # commits what is queued
     assert len(git(a.private, "ls-files", "global").split()) == 4 * MOST_QUEUED
     assert len(subjects(a.private)) <= MOST_QUEUED + 2
 
@@ -357,10 +357,11 @@ def test_a_failure_names_no_credentials_and_outlasts_a_restart(tmp_path, a):
     with pytest.raises(UnavailableError, match="--remote URL"):
         a.sync.init_journal(f"file://ada:hunter2@{tmp_path}/missing.git")
     a.restart()
+    warning = a.sync.warning(a.journal_file)
     state = a.sync.states()[0]
     assert state.remote == f"file://{tmp_path}/missing.git"
     assert "hunter2" not in state.problem
-    assert a.sync.warning(a.journal_file) == state.problem
+    assert warning == state.problem
     assert a.sync.warning(a.private / NOTE) is None
 
 

@@ -1,6 +1,8 @@
 """Turns writes, and edits made outside memd, into commits."""
 
+import math
 import threading
+import time
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -27,6 +29,7 @@ class Committer:
         self._repository = repository
         self._lock = threading.Lock()
         self._queue: list[Write] = []
+        self._deadline = math.inf
 
     @property
     def waiting(self) -> bool:
@@ -36,6 +39,10 @@ class Committer:
         with self._lock:
             if len(self._queue) < MOST_QUEUED:
                 self._queue.append(write)
+
+    def hurry(self, seconds: float) -> None:
+        """Let the writes that are still queued after this long share one commit."""
+        self._deadline = time.monotonic() + seconds
 
     def commit(self) -> bool:
         """Commit each queued write, then all other changes. Say whether there were any."""
@@ -49,7 +56,7 @@ class Committer:
                 title = f"Initialize {repository.layout.name} repository"
                 Staging(repository).add_files(others).commit(title)
             for write in writes:
-                if write.name in changed:
+                if write.name in changed and time.monotonic() < self._deadline:
                     self._stage(write).commit(write.message)
                 with self._lock:
                     del self._queue[0]

@@ -36,6 +36,7 @@ _CLOSING_SECONDS = 2.0
 _ATTEMPTS = 5
 # Another git held a lock, or moved a branch here or on the remote, while we worked.
 _LOST_RACE = re.compile(r"\.lock'|cannot lock ref|could not lock|\[rejected\]|failed to update ref")
+_HINT = re.compile(r"^hint:.*", re.MULTILINE)  # advice for someone who runs git by hand
 _LONGEST_CAUSE = 300
 
 
@@ -60,6 +61,7 @@ class Replica:
     def close(self) -> None:
         self._exchanges.stop()
         self._commits.stop()
+        self._committer.hurry(_CLOSING_SECONDS)
         self._repository.hang_up()
         self._commits.join()
         if self._committer.waiting:
@@ -177,7 +179,7 @@ class Replica:
     def _explain(self, step: str, error: MemdError | OSError, remedy: str) -> str:
         """One line that is safe to print: a remote chooses some of these words."""
         log.warning("sync failed", repository=self._repository.layout.name, step=step)
-        words = remote.without_credentials(str(error)).split()
+        words = remote.without_credentials(_HINT.sub("", str(error))).split()
         cause = "".join(filter(str.isprintable, " ".join(words)))
         if isinstance(error, GitError | OSError):
             cause = f"{cause[:_LONGEST_CAUSE].rstrip('. ')}. {remedy}"

@@ -41,23 +41,29 @@ class Facts(msgspec.Struct, frozen=True):
 
 
 class Status:
-    """`facts` can be read at any time, without I/O."""
+    """The facts of one repository, in memory and on disk."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._lock = threading.RLock()
         self._stamp: str | None = None
-        self.facts = Facts()
+        self._facts = Facts()
+        self._loaded = False
+
+    @property
+    def facts(self) -> Facts:
+        """As last known. Only the first call reads the disk."""
+        return self._facts if self._loaded else self._load()
 
     def update(self, **changes: Any) -> None:
         with self._lock:
             before = self._load()
-            self.facts = msgspec.structs.replace(before, **changes)
-            if self.facts != before:
+            self._facts = msgspec.structs.replace(before, **changes)
+            if self._facts != before:
                 # A full disk is among the problems to report, and memory still holds that.
                 with suppress(OSError):
                     path = self._repository.git_folder / _FILE
-                    files.replace(path, msgspec.json.encode(self.facts))
+                    files.replace(path, msgspec.json.encode(self._facts))
                     self._stamp = files.stamp(path)
 
     def add_conflicts(self, conflicts: list[Conflict]) -> None:
@@ -93,5 +99,6 @@ class Status:
                 path = self._repository.git_folder / _FILE
                 if (stamp := files.stamp(path)) != self._stamp:
                     self._stamp = stamp
-                    self.facts = msgspec.json.decode(path.read_bytes(), type=Facts)
-            return self.facts
+                    self._facts = msgspec.json.decode(path.read_bytes(), type=Facts)
+            self._loaded = True
+            return self._facts

@@ -11,7 +11,6 @@ from memd.errors import InvalidError
 from memd.host.places import Places
 from memd.vaults.checkout import Checkout, find_checkout, holds_commit
 from memd.vaults.private import carry_over
-from memd.vaults.private import folder_name as folder_name  # noqa: PLC0414
 from memd.vaults.registry import Records, Registry, Sighting
 
 
