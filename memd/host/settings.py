@@ -15,7 +15,7 @@ from memd.host import files
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """Every setting, with its default. docs/settings.md explains them."""
 
-    default_vault: str = ""
+    default_vault: str = "project"
     ignore: tuple[str, ...] = ()
     meaning: bool = True
     model: str = "Xenova/all-MiniLM-L6-v2"

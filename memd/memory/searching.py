@@ -22,7 +22,6 @@ from memd.search.terms import Filters
 if TYPE_CHECKING:
     from memd.search.meaning.library import Library
 
-_MODEL_PATIENCE_S = 2.0  # so that the search which starts the daemon goes by meaning too
 _CONVERSATION_WEIGHT = 0.4
 _SPARE_MATCHES = 30  # to make up for those that fold into their successors, or sink
 
@@ -37,7 +36,7 @@ def search(memory: Memory, request: SearchRequest) -> Results:
 def search_in(scope: Scope, query: Query, request: SearchRequest) -> Results:
     """`search`, for a scope and a query that the caller has worked out."""
     index = scope.settle().memory.index
-    library = scope.memory.meaning.library(_MODEL_PATIENCE_S) if request.mode == "auto" else None
+    library = scope.memory.meaning.library(patient=True) if request.mode == "auto" else None
     search_once = partial(_search, scope, query, request, library)
     results = index.consistently(search_once)
     if _noticed_gone(scope, results.hits):

@@ -18,7 +18,7 @@ KEYWORD_WEIGHT = 0.15
 _COVERAGE_WEIGHT = 0.07
 _MEANING_WEIGHT = 0.65
 _PERIOD_WEIGHT = 0.13
-_NEAREST = 30
+_NEAREST = 20
 _WORD = re.compile(r"[^\W_]+")
 _POINT = 256  # for each word held; its rarity, at most 1, is added to that
 

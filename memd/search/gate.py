@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _LEADERS = 10
 _FEWEST_WORDS = 2
+_SMALL_VAULT = 25
 _MOST_RARITY = 3  # or a long prompt would pass on its length alone
 
 
@@ -38,13 +39,13 @@ def clearly_relevant(
 
 
 def _is_clear(candidate: Candidate, matcher: Matcher, entries: int) -> bool:
-    """The more entries there are, the closer one of them comes by chance."""
+    """The bars let through about 1% of the questions that are about some other vault."""
     if candidate.held < _FEWEST_WORDS:
         return False
-    coverage = candidate.held / len(matcher.words)
-    strength = candidate.bm25 / matcher.par()
+    words = candidate.held / len(matcher.words) + candidate.bm25 / matcher.par()
     rarity = min(candidate.rarity, _MOST_RARITY)
-    scale = math.log10(entries)
+    # Among a handful of entries no word is rare, and none comes close by chance.
+    leeway = max(math.log10(_SMALL_VAULT / entries), 0)
     if candidate.cosine is None:
-        return coverage + strength + 0.35 * rarity >= 1.9 + 0.11 * scale
-    return candidate.cosine + 0.15 * (coverage + strength) + 0.04 * rarity >= 0.63 + 0.02 * scale
+        return words + 0.35 * rarity + 0.6 * leeway >= 2.25
+    return candidate.cosine + 0.15 * words + 0.04 * rarity + 0.15 * leeway >= 0.69

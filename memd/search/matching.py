@@ -15,7 +15,7 @@ from memd.search.records import mark
 from memd.search.terms import SCHEMA, TEXT, TermReader, has_mark, has_mark_like, unscored
 
 MAX_TERMS = 128
-STOP_TERMS = frozenset(map(stem, STOP_WORDS))
+_STOP_TERMS = frozenset(map(stem, STOP_WORDS))
 EXACT = 8192.0  # added for holding the whole query in a row: more than BM25 can reach
 _MOST_COMPLETIONS = 200
 _MOST_PAIRS = 12
@@ -88,13 +88,13 @@ class Matcher:
             if words and (text.prefix or _SHORT_HASH.fullmatch(words[-1])):
                 wholes.append(self._completed(text, words))
                 continue
-            if len(words) > 1 and not STOP_TERMS.issuperset(words[1:]):
+            if len(texts) > 1 and not _STOP_TERMS.issuperset(words[1:]):
                 wholes.append(phrase(words))  # `src/auth.ts` whole, ahead of its parts
             boosts |= dict.fromkeys(words, 1.0)
             for variant in variants:
                 if len(variant) > 1:
                     boosts.setdefault(variant, _VARIANT_WEIGHT)
-        telling = {term: boost for term, boost in boosts.items() if term not in STOP_TERMS}
+        telling = {term: boost for term, boost in boosts.items() if term not in _STOP_TERMS}
         chosen = dict(list((telling or boosts).items())[:MAX_TERMS])
         self._boosts |= chosen
         self.words = [term for term, boost in chosen.items() if boost == 1]
@@ -107,7 +107,7 @@ class Matcher:
     def _bonuses(self, query: syntax.Query) -> list[Query]:
         """What lifts a match: words close together, a date that is named, the exact wording."""
         known = [term for term in self.words if self._holders[term]]
-        pairs = list(pairwise(known))[:_MOST_PAIRS]
+        pairs = list(pairwise(known))[:_MOST_PAIRS] if len(query.loose) > 1 else []
         bonuses = [Query.boost_query(phrase(pair, _PAIR_SLOP), _PAIR_WEIGHT) for pair in pairs]
         if self.period:
             points = _PERIOD_WEIGHT * sum(self.reader.idf(self._holders[term]) for term in known)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from memd.search.meaning.library import Library
 
 # A fixed number are ranked again, whatever the page, so that all pages are cut from one order.
-_BLENDED = 30
+_BLENDED = 20
 
 
 class Match(NamedTuple):

@@ -26,6 +26,7 @@ log = structlog.get_logger()
 State = Literal["off", "downloading", "loading", "embedding", "ready", "unavailable"]
 
 _GATHER_S = 1.0  # a burst of writes is served by one worker
+_QUICK_LOAD_S = 2.0  # so that the search which starts the daemon goes by meaning too
 _PRUNE_AFTER_S = 3600.0  # until then, text that comes back finds its vectors waiting
 _FIRST_RETRY_S = 30.0
 _LAST_RETRY_S = 3600.0
@@ -60,6 +61,7 @@ class Meaning:
         self._embedder: Embedder | None = None
         self._inbox: list[Mapping[str, Change]] = []
         self._problem: str | None = None
+        self._loading_since = 0.0
         self._retry_s = _FIRST_RETRY_S
         self._due = self._prune_due = float("inf")
         self._started = self._stopping = self._busy = self._outdated = False
@@ -78,13 +80,13 @@ class Meaning:
             self.cleared()
             self._thread.join(0.05)
 
-    def library(self, patience: float = 0) -> "Library | None":
-        """What a search needs, if it is there. A model that is loading is waited for a little."""
+    def library(self, *, patient: bool = False) -> "Library | None":
+        """What a search needs, if it is there. A `patient` caller waits for a quick load."""
         self._follow_settings()
         with self._changed:
-            self._changed.wait_for(
-                lambda: self._library() is not None or self._state() != "loading", patience
-            )
+            if patient and self._library() is None:
+                patience = self._loading_since + _QUICK_LOAD_S - time.monotonic()
+                self._changed.wait_for(lambda: self._state() != "loading", patience)
             return self._library()
 
     def status(self) -> MeaningStatus:
@@ -120,6 +122,7 @@ class Meaning:
     def cleared(self) -> None:
         with self._changed:
             self._outdated, self._problem = True, None
+            self._loading_since = time.monotonic()
             if self._embedder:
                 self._embedder.interrupt()
             self._schedule(0)

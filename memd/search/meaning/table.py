@@ -9,6 +9,7 @@ from memd.search.meaning.store import Sketch
 
 _GONE = -1
 _FAR = 1 << 14
+_MARGIN = 2  # bits in 64: a passage so much farther than its entry's nearest will not be the best
 _PASSAGES_PER_ENTRY = 6  # how many near passages to look at for each entry that is wanted
 
 
@@ -77,8 +78,10 @@ class Table:
     def passages(self, distances: NDArray[np.uint16], key: int, count: int) -> dict[int, int]:
         """The numbers of an entry's nearest passages, each with its row in the store."""
         place = self._places[key]
-        numbers = distances[place.start : place.stop].argsort(kind="stable")[:count].tolist()
-        return {number: self._rows.item(place[number]) for number in numbers}
+        own = distances[place.start : place.stop].tolist()
+        numbers = sorted(range(len(own)), key=own.__getitem__)[:count]
+        farthest = own[numbers[0]] + _MARGIN * len(self._signs)
+        return {n: self._rows.item(place[n]) for n in numbers if own[n] <= farthest}
 
     def _repack(self, words: int, spare: int) -> None:
         live = np.flatnonzero(self._keys[: self._size] != _GONE)

@@ -13,5 +13,5 @@ def texts_of(stored: Stored) -> list[tuple[str, str]]:
     untitled = entry.title == entry.name
     title = "" if untitled and entry.body.strip() else entry.title
     passages = (entry.body[start:end] for start, end in zip([0, *ends], ends, strict=False))
-    texts = (" ".join(f"{title} {passage}".split()) for passage in passages)
+    texts = (f"{title} {passage.strip()}".strip() for passage in passages)
     return [(digest(text), text) for text in texts]
