@@ -1,0 +1,110 @@
+"""How soon the viewer's first page is usable, and how soon results follow a keystroke.
+
+Both are timed inside Chromium, up to the end of the frame that shows the rows.
+
+Usage: python benchmarks/viewer.py CORPUS [--meaning]
+"""
+
+import argparse
+import shutil
+import time
+from pathlib import Path
+
+from harness import Timing, copy_notes, cpu_seconds, drawn_queries, resident_mb, scratch_memd
+from playwright.sync_api import Browser, Page, sync_playwright
+
+LOADS = 15
+QUERIES = 25
+IDLE_S = 15
+FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+
+# `shown` resolves to the milliseconds from the navigation, or the last key, to the drawn list.
+PROBE = """
+let since = 0, resolve;
+const expectRows = () => (window.shown = new Promise((done) => (resolve = done)));
+expectRows();
+addEventListener("keydown", (event) => { since = event.timeStamp; expectRows(); }, true);
+new MutationObserver(([{ target }]) => {
+  if (target.dataset.query !== document.getElementById("query").value) return;
+  requestAnimationFrame(() => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => resolve(performance.now() - since);
+    port2.postMessage(null);
+  });
+}).observe(document, { subtree: true, attributeFilter: ["data-query"] });
+"""
+
+
+def new_tab(browser: Browser) -> Page:
+    """A tab in a profile whose cache is empty."""
+    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    page.add_init_script(PROBE)
+    return page
+
+
+def shown(page: Page) -> float:
+    """Wait for the list, and return how long it took."""
+    return float(page.evaluate("window.shown"))
+
+
+def first_pages(browser: Browser, address: str) -> tuple[Timing, Timing]:
+    """Opening the viewer with an empty cache, and opening it again."""
+    cold, warm = [], []
+    for _ in range(LOADS):
+        page = new_tab(browser)
+        page.goto(address, wait_until="commit")
+        cold.append(shown(page))
+        page.locator(".briefing").wait_for()
+        page.reload(wait_until="commit")
+        warm.append(shown(page))
+        page.close()
+    return Timing(cold, LOADS), Timing(warm, LOADS)
+
+
+def keystrokes(page: Page, queries: list[str]) -> Timing:
+    """Typing each query, a key at a time."""
+    times, found = [], 0
+    for query in queries:
+        page.locator("#query").select_text()
+        for key in query:
+            page.keyboard.type(key)
+            times.append(shown(page))
+        found += page.locator(".row").count() > 0
+        page.keyboard.press("Escape")
+        shown(page)
+    return Timing(times, found)
+
+
+def main() -> None:
+    """Print the figures."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--meaning", action="store_true", help="embed the notes first (slow)")
+    arguments = parser.parse_args()
+    with scratch_memd(meaning=arguments.meaning) as memd, sync_playwright() as playwright:
+        notes = copy_notes(arguments.corpus, memd.folder / "notes")
+        memd.memctl("vault", "add", "notes", "--global")
+        memd.memctl("wait", *(["--embeddings", "--timeout", "86400"] if arguments.meaning else []))
+        before = resident_mb(memd.pid())
+        address = memd.memctl("serve", "--port", "0").strip()
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        cold, warm = first_pages(browser, address)
+        page = new_tab(browser)
+        page.goto(address)
+        page.locator(".briefing").wait_for()
+        typing = keystrokes(page, drawn_queries(notes, QUERIES, seed=7))
+        used = cpu_seconds(memd.pid())
+        time.sleep(IDLE_S)
+        idle = (cpu_seconds(memd.pid()) - used) / IDLE_S
+        after = resident_mb(memd.pid())
+
+    print(f"{len(notes):,} notes, Chromium {browser.version}; milliseconds")
+    rows = {"first page, empty cache": cold, "first page, again": warm, "keystroke": typing}
+    for name, each in rows.items():
+        print(f"{name:24} p50 {each.p50:5.0f}  p95 {each.percentile(95):5.0f}  n {len(each.times)}")
+    print(f"{typing.results} of {QUERIES} queries found something")
+    print(f"daemon: {before:.0f} MB before, {after:.0f} MB after; {idle:.1%} CPU with a tab open")
+
+
+if __name__ == "__main__":
+    main()

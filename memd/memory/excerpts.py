@@ -1,0 +1,49 @@
+"""A line of plain text that shows what an entry says, and where it matches a search."""
+
+import re
+
+from memd.entries.markdown import shorten
+from memd.search.analysis import highlights
+
+_WIDTH = 180
+_LEAD_IN = 30
+_READ = 1200
+_BLOCK_MARKS = re.compile(
+    r"(?m)^[ \t>]*(?:(?:```|~~~).*|[-|:= ]{3,}$|#{1,6} |(?:[-*+]|\d+\.) (?:\[[ xX]\] )?|\[!\w+\])?"
+)
+_INLINE_MARKS = re.compile(
+    r"<!--[^>]*>|</?(?:a|br|details|div|img|p|summary|table|t[dhr])\b[^<>]*>"
+    r"|!?\[\[(?:[^\[\]|\n]*\|)?|\]\]"  # a wikilink, less the text that it shows
+    r"|!?\[(?=[^\[\]\n]*\]\()|\]\([^()\n]*\)"  # a link, likewise
+    r"|\*\*|(?<!\S)\*(?=\w)|(?<=\w)\*(?!\w)|~~|`|\|"
+)
+_SECTIONS = re.compile(r"(?m)^#{1,6} .*|^```mermaid\n[^`]*`*")
+
+
+def excerpt(text: str, title: str, terms: frozenset[str]) -> str:
+    """The stretch of some Markdown around its first match, else its opening, without markup."""
+    text = text[:_READ]
+    line = _plain(_SECTIONS.sub("", text))
+    first = _first_match(line, terms)
+    if first is None and (hidden := _first_match(whole := _plain(text), terms)):
+        line, first = whole, hidden
+    if not first or first < _WIDTH // 3:
+        said = _plain(title).removesuffix("…")  # a journal's title is its opening words
+        rest = f"{line} ".removeprefix(f"{said} ").strip()
+        return shorten(f"…{rest}" if title.endswith("…") and rest != line else rest, _WIDTH)
+    start = line.find(" ", first - _LEAD_IN, first) + 1 or first
+    return f"…{shorten(line[start:], _WIDTH)}"
+
+
+def pieces(text: str, terms: frozenset[str]) -> list[str]:
+    """`text` cut so that every second piece is a match."""
+    cuts = [at for span in highlights(text, terms) for at in span] if terms else []
+    return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+
+
+def _plain(text: str) -> str:
+    return " ".join(_INLINE_MARKS.sub("", _BLOCK_MARKS.sub("", text)).split())
+
+
+def _first_match(line: str, terms: frozenset[str]) -> int | None:
+    return next((start for start, _ in highlights(line, terms)), None) if terms else None

@@ -1,0 +1,1 @@
+"""The browser viewer: a loopback server, and the page that it serves."""

@@ -1,0 +1,42 @@
+"""Render an entry's body, or a draft of one, as it reads from its place in a vault."""
+
+import os
+
+import msgspec
+
+from memd.memory.core import Memory
+from memd.memory.requests import Request
+from memd.memory.scope import Scope, scope_of
+from memd.viewer.links import Links
+from memd.viewer.markup import to_html
+
+
+class RenderRequest(Request, kw_only=True):
+    """Markdown, and the entry's file if it has one yet. `links` are from its header."""
+
+    body: str
+    vault: str | None = None
+    path: str | None = None
+    links: list[str] = []
+
+
+class Rendered(msgspec.Struct):
+    """Safe HTML, and the address of each link of the header that leads somewhere."""
+
+    html: str
+    links: dict[str, str | None]
+
+
+def render(memory: Memory, request: RenderRequest) -> Rendered:
+    """Turn Markdown into HTML whose links lead to entries and whose images come from the vault."""
+    scope = scope_of(memory, request)
+    if request.vault is None:
+        return Rendered(to_html(request.body, lambda _: None, "#{}".format), {})
+    vault = memory.registry.vault(request.vault)
+    scope = Scope(memory, scope.project, [vault], list(dict.fromkeys([vault, *scope.context])))
+    folder = vault.layout.inbox
+    if request.path:
+        folder = os.path.dirname(request.path.removeprefix(f"{vault.path}/"))
+    links = Links(scope, vault, folder)
+    html = to_html(request.body, links.link, links.image)
+    return Rendered(html, {each: links.link(each) for each in request.links})

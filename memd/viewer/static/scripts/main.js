@@ -1,0 +1,75 @@
+// Starts the page, and keeps its parts in step with the URL and the disk.
+
+import { get, takeToken } from "./api.js";
+import { $, icon } from "./dom.js";
+import "./keys.js";
+import { follow } from "./live.js";
+import { refreshPage, showPage } from "./pages.js";
+import { notify } from "./parts.js";
+import { NO_FILTERS, NO_PAGE, go, leadTo, place } from "./place.js";
+import { refreshResults, showResults } from "./results.js";
+import { showPlaces } from "./sidebar.js";
+import { applyTheme, toggleScheme } from "./theme.js";
+import { isCurrent, loadWorkspace, siteTitle, workspace } from "./workspace.js";
+
+const isNarrow = matchMedia("(max-width: 760px)");
+
+async function showWorkspace() {
+  await loadWorkspace();
+  applyTheme();
+  $("title").textContent = siteTitle();
+  $("app").hidden = false;
+  $("locked").hidden = true;
+  notify("workspace", workspace.notices);
+}
+
+async function showPlace() {
+  if ($("query").value !== place().q) $("query").value = place().q;
+  while (!isCurrent()) await showWorkspace();
+  showPlaces();
+  await showResults();
+}
+
+async function showAll() {
+  if (!isCurrent()) await showPlace(); // the list first: it is what people came for
+  await Promise.all([showPlace(), showPage()]);
+}
+
+async function look(isNews) {
+  if (!workspace) return showAll();
+  await showWorkspace();
+  showPlaces();
+  await Promise.all([refreshResults(), refreshPage(isNews)]);
+}
+
+function fail(error) {
+  // A page that is in use stays in view, for it may hold a draft.
+  $("locked").hidden = Boolean(workspace) || error.code !== "forbidden";
+  $("app").hidden = !$("locked").hidden;
+  notify("workspace", [error.message]);
+}
+
+function search() {
+  const { q, view } = place();
+  // Where the list and the page share the screen, searching shows the list.
+  const page = isNarrow.matches && !["new", "edit"].includes(view) ? NO_PAGE : {};
+  go({ ...page, q: $("query").value }, { replace: Boolean(q) });
+}
+
+takeToken();
+applyTheme();
+for (const each of document.querySelectorAll("[data-icon]")) each.prepend(icon(each.dataset.icon));
+leadTo($("brand"), { ...NO_FILTERS, ...NO_PAGE, q: "", sort: "" });
+leadTo($("new"), { ...NO_PAGE, view: "new" });
+$("query").oninput = search;
+$("scheme").onclick = toggleScheme;
+$("menu").onclick = () => $("app").classList.toggle("filtering");
+addEventListener("click", ({ target }) => {
+  if (target === $("app") || target.closest("#places a, #new"))
+    $("app").classList.remove("filtering");
+});
+addEventListener("hashchange", takeToken);
+addEventListener("placechange", () => showAll().catch(fail));
+
+const [seen] = await Promise.all([get("changes", {}), showAll()]).catch((error) => [fail(error)]);
+follow(seen?.count, look, fail);

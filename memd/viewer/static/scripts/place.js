@@ -1,0 +1,47 @@
+// Where the user is. All of it is in the URL, so every view can be bookmarked.
+
+import { queryOf } from "./api.js";
+
+const SINGLE = ["project", "q", "vault", "since", "until", "versions", "sort", "view", "in", "id"];
+const LISTS = ["type", "tag"];
+
+export const NO_FILTERS = { vault: "", type: [], tag: [], since: "", until: "", versions: "" };
+export const NO_PAGE = { view: "", in: "", id: "" };
+
+export function place() {
+  const given = new URLSearchParams(location.search);
+  return Object.fromEntries([
+    ...SINGLE.map((key) => [key, given.get(key) ?? ""]),
+    ...LISTS.map((key) => [key, given.getAll(key)]),
+  ]);
+}
+
+function address(changes) {
+  const query = queryOf({ ...place(), ...changes });
+  return query ? `/?${query}` : "/";
+}
+
+/** The change of place that opens an entry. */
+export const entryPage = (entry) => ({ view: "", in: entry.vault, id: entry.id });
+
+export function go(changes, { replace = false, hash = "" } = {}) {
+  const url = address(changes) + hash;
+  const isSame = url === location.pathname + location.search + location.hash;
+  history[replace || isSame ? "replaceState" : "pushState"](null, "", url);
+  dispatchEvent(new Event("placechange"));
+}
+
+/** Make an `<a>` change some of the place, and keep the rest as it is when it is followed. */
+export function leadTo(anchor, changes, hash = "") {
+  const aim = () => (anchor.href = address(changes) + hash);
+  aim();
+  anchor.onpointerenter = anchor.onfocus = aim;
+  anchor.onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go(changes, { hash });
+  };
+  return anchor;
+}
+
+addEventListener("popstate", () => dispatchEvent(new Event("placechange")));

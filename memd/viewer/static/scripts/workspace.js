@@ -1,0 +1,37 @@
+// The project in view: its vaults and its appearance.
+
+import { get } from "./api.js";
+import { place } from "./place.js";
+
+export let workspace = null;
+let loadedFor = null;
+
+export const isCurrent = () => loadedFor === place().project;
+
+export async function loadWorkspace() {
+  const { project } = place();
+  workspace = await get("workspace", { project });
+  loadedFor = project;
+}
+
+/** What a request must say to cover the vaults in view. */
+export const scope = () => ({
+  cwd: workspace.project?.root,
+  scope: workspace.project ? "both" : "all",
+});
+
+/** What a request must say to reach a vault from its own project. */
+export function within(vault) {
+  const owner = workspace.project ?? workspace.projects.find((p) => p.vaults.includes(vault));
+  return { cwd: owner?.root, vault };
+}
+
+export const vaultNamed = (name) => workspace.vaults.find((vault) => vault.name === name);
+
+export const siteTitle = () => workspace.appearance.title || workspace.project?.name || "memd";
+
+export function shortPath(path) {
+  const root = workspace.project?.root;
+  if (root && path.startsWith(`${root}/`)) return path.slice(root.length + 1);
+  return path.startsWith(`${workspace.home}/`) ? `~${path.slice(workspace.home.length)}` : path;
+}

@@ -1,0 +1,60 @@
+"""What the page needs before it can show anything: projects, vaults and its own appearance."""
+
+import msgspec
+
+from memd.entries import journal
+from memd.memory.core import Memory
+from memd.memory.overview import known_projects
+from memd.memory.registering import ProjectView
+from memd.memory.requests import Request
+from memd.memory.scope import scope_of
+from memd.viewer.appearance import Appearance, appearance_of
+
+
+class WorkspaceRequest(msgspec.Struct, forbid_unknown_fields=True):
+    """`project` is the root of a checkout. Without one that memd knows, all memory is shown."""
+
+    project: str | None = None
+
+
+class Shelf(msgspec.Struct):
+    """A vault. If it has `types`, its entries have one of those, and no title or tags."""
+
+    name: str
+    path: str
+    origin: str
+    types: list[str] | None
+
+
+class Workspace(msgspec.Struct, kw_only=True):
+    """`vaults` are those in view. `home` is for shortening paths."""
+
+    project: ProjectView | None
+    projects: list[ProjectView]
+    vaults: list[Shelf]
+    appearance: Appearance
+    notices: list[str]
+    home: str
+
+
+def workspace(memory: Memory, request: WorkspaceRequest) -> Workspace:
+    """Describe one project, or all memory."""
+    projects = known_projects(memory)
+    # Any web page can link to the viewer, so an address must not make memd look at a new folder.
+    project = next((each for each in projects if each.root == request.project), None)
+    cwd = project.root if project else None
+    scope = scope_of(memory, Request(cwd=cwd), "both" if project else "all")
+    appearance, notices = appearance_of([v for v in scope.vaults if project or not v.project])
+    if request.project and not project:
+        notices.append("memd knows no project there. Run `memctl serve` in its folder.")
+    return Workspace(
+        project=project,
+        projects=[each for each in projects if each.vaults or each is project],
+        vaults=[
+            Shelf(v.name, v.path, v.origin, list(journal.TYPES) if v.format == "journal" else None)
+            for v in scope.vaults
+        ],
+        appearance=appearance,
+        notices=notices,
+        home=str(memory.places.home),
+    )

@@ -1,0 +1,101 @@
+"""Adding, editing, forgetting and restoring in the browser."""
+
+from playwright.sync_api import expect
+
+from tests.user import write
+from tests.viewer.browser import button, serve, titles
+
+NOTE = "---\r\ntitle: Alpha # a remark\r\nowner: me\r\n---\r\n\r\nFirst.\r\n"
+
+
+def test_an_entry_is_previewed_and_added_where_the_command_would_add_it(user, page):
+    user.repository()
+    page.goto(serve(user))
+    page.get_by_role("link", name="Write the first entry").click()
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("nothing to remember")
+
+    page.get_by_label("Title").fill("Deploy on Tuesdays")
+    page.get_by_label("Tags").fill("ops, release")
+    page.get_by_label("Body").fill("Never on **Fridays**.")
+    button(page, "Preview").click()
+    expect(page.locator(".preview strong")).to_have_text("Fridays")
+    page.keyboard.press("Control+Enter")
+
+    expect(page.locator("main h1")).to_have_text("Deploy on Tuesdays")
+    expect(titles(page)).to_have_text(["Deploy on Tuesdays"])
+    (entry,) = user.json("list")["entries"]
+    assert (entry["tags"], entry["vault"]) == (["ops", "release"], user.add("Another")["vault"])
+
+
+def test_an_edit_changes_only_what_was_edited(user, page):
+    notes = user.notes({"a.md": NOTE})
+    page.goto(serve(user, id="a.md"))
+    expect(page.locator(".prose")).to_have_text("First.")
+    page.keyboard.press("e")
+    page.get_by_label("Body").fill("Second.")
+
+    page.get_by_role("link", name="Trash").click()  # a draft outlives its page
+    expect(page.locator("main h1")).to_have_text("Trash")
+    page.go_back()
+    expect(page.get_by_label("Body")).to_have_value("Second.")
+    button(page, "Save").click()
+
+    expect(page.locator(".prose")).to_have_text("Second.")
+    assert (notes / "a.md").read_bytes().decode() == NOTE.replace("First", "Second")
+
+
+def test_an_edit_to_a_file_that_changed_meanwhile_keeps_both_texts(user, page):
+    file = user.notes({"a.md": NOTE}) / "a.md"
+    page.goto(serve(user, id="a.md", view="edit"))
+    page.get_by_label("Body").fill("Mine.")
+    write(file, NOTE.replace("First", "Theirs"))
+    with page.expect_response(lambda reply: reply.status == 409):
+        button(page, "Save").click()
+
+    expect(page.get_by_role("alert").locator("pre")).to_contain_text("Theirs.")
+    expect(page.get_by_label("Body")).to_have_value("Mine.")
+    assert "Theirs." in file.read_text()
+    button(page, "Save mine over it").click()
+    expect(page.locator(".prose")).to_have_text("Mine.")
+    assert "Mine." in file.read_text()
+
+
+def test_an_edit_to_a_file_that_was_deleted_meanwhile_can_be_saved_anew(user, page):
+    notes = user.notes({"a.md": NOTE})
+    page.goto(serve(user, id="a.md", view="edit"))
+    page.get_by_label("Body").fill("Mine.")
+    (notes / "a.md").unlink()
+    button(page, "Save it as a new entry").click()
+    expect(page.locator(".prose")).to_have_text("Mine.")
+    assert ["Mine." in file.read_text() for file in notes.glob("*alpha.md")] == [True]
+
+
+def test_a_journal_entry_is_edited_in_place(user, page):
+    user.sample("journal/home", ".")
+    entry = user.json("list", "--vault", "journal")["entries"][0]
+    page.goto(serve(user, id=entry["id"], view="edit", **{"in": "journal"}))
+    page.get_by_label("Body").fill("Tabs, not spaces.")
+    expect(page.get_by_label("Tags")).to_be_hidden()
+    button(page, "Save").click()
+    expect(page.locator("main h1")).to_have_text("Tabs, not spaces.")
+    assert len(user.listed("--vault", "journal")) == 3
+
+
+def test_a_forgotten_entry_comes_back_by_undo_or_from_the_trash(user, shop, page):
+    file = shop / "entries/run-tests.md"
+    content = file.read_bytes()
+    page.goto(serve(user, id="run-tests"))
+    button(page, "Forget").click()
+    expect(page.locator("#toast")).to_contain_text("Forgot")
+    assert not file.exists()
+    page.keyboard.press("u")
+    expect(page.locator("#toast")).to_contain_text("Restored")
+
+    button(page, "Forget").click()
+    expect(titles(page).get_by_text("How to run the tests")).to_have_count(0)
+    page.get_by_label("Project", exact=True).select_option(label="All memory")
+    page.get_by_role("link", name="Trash").click()
+    button(page, "Restore How to run the tests").click()
+    expect(page.locator("main h1")).to_have_text("How to run the tests")
+    assert file.read_bytes() == content
