@@ -9,11 +9,6 @@ import _socket
 import errno
 import os
 import sys
-import time
-
-TYPE_CHECKING = False  # importing `typing` for this would cost more than a search
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 __version__ = "0.1.0"
 
@@ -35,8 +30,6 @@ _FORWARDED = ("NO_COLOR", "TERM", "COLUMNS", "MEMD_PORT", "JOTBOOK_PORT", "CLAUD
 _FORBIDDEN = (errno.EPERM, errno.EACCES, errno.EAFNOSUPPORT)
 _LONGEST_SOCKET_PATH = 100
 _HOOK_DEADLINE_S = 2.0
-_START_DEADLINE_S = 20.0
-_START_AGAIN_AFTER_S = 1.0
 _MOST_DAEMONS_TRIED = 3
 MAX_REQUEST_BYTES = 64 * 1024 * 1024
 
@@ -92,24 +85,16 @@ def connect(name: str = SOCKET) -> _socket.socket | None:
 
 def connect_or_start(name: str = SOCKET) -> _socket.socket:
     """A connection to the daemon, which is started if need be."""
-    return connect(name) or _start(name)
+    if connection := connect(name):
+        return connection
+    import memctl_start
+
+    return memctl_start.start(name)
 
 
 def reach_current_daemon() -> None:
     """Return once a daemon answers that is no older than this client."""
     _ask_daemon(["--version"], None, {STDOUT: []})
-
-
-def is_running() -> bool:
-    """Whether a daemon holds the lock. Unlike a connection, asking never starts one."""
-    import fcntl
-
-    try:
-        with open(f"{state_folder()}/{LOCK}", "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
 
 
 def describe_call(arguments: list[str], stdin: bytes | None) -> bytes:
@@ -213,7 +198,9 @@ def _ask_daemon(
                 "Run `memd service install` again, or remove the older install."
             )
         replaced |= kind == OUTDATED
-    raise _failed("the daemon keeps stopping before it answers")
+    import memctl_start
+
+    raise memctl_start.failure("the daemon keeps stopping before it answers")
 
 
 def _exchange(
@@ -278,71 +265,3 @@ def _connect_from_within(connection: _socket.socket, folder: str, name: str) -> 
     finally:
         os.fchdir(back)
         os.close(back)
-
-
-def _start(name: str) -> _socket.socket:
-    """Start the daemon. Clients take turns, so that twenty at once start one."""
-    import fcntl
-
-    folder = state_folder()
-    try:
-        os.makedirs(folder, 0o700, exist_ok=True)
-        turn = os.open(f"{folder}/{START_LOG}", os.O_WRONLY | os.O_CREAT, 0o600)
-    except OSError as error:
-        if error.errno in {*_FORBIDDEN, errno.EROFS, errno.ENOSPC}:
-            raise SandboxError from error
-        raise UnreachableError(f"cannot create {folder}: {error.strerror}.") from error
-    try:
-        fcntl.flock(turn, fcntl.LOCK_EX)
-        deadline, launched, poll = time.monotonic() + _START_DEADLINE_S, float("-inf"), None
-        while (connection := connect(name)) is None:
-            status, now = poll() if poll else 0, time.monotonic()
-            is_vacant = status is not None and not is_running()  # else it is starting, or stopping
-            if now > deadline or (is_vacant and status and status > 0):
-                raise _failed("the daemon did not start")
-            if is_vacant and now > launched + _START_AGAIN_AFTER_S:
-                launched, poll = now, _launch(folder)
-            time.sleep(0.005)
-        return connection
-    finally:
-        os.close(turn)
-
-
-def _launch(folder: str) -> "Callable[[], int | None]":
-    """Run the daemon, or have its service manager do so. Returns how to poll for the end of it."""
-    import subprocess
-
-    try:
-        with open(f"{folder}/{SERVICE_COMMAND}", "rb") as recorded:
-            command = os.fsdecode(recorded.read()).split("\0")
-    except FileNotFoundError:
-        command = [sys.executable, "-P", "-m", "memd", "run"]
-    with open(f"{folder}/{START_LOG}", "wb") as log:  # not `turn`: the daemon would keep its lock
-        try:
-            return subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                cwd="/",
-                env={**os.environ, "MEMD_HOME": folder} if os.environ.get("MEMD_HOME") else None,
-                start_new_session=True,
-            ).poll
-        except OSError as error:
-            raise _failed(f"cannot run {command[0]}: {error.strerror}") from error
-
-
-def _failed(what: str) -> UnreachableError:
-    """The error for a daemon that is not there, with the last that it or its manager said."""
-    folder, said = state_folder(), []
-    if os.path.exists(f"{folder}/{START_LOG}"):
-        with open(f"{folder}/{START_LOG}", errors="replace") as log:
-            said = log.read().strip().splitlines()[-1:]
-    is_service = os.path.exists(f"{folder}/{SERVICE_COMMAND}")
-    remedy = "`memd service uninstall` does without the service." if is_service else ""
-    sentences = [what, *said, remedy or "`memctl doctor` may tell more."]
-    return UnreachableError(". ".join(each.removesuffix(".") for each in sentences) + ".")
-
-
-if __name__ == "__main__":
-    main()

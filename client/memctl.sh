@@ -2,7 +2,7 @@
 # A memd client that needs only curl. It prints the API's JSON, and expects a running daemon.
 set -eu
 
-socket="${MEMD_HOME:-$HOME/.local/state/memd}/memd.sock"
+folder=$PWD
 
 usage() {
     cat >&2 <<'USAGE'
@@ -18,9 +18,16 @@ USAGE
 call() {
     route=$1
     shift
-    curl --silent --show-error --fail-with-body --noproxy '*' --write-out '\n' \
-        --unix-socket "$socket" "$@" "http://memd/v1/$route" && return
-    [ $? -ne 7 ] || echo 'memctl.sh: the daemon is not running. Run `memd start`.' >&2
+    # The path of a socket has a low limit, which a relative one stays under.
+    CDPATH='' cd -- "${MEMD_HOME:-$HOME/.local/state/memd}" 2>/dev/null || not_running
+    curl --disable --silent --show-error --fail-with-body --noproxy '*' --write-out '\n' \
+        --unix-socket memd.sock "$@" "http://memd/v1/$route" && return
+    [ $? -ne 7 ] || not_running
+    exit 2
+}
+
+not_running() {
+    echo 'memctl.sh: the daemon is not running. Run `memd start`.' >&2
     exit 2
 }
 
@@ -28,10 +35,11 @@ get() {
     route=$1
     shift
     for pair; do
+        case $pair in *=*) ;; *) usage ;; esac # curl would take NAME@FILE for a file to send
         shift
         set -- "$@" --data-urlencode "$pair"
     done
-    call "$route" --get --data-urlencode "cwd=$PWD" "$@"
+    call "$route" --get --data-urlencode "cwd=$folder" "$@"
 }
 
 # Standard input as a JSON string.
@@ -69,7 +77,7 @@ add)
     [ $# -gt 0 ] || usage
     body=${2-}
     [ "$body" != - ] || body=$(cat)
-    printf '{%s, %s, %s, %s}' "$(field cwd "$PWD")" "$(field title "$1")" \
+    printf '{%s, %s, %s, %s}' "$(field cwd "$folder")" "$(field title "$1")" \
         "$(field body "$body")" "$(field type "${3-}")" |
         call entries --header 'Content-Type: application/json' --data-binary @-
     ;;

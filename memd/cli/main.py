@@ -6,6 +6,7 @@ import structlog
 import memctl
 from memd.cli import (
     agents,
+    completion,
     creating,
     doctor,
     install,
@@ -39,6 +40,7 @@ ROOT = Group(
         *(creating.init, vaults.vault, vaults.project, *install.COMMANDS, *serve.COMMANDS),
         *(*syncing.COMMANDS, vaults.show_status, vaults.wait, *doctor.COMMANDS),
         *(creating.validate, creating.build, creating.update, writing.record),
+        *completion.COMMANDS,
         *(agents.hook, agents.mcp, agents.codex_notify),
     ],
     params=[

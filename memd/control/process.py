@@ -11,6 +11,7 @@ from typing import TypeVar
 import msgspec
 
 import memctl
+import memctl_start
 from memd.errors import UnavailableError
 from memd.host.places import Places
 
@@ -40,7 +41,7 @@ class _Failure(msgspec.Struct):
 def running_pid(places: Places) -> int | None:
     """The process that holds the lock, if any does."""
     for _ in range(_PID_TRIES):
-        if not memctl.is_running():
+        if not memctl_start.is_running():
             break
         if (content := (places.state / memctl.LOCK).read_bytes()).endswith(b"\n"):
             return int(content)

@@ -1,0 +1,101 @@
+"""Checks of what memd holds: vaults, notes, the index and the model."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from memd.control import process
+from memd.doctor.findings import NO_DAEMON, Finding, Patient
+from memd.memory.auditing import Audit
+from memd.memory.checking import read_all
+from memd.memory.requests import Request
+from memd.memory.scope import scope_of
+from memd.memory.status import Status
+from memd.memory.views import FileProblem
+from memd.vaults.vault import Vault
+
+_MOST_LISTED = 20
+_INDEXING_PATIENCE_S = 20
+_READING_PATIENCE_S = 900
+_CREDENTIAL = "a credential"  # how the cause of that problem opens
+_NO_SETTINGS = Finding("skipped", "This check needs valid settings.")
+
+
+def check_vaults(patient: Patient) -> Iterator[Finding]:
+    """The registry is sound, and each vault can be read."""
+    memory = patient.memory
+    if not memory.settings.problem:
+        scope_of(memory, Request(cwd=patient.cwd))  # registers the vaults that are near
+    vaults = memory.registry.vaults
+    for path in memory.registry.set_aside():
+        message = f"An unreadable registry is kept as {path}. Add its vaults again, then delete it."
+        yield Finding("problem", message)
+    views = patient.status.vaults if patient.status else []
+    unavailable = {view.name for view in views if view.state == "unavailable"}
+    # A vault that memd found by itself goes with its checkout, which is no fault.
+    expected = [each for each in vaults if each.origin == "added" or os.path.isdir(each.path)]
+    lost = [each for each in expected if each.name in unavailable or not _is_readable(each)]
+    for vault in lost:
+        message = (
+            f"Vault {vault.name} cannot be read at {vault.path}. Mount or restore the folder, "
+            f"check its permissions, or run `memctl vault remove {vault.name}`."
+        )
+        yield Finding("problem", message)
+    if not lost:
+        yield Finding("ok", f"{len(expected):,} registered and readable.")
+
+
+def check_index(patient: Patient) -> Iterator[Finding]:
+    """A search sees just what is on the disk."""
+    if patient.status is None or patient.memory.settings.problem:
+        yield _NO_SETTINGS if patient.status else NO_DAEMON
+        return
+    target = f"/v1/audit?timeout={_INDEXING_PATIENCE_S}"
+    audit = process.ask("GET", target, Audit, _READING_PATIENCE_S)
+    rebuild = partial(process.ask, "POST", "/v1/rebuild", Status, _READING_PATIENCE_S)
+    remedy = "`memctl doctor --fix` rebuilds it from the notes."
+    if audit.trouble:
+        yield Finding("problem", f"The index is unusable ({audit.trouble}). {remedy}", rebuild)
+    elif audit.differing:
+        message = f"The index differs from the disk, as in {', '.join(audit.differing[:3])}."
+        yield Finding("problem", f"{message} {remedy}", rebuild)
+    else:
+        yield Finding("ok", f"It equals the disk. Entries compared: {audit.entries:,}.")
+    if audit.indexing:
+        message = f"Still being indexed, so not compared: {', '.join(audit.indexing)}."
+        yield Finding("warning", f"{message} Run `memctl wait`.")
+
+
+def check_notes(patient: Patient) -> Iterator[Finding]:
+    """No file holds a credential, and each can be read in full. This reads the disk itself."""
+    memory = patient.memory
+    if memory.settings.problem:
+        yield _NO_SETTINGS
+        return
+    problems = [
+        FileProblem(f"{vault.path}/{path}", problem.line, problem.cause)
+        for vault in filter(_is_readable, memory.registry.vaults)
+        for path, parsed in read_all(memory, vault)
+        for problem in parsed.problems
+    ]
+    others = [each for each in problems if not each.cause.startswith(_CREDENTIAL)]
+    credentials = (str(each) for each in problems if each.cause.startswith(_CREDENTIAL))
+    yield from (Finding("problem", line) for line in dict.fromkeys(credentials))
+    yield from (Finding("warning", str(each)) for each in others[:_MOST_LISTED])
+    if (more := len(others) - _MOST_LISTED) > 0:
+        yield Finding("warning", f"{more:,} more. `memctl validate --vault NAME` lists them all.")
+    if not problems:
+        yield Finding("ok", "Every file can be read, and none holds a credential.")
+
+
+def check_model(patient: Patient) -> Iterator[Finding]:
+    """Search by meaning works, unless it is switched off."""
+    if patient.status is None:
+        yield NO_DAEMON
+        return
+    meaning = patient.status.meaning
+    yield Finding("warning" if meaning.state == "unavailable" else "ok", str(meaning))
+
+
+def _is_readable(vault: Vault) -> bool:
+    return os.path.isdir(vault.path) and os.access(vault.path, os.R_OK | os.X_OK)
