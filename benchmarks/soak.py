@@ -8,11 +8,13 @@ CORPUS is a folder of Markdown notes, which is copied. The exit status is 1 on a
 
 import argparse
 import random
+import signal
 import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks import soak_crashes, soak_load
+from benchmarks.harness import copy_notes
 
 
 def main() -> None:
@@ -27,16 +29,19 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=64)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    notes = sorted(options.corpus.rglob("*.md"))
-    if not notes:
-        parser.error(f"{options.corpus} holds no .md file.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the daemon ends too
     chance = random.Random(options.seed)
     with tempfile.TemporaryDirectory(prefix="memd-soak-", ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch).resolve()
+        notes = copy_notes(options.corpus, folder / "corpus")
+        if not notes:
+            parser.error(f"{options.corpus} holds no .md file.")
         if options.part == "crashes":
             faults = soak_crashes.run(folder, notes, options.rounds, chance)
         else:
-            faults = soak_load.run(folder, notes, options.minutes * 60, options.clients, chance)
+            faults = soak_load.run(
+                folder / "home", notes, options.minutes * 60, options.clients, chance
+            )
     print(*faults[:20], f"{len(faults)} faults", sep="\n")
     sys.exit(bool(faults))
 

@@ -2,7 +2,6 @@
 
 import os
 import random
-import statistics
 import subprocess
 import threading
 import time
@@ -11,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from benchmarks.harness import Timing
 from benchmarks.soak_rig import GONE, PROCESSES, RefusedError, Rig, rewrite_all
 from benchmarks.soak_writers import MARK, Writer, losses
 
@@ -104,17 +104,15 @@ def _compare_latency(rig: Rig, chance: random.Random) -> None:
     checkout = PROCESSES.Process(target=rewrite_all, args=(files,))
     checkout.start()
     busy, state, started = [], "", time.monotonic()
-    while checkout.is_alive() or state == "indexing" or len(busy) < 2:
+    while checkout.is_alive() or state == "indexing" or not busy:
         milliseconds, state = _search(rig, chance)
         busy.append(milliseconds)
     print(f"{len(files):,} files indexed again in {time.monotonic() - started:.1f} s")
-    tails = []
-    for name, times in (("idle", idle), ("meanwhile", busy)):
-        cuts = statistics.quantiles(times, n=100, method="inclusive")
-        tails.append(cuts[98])
-        figures = f"p50 {cuts[49]:.1f}, p99 {cuts[98]:.1f}, longest {max(times):.0f} ms"
-        print(f"{len(times):,} searches {name}: {figures}")
-    print(f"p99 meanwhile is {tails[1] / tails[0]:.1f} times its idle value")
+    before, meanwhile = Timing(idle, len(idle)), Timing(busy, len(busy))
+    for name, each in (("idle", before), ("meanwhile", meanwhile)):
+        figures = f"p50 {each.p50:.1f}, p99 {each.p99:.1f}, longest {max(each.times):.0f} ms"
+        print(f"{each.results:,} searches {name}: {figures}")
+    print(f"p99 meanwhile is {meanwhile.p99 / before.p99:.1f} times its idle value")
 
 
 def _resources(rig: Rig) -> str:

@@ -15,7 +15,7 @@ from memd.vaults.vault import Vault
 
 _AFTER_EVENT_S = 0.005  # an editor's save is several events
 _AFTER_WRITE_S = 0.2  # a commit's fsyncs would slow the next write, and a reader need not wait
-_AVAILABILITY_PATIENCE_S = 1.0
+_WRITE_PATIENCE_S = 10.0  # on a machine so busy, a late answer is better than a wrong one
 
 
 class Chore(NamedTuple):
@@ -75,11 +75,12 @@ class Indexer:
     def settle(self, vaults: Iterable[Vault], timeout: float, *, fully: bool = False) -> bool:
         """Wait until the changes known so far are searchable. Returns whether they are.
 
-        A large re-index is waited for only `fully`; memd's own writes go ahead of it.
+        A large re-index is waited for only `fully`. memd's own writes go ahead of it, and are
+        waited for beyond `timeout`. A vault that is still behind then counts as being indexed.
         """
         targets = {}
         for tracked in map(self.tracked, vaults):
-            if tracked.root_changed or self.index.damaged:
+            if tracked.is_in_doubt or self.index.damaged:
                 self.look_at(tracked.vault)
             hurried = tracked.backlog and tracked.scanned and not fully
             targets[tracked] = tracked.written if hurried else tracked.asked
@@ -90,15 +91,30 @@ class Indexer:
                 for tracked, target in targets.items()
             )
 
-        return settled() or self._await(targets, settled, timeout)
+        if settled():
+            return True
+        writes = {tracked: tracked.written for tracked in targets}
+        if self._await(targets, settled, timeout):
+            return True
+        self._await(writes, lambda: all(t.done >= n for t, n in writes.items()), _WRITE_PATIENCE_S)
+        with self._lock:
+            for tracked, target in targets.items():
+                if tracked.done < target and not (fully or self.trouble):
+                    tracked.backlog = tracked.backlog or 1
+            return settled()
 
     def require_available(self, vault: Vault) -> None:
-        """Refuse a write to an unavailable vault: it might land in a bare mount point."""
+        """Refuse a write to an unavailable vault: it might land in a bare mount point.
+
+        This waits for the first look at the vault, so that a write which is repeated after a
+        crash finds its first copy.
+        """
         tracked = self.tracked(vault)
-        if tracked.root is None or tracked.root_changed or tracked.trouble:
-            self.look_at(vault)
+        if not tracked.done or tracked.trouble or tracked.is_in_doubt:
+            if tracked.done:
+                self.look_at(vault)
             target = tracked.asked
-            self._await([tracked], lambda: tracked.done >= target, _AVAILABILITY_PATIENCE_S)
+            self._await([tracked], lambda: tracked.done >= target, _WRITE_PATIENCE_S)
         if tracked.trouble:
             raise UnavailableError(
                 f"vault {vault.name} is unavailable ({vault.path}: {tracked.trouble}). Restore the "

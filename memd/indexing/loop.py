@@ -32,7 +32,6 @@ _REST_PER_STEP = 9
 _LONGEST_REST_S = 2.0
 _PAUSES_S = (0, 0.25, 0.5, 1, 2, 4, 8)  # after each failure in a row
 _ROOM_BYTES = 32 * 1024 * 1024
-_LAST_WRITES_S = 1.0
 
 
 class Loop:
@@ -68,7 +67,7 @@ class Loop:
     def close(self) -> None:
         """Index what memd has just written, so that snapshots can have it, and end."""
         behind = [each.vault for each in self._indexer.all_tracked() if each.written > each.done]
-        self._indexer.settle(behind, _LAST_WRITES_S)
+        self._indexer.settle(behind, 0)
         self._indexer.stop()
         self._thread.join()
         self._backlog.clear()
@@ -115,7 +114,7 @@ class Loop:
         self._next_tick = now + _TICK_S
         before, self._ignore = self._ignore, self._settings.current.ignore
         for tracked in self._indexer.all_tracked():
-            if now >= tracked.next_scan or before != self._ignore or tracked.root_changed:
+            if now >= tracked.next_scan or before != self._ignore or tracked.is_in_doubt:
                 self._indexer.look_at(tracked.vault)
 
     def _follow_registry(self, requests: list[Request]) -> list[Request]:

@@ -117,9 +117,9 @@ def _record(entry: Entry, job: Job) -> Record:
 
 
 def _skipped(job: Job, reason: str, *, may_pass: bool = False) -> Reading:
-    """A file that is skipped for a reason that may pass is tried again by every scan."""
+    """Every scan tries again if the reason may pass, and a link, whose own stamp never matches."""
     try:
-        stamp = "" if may_pass else _trusted_stamp(os.stat(job.vault.root / job.path))
+        stamp = "" if may_pass else _trusted_stamp(os.lstat(job.vault.root / job.path))
     except OSError:
         stamp = UNREADABLE
     return Reading(job.path, stamp, problems=[Problem(1, f"skipped: {reason}")])

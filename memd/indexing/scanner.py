@@ -18,7 +18,6 @@ log = structlog.get_logger()
 _WHOLE = ("",)
 _PATHS_WORTH_A_WHOLE_SCAN = 2000
 _RESCAN_S = 900.0  # events are hints, and a network file system raises none for other machines
-_RETRY_S = 15.0
 # How many times as long as a scan took to wait for the next.
 _REST_UNWATCHED = 50
 _REST_WITH_LINKS = 2000  # what a link leads to can appear or be replaced without an event
@@ -53,7 +52,7 @@ class Scanner:
                 paths, found = _WHOLE, self._survey(vault, _WHOLE)
         except OSError as error:
             _set_root(tracked, root, error.strerror or str(error))
-            self._look_again(tracked, _RETRY_S)
+            self._look_again(tracked, _RESCAN_S)
             return
         cost = time.thread_time() - started
         _set_root(tracked, root, None)

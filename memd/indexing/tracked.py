@@ -34,9 +34,11 @@ class Tracked:
         return self.scanned and not self.backlog and not self.trouble
 
     @property
-    def root_changed(self) -> bool:
-        """A root that is created, or replaced from above, raises no event."""
-        return self.root is not None and self.root != identity(self.vault)
+    def is_in_doubt(self) -> bool:
+        """Whether the root calls for a scan. No event tells of one that is created or replaced."""
+        if self.root is None:
+            return False
+        return self.root != identity(self.vault) or bool(self.root and self.trouble)
 
 
 @dataclass

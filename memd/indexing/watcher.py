@@ -64,10 +64,12 @@ class Watcher:
             watches[path] = self._source.watch(
                 str(vault.root / path), partial(self._on_event, vault, path)
             )
-        except OSError as error:  # whatever else is wrong with the path, the walk will find
+        except OSError as error:
             if error.errno in _EXHAUSTED:
                 self.forget(vault.key)  # half a vault's watches are of more use to other vaults
                 self._refused[vault.key] = error.strerror or "refused", time.monotonic()
+            elif not path:  # any other path has its parent's watch to tell of its return
+                raise
 
     def _on_event(
         self, vault: Vault, watched: str, path: str, *, is_folder: bool, is_edit: bool

@@ -40,6 +40,9 @@ class Memory:
         self.snapshots: Deferred[Vault] = Deferred(self._write_snapshot, _SNAPSHOT_DELAY_S)
         self.listeners: list[Listener] = [self._request_snapshot]
         self.closing = ExitStack()
+        # For listeners' last work: it is closed after the last commit, and before the index.
+        self.after_indexing = ExitStack()
+        self.after_indexing.callback(self.snapshots.flush)
         self.closing.callback(self.evidence.close)
         self.closing.callback(self.sync.close)
 
@@ -54,7 +57,7 @@ class Memory:
         """Opened at first use: some commands need no index."""
         index = Index(claim_index_folder(self.places, self.closing, in_daemon=self.in_daemon))
         self.closing.callback(index.close)
-        self.closing.callback(self.snapshots.flush)
+        self.closing.enter_context(self.after_indexing)
         self._meaning = Meaning(index, self.settings, self.places.cache / "meaning")
         indexer = Indexer(index)
         watcher = Watcher(indexer.look_at, native_source()) if self.in_daemon else None

@@ -1,15 +1,14 @@
 """Add an entry. The call returns once the file is durable; indexing and git follow."""
 
 import os
-from collections.abc import Callable, Iterator
-from datetime import datetime
+from collections.abc import Iterator
 
 import msgspec
 
 from memd.entries.citations import parse_citation
 from memd.entries.model import Draft, Entry, gist
 from memd.entries.times import format_time, now
-from memd.errors import InvalidError, UnavailableError
+from memd.errors import ConflictError, InvalidError
 from memd.host import files
 from memd.memory import staleness
 from memd.memory.core import Memory
@@ -23,13 +22,11 @@ from memd.memory.views import Reference, Written
 from memd.search.records import Stored
 from memd.search.similarity import is_near_copy, near_copies, term_set
 from memd.search.terms import Filters
-from memd.vaults.formats import journal
 from memd.vaults.formats.protocol import Source
 from memd.vaults.vault import Vault
 
 _MOST_SIMILAR = 5
 _RECENT_COMPARED = 50
-_FIRST_SCAN_PATIENCE_S = 1.0
 
 
 class AddRequest(Draft, kw_only=True, forbid_unknown_fields=True):
@@ -61,37 +58,29 @@ def checked(draft: Draft) -> tuple[Draft, list[str]]:
 
 def add_to(scope: Scope, vault: Vault, draft: Draft, redacted: list[str]) -> Written:
     """Write a checked draft into a vault."""
-    layout, moment = vault.layout, now()
-
-    def write() -> tuple[str, str]:
-        open_folder(vault, layout.inbox)
-        if layout.many_per_file:
-            vault.writable(journal.FILE)
-        return layout.add(vault.root, draft, moment)
-
-    text = layout.render(draft, "new", moment)
-    written = write_once(scope, vault, entry_in(vault, "new.md", text, moment), write)
+    written = write_once(scope, vault, vault.layout.placements(vault.root, draft, now()))
     written.redacted = redacted
     return written
 
 
-def write_once(
-    scope: Scope, vault: Vault, expected: Entry, write: Callable[[], tuple[str, str]]
-) -> Written:
-    """Call `write`, which returns a file and its new text, unless the vault has that entry."""
+def write_once(scope: Scope, vault: Vault, placements: Iterator[tuple[str, str]]) -> Written:
+    """Write an entry at the first of its placements that is free, unless the vault has it."""
     memory = scope.memory
     if vault not in scope.context:
         scope = Scope(memory, scope.project, [vault, *scope.vaults], [vault, *scope.context])
     memory.indexer.require_available(vault)
-    same, terms = gist(expected), term_set(expected)
+    path, text = next(placements)
+    entry = _entry_in(vault, path, text)
+    same, terms = gist(entry), term_set(entry)
     with memory.recent.lock(same):
         if copy := _existing_copy(scope, vault, same):
             fields = plain_fields(vault, copy.path, copy.entry) | content_fields(copy.entry)
             return Written(**fields, duplicate=True)
-        similar = _similar(scope, terms, expected)
-        missing = list(_missing_targets(scope, expected))
-        path, text = write()
-        entry = entry_in(vault, path, text, now())
+        similar = _similar(scope, terms, entry)
+        missing = list(_missing_targets(scope, entry))
+        while not publish(vault, path, text):
+            path, text = next(placements)
+            entry = _entry_in(vault, path, text)
         written, request = announce(scope, vault, path, entry)
         memory.recent.add(same, Write(vault.key, entry.id, entry.title, terms, request))
     written.similar, written.warnings = similar, missing + written.warnings
@@ -114,19 +103,14 @@ def announce(
     return Written(**fields, warnings=[warning] if warning else []), request
 
 
-def entry_in(vault: Vault, path: str, text: str, moment: datetime) -> Entry:
-    """The entry that `text` is, once it is in that file."""
-    return vault.layout.parse(Source(vault.root, path, text, format_time(moment))).entries[0]
-
-
-def open_folder(vault: Vault, folder: str) -> None:
-    """Make a folder of a vault ready for a write. A missing root is not made anew."""
-    if not os.path.isdir(vault.path):
-        raise UnavailableError(
-            f"vault {vault.name} is unavailable: {vault.path} does not exist. Restore the folder, "
-            "or write to another vault."
-        )
-    files.make_folder(vault.writable(folder))
+def publish(vault: Vault, path: str, text: str) -> bool:
+    """Put an entry's text on disk, inside its vault. Returns False if its file is taken."""
+    files.make_folder(vault.writable(path).parent)
+    try:
+        vault.layout.publish(vault.root, path, text)
+    except ConflictError:
+        return False
+    return True
 
 
 def from_checkout(scope: Scope, request: Request, evidence: str) -> str:
@@ -141,14 +125,16 @@ def from_checkout(scope: Scope, request: Request, evidence: str) -> str:
     return str(citation._replace(path=relative))
 
 
+def _entry_in(vault: Vault, path: str, text: str) -> Entry:
+    return vault.layout.parse(Source(vault.root, path, text, format_time(now()))).entries[0]
+
+
 def _existing_copy(scope: Scope, vault: Vault, same: str) -> Stored | None:
     """The current entry of a vault with this gist."""
     memory = scope.memory
-    indexer, catalog = memory.indexer, memory.index.catalog
+    catalog = memory.index.catalog
     if not memory.in_daemon:
         scope.settle()
-    elif not indexer.tracked(vault).done:  # a call that is retried after a crash comes this early
-        indexer.settle([vault], _FIRST_SCAN_PATIENCE_S)
     if not memory.recent.holds(vault.key, same) and not catalog.with_gist(vault.key, same):
         return None
     retired = scope.settle().relations.retired()
