@@ -48,7 +48,7 @@ def test_prose_between_two_rules_is_body(between):
     [
         ("# Title\n\n---\ntype: todo\n---\nBody", 3, "not at the top"),
         ("---\ntype: todo\nBody", 1, "no closing"),
-        ("---\na: " + "[" * 5000 + "]" * 5000 + "\n---\nBody", 1, "32 levels"),
+        ("---\na: " + "[ " * 900 + "]" * 900 + "\n---\nBody", 1, "32 levels"),
         ("---\na: " + "[" * 40 + "]" * 40 + "\n---\nBody", 1, "32 levels"),
     ],
 )

@@ -83,8 +83,10 @@ async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamR
     except web.HTTPError as error:
         status, message = error.status, _REMEDIES.get(error.status) or error.text or error.reason
         code = next((code for code, known in _STATUSES.items() if known == status), "invalid")
-    except (web.HTTPException, ConnectionError):
+    except web.HTTPException:
         raise
+    except ConnectionError:  # nobody is left to read the reply
+        status, code, message = 400, "invalid", "the request was cut off."
     except Exception:
         log.exception("a request failed", method=request.method)
         status, code, message = 500, "failed", "this is a bug in memd. `memd logs` has the details."

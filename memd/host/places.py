@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -47,32 +48,32 @@ class Places:
             files.make_folder(folder, PRIVATE)
             folder.chmod(PRIVATE)
 
-    @property
+    @cached_property
     def socket(self) -> Path:
         return self.state / memctl.SOCKET
 
-    @property
+    @cached_property
     def log(self) -> Path:
         return self.state / "memd.log"
 
-    @property
+    @cached_property
     def settings(self) -> Path:
         return self.config / "settings.toml"
 
-    @property
+    @cached_property
     def registry(self) -> Path:
         return self.data / "registry.json"
 
-    @property
+    @cached_property
     def private(self) -> Path:
         """The git repository that holds memd's own vaults."""
         return self.data / "private"
 
-    @property
+    @cached_property
     def conversations(self) -> Path:
         return self.data / "conversations"
 
-    @property
+    @cached_property
     def journal(self) -> Path:
         """Claude Journal's repository, which only `HOME` moves."""
         return self.home / ".claude" / "journal"

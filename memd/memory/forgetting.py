@@ -13,7 +13,7 @@ from memd.memory.requests import Breadth, EntryRequest, InVault
 from memd.memory.revising import entry_from, own_bytes, own_source
 from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Written
-from memd.memory.writing import announce, open_folder
+from memd.memory.writing import announce, publish
 from memd.search.records import Stored
 from memd.vaults.trash import Discarded
 from memd.vaults.vault import Vault
@@ -73,12 +73,10 @@ def restore(memory: Memory, request: EntryRequest) -> Written:
     """Put a forgotten entry back as it was."""
     scope = scope_of(memory, request)
     for vault, discarded in _in_trash(scope, request.id):
-        open_folder(vault, discarded.path.rpartition("/")[0])
-        file = vault.writable(discarded.path)
-        if file.exists() and not vault.layout.many_per_file:
-            raise ConflictError(f"{file} exists again. Move or forget it first.")
+        memory.indexer.require_available(vault)
         text = own_source(vault, discarded.path, discarded.content).text
-        vault.layout.restore(vault.root, discarded.path, text)
+        if not publish(vault, discarded.path, text):
+            raise ConflictError(f"{vault.root / discarded.path} exists again. Move it first.")
         memory.trash.remove(discarded)
         entry = entry_from(vault, discarded.path, discarded.content)
         return announce(scope, vault, discarded.path, entry, "restore", is_new=False)[0]

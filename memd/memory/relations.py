@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TypeVar
 
+import msgspec
+
 from memd.entries.model import Entry
 from memd.memory.core import Memory
-from memd.search.catalog import Address
+from memd.search.catalog import Address, Catalog
 from memd.search.records import Stored
 from memd.vaults.formats import jotbook
 from memd.vaults.vault import Vault
@@ -20,7 +22,7 @@ Node = TypeVar("Node", bound=Hashable)
 class Relations:
     """Entries are given by their keys."""
 
-    shadowed: set[int] = field(default_factory=set)
+    shadowed: frozenset[int]
     superseded_by: dict[int, list[Address]] = field(default_factory=dict)
     supersedes: dict[int, list[int]] = field(default_factory=dict)
     resolved_by: dict[int, list[Address]] = field(default_factory=dict)
@@ -90,20 +92,49 @@ def targets_of(entry: Entry) -> list[tuple[str, str]]:
 
 @lru_cache(maxsize=32)
 def _relations(memory: Memory, vaults: tuple[Vault, ...], _generations: object) -> Relations:
-    catalog = memory.index.catalog
-    by_key = {vault.key: vault for vault in vaults}
-    relations = Relations(shadowed=_shadowed(memory, vaults))
-    keys = {key for vault in vaults for key in catalog.with_edges(vault.key)} - relations.shadowed
-    sources = catalog.load(keys) if keys else {}
-    wanted = {
-        spelling
-        for source in sources.values()
-        for _, target in targets_of(source.entry)
-        for spelling in spellings(target.rpartition(":")[2]) + spellings(target)
-    }
+    """Most commits touch no entry that has or is a target, and then the graph is the last one."""
+    index = memory.index
+    shadowed = frozenset(_shadowed(memory, vaults))
+    keys = {key for vault in vaults for key in index.catalog.with_edges(vault.key)} - shadowed
+    sources = _sources(index.catalog, frozenset(keys))
+    targets = index.catalog.named(sources.wanted) if keys else []
+    return _graph(vaults, sources, frozenset(targets), shadowed)
+
+
+class _Sources:
+    """The entries that supersede or resolve others, and the ids that they may mean."""
+
+    def __init__(self, entries: Iterable[Stored]) -> None:
+        self.by_key = {stored.key: stored for stored in entries}
+        self.wanted = {
+            spelling
+            for stored in self.by_key.values()
+            for _, target in targets_of(stored.entry)
+            for spelling in spellings(target) + spellings(target.rpartition(":")[2])
+        }
+
+
+@lru_cache(maxsize=8)
+def _sources(catalog: Catalog, keys: frozenset[int]) -> _Sources:
+    loaded = catalog.load(keys).values() if keys else []
+    return _Sources(
+        stored._replace(entry=msgspec.structs.replace(stored.entry, body=""), packed_passages=b"")
+        for stored in loaded
+    )
+
+
+@lru_cache(maxsize=8)
+def _graph(
+    vaults: tuple[Vault, ...],
+    found_sources: _Sources,
+    targets: frozenset[Address],
+    shadowed: frozenset[int],
+) -> Relations:
+    by_key, sources = {vault.key: vault for vault in vaults}, found_sources.by_key
+    relations = Relations(shadowed)
     named: defaultdict[str, list[Address]] = defaultdict(list)
-    for address in catalog.named(wanted) if wanted else ():
-        if address.vault in by_key and address.key not in relations.shadowed:
+    for address in sorted(targets):
+        if address.vault in by_key and address.key not in shadowed:
             named[bare(address.id)].append(address)
             named[f"{by_key[address.vault].name}:{bare(address.id)}"].append(address)
     for source in sources.values():

@@ -8,7 +8,6 @@ from memd.entries import markdown, splice
 from memd.entries.model import Draft
 from memd.entries.times import now
 from memd.errors import InvalidError
-from memd.host import files
 from memd.memory import writing
 from memd.memory.briefing import context_files
 from memd.memory.core import Memory
@@ -94,15 +93,9 @@ def _write_log(scope: Scope, vault: Vault, log: SaveRequest, moment: datetime) -
         f"**Topics**: {', '.join(log.topics)}\n**Projects**: {', '.join(log.projects)}\n"
         f"**Outcome**: {log.outcome}\n{_sections(log)}"
     )
-
-    def write() -> tuple[str, str]:
-        writing.open_folder(vault, memcrate.SESSIONS)
-        folder = vault.root / memcrate.SESSIONS
-        versions = ((f"{name}.md", text.encode()) for name in free_names(folder, f"{day}-{slug}"))
-        return f"{memcrate.SESSIONS}/{files.create(folder, versions).name}", text
-
-    expected = writing.entry_in(vault, f"{memcrate.SESSIONS}/new.md", text, moment)
-    return writing.write_once(scope, vault, expected, write)
+    names = free_names(vault.root / memcrate.SESSIONS, f"{day}-{slug}")
+    placements = ((f"{memcrate.SESSIONS}/{name}.md", text) for name in names)
+    return writing.write_once(scope, vault, placements)
 
 
 def _sections(log: SaveRequest) -> str:

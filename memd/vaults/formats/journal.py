@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
@@ -85,10 +86,8 @@ class Journal:
         parts = [draft.body] if opens_with_title else filter(None, [draft.title, draft.body])
         return format_block(format_time(now), _type(draft.type or "insight"), "\n\n".join(parts))
 
-    def add(self, root: Path, draft: Draft, now: datetime) -> tuple[str, str]:
-        text = self.render(draft, FILE, now)
-        self.restore(root, FILE, text)
-        return FILE, text
+    def placements(self, root: Path, draft: Draft, now: datetime) -> Iterator[tuple[str, str]]:
+        yield FILE, self.render(draft, FILE, now)
 
     def span(self, source: Source, entry_id: str) -> tuple[int, int]:
         for found, block in _identified(source):
@@ -103,7 +102,7 @@ class Journal:
         content = old.content if revision.body is None else revision.body
         return splice.like(source.text, format_block(old.time, kind, content))
 
-    def restore(self, root: Path, path: str, text: str) -> None:
+    def publish(self, root: Path, path: str, text: str) -> None:
         file = root / path
         with files.locked(file.parent):
             ending = _ending(file)
@@ -119,7 +118,9 @@ def _identified(source: Source) -> Iterator[tuple[str, Block]]:
     journal = (source.root / source.path).parent.name
     seen: Counter[str] = Counter()
     for block in split_journal(source.text):
-        mark = digest(journal, block.time, block.type, block.content)[:8]
+        # Of the words alone, so that an editor that tidies spaces on saving changes no id.
+        words = " ".join(unicodedata.normalize("NFC", block.content).split())
+        mark = digest(journal, block.time, block.type, words)[:8]
         entry_id = f"{block.time[:10]}-{mark}"
         seen[entry_id] += 1
         yield (entry_id if seen[entry_id] == 1 else f"{entry_id}-{seen[entry_id]}"), block

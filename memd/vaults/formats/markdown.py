@@ -101,13 +101,14 @@ class Markdown:
         fields = {key: value for key, value in self.header_of(draft, name, now).items() if value}
         return splice.format_header(fields) + (f"\n{draft.body}\n" if draft.body else "")
 
-    def add(self, root: Path, draft: Draft, now: datetime) -> tuple[str, str]:
+    def placements(self, root: Path, draft: Draft, now: datetime) -> Iterator[tuple[str, str]]:
         words = markdown.slug(draft.title or markdown.opening_words(draft.body))
-        folder = root / self.inbox
-        names = free_names(folder, f"{now.astimezone(UTC).date()}-{words}")
-        versions = ((f"{name}.md", self.render(draft, name, now).encode()) for name in names)
-        path = files.create(folder, versions)
-        return os.path.join(self.inbox, path.name), self.render(draft, path.stem, now)
+        for name in free_names(root / self.inbox, f"{now.astimezone(UTC).date()}-{words}"):
+            yield os.path.join(self.inbox, f"{name}.md"), self.render(draft, name, now)
+
+    def publish(self, root: Path, path: str, text: str) -> None:
+        folder, name = os.path.split(path)
+        files.create(root / folder, [(name, text.encode(errors="surrogateescape"))])
 
     def span(self, source: Source, entry_id: str) -> tuple[int, int]:
         return 0, len(source.text)
@@ -127,10 +128,6 @@ class Markdown:
         if "last_updated" in present:
             return changes | {"last_updated": str(now.date())}
         return changes | {key: format_time(now) for key in self.updated_keys if key in present}
-
-    def restore(self, root: Path, path: str, text: str) -> None:
-        file = root / path
-        files.create(file.parent, [(file.name, text.encode(errors="surrogateescape"))])
 
     def _stub(self, entry: Entry, source: Source) -> dict[str, object]:
         stub = {"id": entry.id, "type": entry.type, "title": entry.title, "tags": entry.tags}

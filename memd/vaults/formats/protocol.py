@@ -1,5 +1,6 @@
 """What memd needs of a vault format. A file may hold one entry or many."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -42,14 +43,14 @@ class Format(Protocol):
     def render(self, draft: Draft, name: str, now: datetime) -> str:
         """The text of a new entry. Refuses a draft that the format cannot hold."""
 
-    def add(self, root: Path, draft: Draft, now: datetime) -> tuple[str, str]:
-        """Write a new entry durably, replacing nothing. Returns its file and its text."""
+    def placements(self, root: Path, draft: Draft, now: datetime) -> Iterator[tuple[str, str]]:
+        """The file and the text for a new entry; then others, should that file be taken."""
+
+    def publish(self, root: Path, path: str, text: str) -> None:
+        """Write an entry's text durably. Raises `ConflictError` rather than replace another."""
 
     def span(self, source: Source, entry_id: str) -> tuple[int, int]:
         """Where in the file an entry's text lies."""
 
     def revise(self, source: Source, revision: Revision, now: datetime) -> str:
         """The text of the one entry in `source`, changed. Other bytes stay as they are."""
-
-    def restore(self, root: Path, path: str, text: str) -> None:
-        """Put back the text of a forgotten entry."""
