@@ -70,7 +70,7 @@ class _Call:
     payload: Payload
     folder: str
     event: str
-    deliver: Callable[[str], None]
+    deliver: Callable[[str], bool]
 
     def conversation(self) -> Conversation:
         """As it stands now; another hook may add to it at any moment."""
@@ -80,8 +80,8 @@ class _Call:
     def show(self, conversation: Conversation, digest: Digest) -> None:
         """Answer the hook. Entries count as shown only if the client had not given up."""
         reply = {"hookEventName": self.event, "additionalContext": digest.text}
-        self.deliver(msgspec.json.encode({"hookSpecificOutput": reply}).decode())
-        conversation.note_shown(digest.shown)
+        if self.deliver(msgspec.json.encode({"hookSpecificOutput": reply}).decode()):
+            conversation.note_shown(digest.shown)
 
     def offer(self, earlier: Conversation, find: Callable[[IsNew], Digest | None]) -> None:
         """Show what `find` finds, less what a hook that ran meanwhile has shown."""
@@ -94,9 +94,9 @@ class _Call:
 
 
 def run_hook(
-    memory: Memory, name: str, stdin: bytes, cwd: str, deliver: Callable[[str], None]
+    memory: Memory, name: str, stdin: bytes, cwd: str, deliver: Callable[[str], bool]
 ) -> None:
-    """`deliver` gets the reply, one JSON object, if there is any. It raises if nobody listens."""
+    """`deliver` gets the reply, one JSON object, if there is any, and says whether it arrives."""
     if name not in HOOKS:
         raise InvalidError(f"there is no hook {name!r}. Use {', '.join(HOOKS)}.")
     text = stdin.decode("utf-8-sig", "replace").strip()

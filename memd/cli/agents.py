@@ -13,9 +13,9 @@ from memd.errors import InvalidError
 def hook(terminal: Terminal, name: str) -> None:
     """Answer an agent's hook, whose payload is on standard input. Always exits with 0."""
 
-    def deliver(reply: str) -> None:
+    def deliver(reply: str) -> bool:
         terminal.print_styled(reply)
-        terminal.flush()
+        return not terminal.has_hung_up()
 
     hooks.run_hook(terminal.memory, name, terminal.stdin(), terminal.cwd, deliver)
 

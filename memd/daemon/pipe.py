@@ -2,7 +2,9 @@
 
 import asyncio
 import re
+import select
 from collections.abc import Callable
+from contextlib import suppress
 
 from aiohttp import web
 
@@ -20,7 +22,7 @@ def command_handler(memory: Memory, stop: Callable[[], None]) -> Handler:
 
     async def handle(request: web.Request) -> web.StreamResponse:
         reply = _Reply(request)
-        terminal = Terminal(memory, reply.add, reply.flush)
+        terminal = Terminal(memory, reply.add, reply.flush, reply.has_hung_up)
         terminal.take_call(await request.read())
         if _numbers(terminal.version) > _OWN_VERSION:
             reply.add(memctl.OUTDATED, memctl.__version__.encode())
@@ -62,10 +64,20 @@ class _Reply:
         """For the command's thread. Fails if the client has hung up, which ends the command."""
         asyncio.run_coroutine_threadsafe(self._send(), self.loop).result(_STALLED_CLIENT_S)
 
+    def has_hung_up(self) -> bool:
+        """For the command's thread. It asks the kernel, as the loop may not have noticed yet."""
+        transport = self._request.transport
+        if transport is None or (descriptor := transport.get_extra_info("socket").fileno()) < 0:
+            return True
+        watch = select.poll()
+        watch.register(descriptor, select.POLLHUP)
+        return bool(watch.poll(0))
+
     async def finish(self) -> web.StreamResponse:
         if self._stream is None:
             return web.Response(body=b"".join(self._frames))
-        await self._send()
+        with suppress(ConnectionError):  # the client has hung up
+            await self._send()
         return self._stream
 
     async def _send(self) -> None:
