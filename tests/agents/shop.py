@@ -25,6 +25,8 @@ class Shop:
         user.add("Tax", "--body", WARNING, "--evidence", "src/cart.py", "--type", "session")
         user.memctl("install", agent)
         user.memctl("wait")
+        # Codex goes on without a server that is slow to start, as the first is on a busy machine.
+        user.memctl("mcp", stdin='{"jsonrpc": "2.0", "id": 1, "method": "ping"}')
 
     def run(self, *arguments, script=(), **variables):
         """Run the agent. It is not told of MEMD_HOME, and its only way out is the mock."""
