@@ -12,7 +12,8 @@ from pathlib import Path
 from benchmarks.soak_rig import GONE, Rig, rewrite_all
 from benchmarks.soak_writers import MARK, Writer, losses
 
-_NOTES = 170  # just too many to be read without the workers, when all change at once
+_FEW_NOTES = 25
+_MANY_NOTES = 170  # just too many to be read without the workers, when all change at once
 _WRITERS = 4
 _ROUNDS_A_HOME = 10  # so that a round costs the same however many there are
 _MOST_WRITES_A_LIFE = 30
@@ -24,12 +25,15 @@ def run(folder: Path, notes: Sequence[Path], rounds: int, chance: random.Random)
     faults: list[str] = []
     counts = Counter(rounds=0)
     for first in range(0, rounds, _ROUNDS_A_HOME):
-        rig = Rig(folder / str(first), chance.sample(notes, min(_NOTES, len(notes))))
+        size = _MANY_NOTES if first % (5 * _ROUNDS_A_HOME) == 0 else _FEW_NOTES
+        rig = Rig(folder / str(first), chance.sample(notes, min(size, len(notes))))
         writers = [Writer(rig, f"w{n}", random.Random(chance.random())) for n in range(_WRITERS)]
         with rig:
             for number in range(first, min(first + _ROUNDS_A_HOME, rounds)):
                 _crash(rig, writers, chance, counts)
-                faults += (f"round {number}: {each}" for each in _recover(rig, writers))
+                for fault in _recover(rig, writers):
+                    faults.append(f"round {number}: {fault}")
+                    print(faults[-1])
                 counts["rounds"] += 1
         counts["acknowledged writes"] += _acknowledged(writers)
         shutil.rmtree(rig.home)
@@ -45,7 +49,7 @@ def _crash(rig: Rig, writers: list[Writer], chance: random.Random, counts: Count
 
     # A reader has the index commit all the time; without one, the writes stay ahead of it.
     readers = [lambda: rig.call("GET", "/v1/search", q=MARK)] * chance.randrange(2)
-    if chance.random() < 0.05:
+    if chance.random() < 0.2:
         rewrite_all([file for file in rig.copies if file.exists()])
     with ThreadPoolExecutor(_WRITERS + 1) as threads:
         clients = [
@@ -80,8 +84,7 @@ def _recover(rig: Rig, writers: list[Writer]) -> Iterator[str]:
     for writer in writers:
         writer.clear_doubt()
     yield from losses(rig, writers)
-    while rig.call("GET", "/v1/status")["state"] == "indexing":  # `wait` would scan once more
-        time.sleep(0.01)
+    rig.await_index()
     recovered = _answers(rig)
     rig.call("POST", "/v1/rebuild")
     if differing := recovered ^ _answers(rig):

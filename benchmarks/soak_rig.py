@@ -15,7 +15,14 @@ from urllib.parse import urlencode
 
 # Each daemon is forked from a process that has imported memd, which is most of a start's cost.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload([__name__, "memd.daemon.commands", "memd.daemon.server"])
+PROCESSES.set_forkserver_preload(
+    [
+        "benchmarks.soak_crashes",
+        "benchmarks.soak_load",
+        "memd.daemon.commands",
+        "memd.daemon.server",
+    ]
+)
 VAULTS = {"notes": "markdown", "entries": "jotbook", "log": "journal"}
 GONE = (OSError, http.client.HTTPException)
 _PATIENCE_S = 120
@@ -77,6 +84,11 @@ class Rig:
                 time.sleep(0.005)
             else:
                 return
+
+    def await_index(self) -> None:
+        """Unlike `wait`, this makes the daemon scan nothing."""
+        while self.call("GET", "/v1/status")["state"] == "indexing":
+            time.sleep(0.01)
 
     def call(self, method: str, route: str, **fields: object) -> Any:
         """One request, on a connection of its own, as `memctl` makes it."""

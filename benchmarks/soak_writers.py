@@ -60,6 +60,7 @@ class Writer:
             self._send(change)
         elif change:
             del self.kept[change.name]
+            self._rig.await_index()
             for hit in self._rig.call("GET", "/v1/search", q=f'"{MARK} {change.name}"')["hits"]:
                 entry = self._rig.call("GET", f"/v1/entries/{hit['id']}", vault=hit["vault"])
                 self.kept[change.name] = Kept(*(entry[field] for field in Kept._fields))

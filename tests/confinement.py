@@ -1,7 +1,6 @@
 """Daemons under restrictions that touch nothing else on the machine."""
 
 import os
-import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -35,7 +34,9 @@ def unprivileged():
 
 
 def skip_unless_possible(*command):
-    if not shutil.which(command[0]) or subprocess.run(command, capture_output=True).returncode:
+    try:
+        subprocess.run(command, capture_output=True, check=True)
+    except (FileNotFoundError, subprocess.CalledProcessError):
         pytest.skip(f"this machine does not allow `{' '.join(command)}`")
 
 

@@ -23,6 +23,7 @@ def test_rounds_of_the_soak(tmp_path):
         cwd=Path(__file__).parents[1],
         capture_output=True,
         text=True,
+        check=False,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.startswith("6 rounds")

@@ -196,11 +196,17 @@ def test_an_index_that_is_deleted_under_the_daemon(user):
     assert status(user)["state"] == "ready"
 
 
-def test_a_daemon_does_not_wait_for_ever_for_a_command_that_holds_the_index(user):
+def test_while_a_command_holds_the_index_the_daemon_works_on_a_passing_copy(user):
+    left_by_a_kill = write(user.home / "tmp/memd-index-old/index/v1/catalog.db", "").parents[2]
+    user.env["TMPDIR"] = str(left_by_a_kill.parent)
     with (user.memd_home / "index.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         entry = user.add("--global", "Apple")
         assert user.found("apple") == [entry["id"]]
+    (copy,) = left_by_a_kill.parent.glob("memd-*")
+    assert copy != left_by_a_kill
+    user.memd("stop")
+    assert not copy.exists()
 
 
 def test_a_corrupt_registry_is_kept_aside_and_a_newer_one_is_left_alone(user):

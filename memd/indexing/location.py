@@ -14,6 +14,7 @@ from memd.host.places import PRIVATE, Places
 
 log = structlog.get_logger()
 
+_COPY_PREFIX = "memd-index-"
 _DAEMON_PATIENCE_S = 5.0  # for a command that runs without a daemon to end
 
 
@@ -22,13 +23,14 @@ def claim_index_folder(places: Places, closing: ExitStack, *, in_daemon: bool) -
     folder = places.cache / "index"
     with suppress(OSError):
         places.prepare()
-        lock = closing.enter_context((places.state / "index.lock").open("w"))
-        _lock(lock.fileno(), _DAEMON_PATIENCE_S if in_daemon else 0)
+        lock = places.state / "index.lock"
+        lock.touch(0o600)
+        _lock(lock, closing, _DAEMON_PATIENCE_S if in_daemon else 0)
         if os.access(places.cache, os.W_OK):
             return folder
     if in_daemon:
         log.warning("the index is in use or read-only; working on a copy until the next start")
-    copy = Path(closing.enter_context(tempfile.TemporaryDirectory(prefix="memd-")))
+    copy = _passing_folder(closing)
     with suppress(OSError):  # whatever a torn copy lacks is read from the notes
         shutil.copytree(
             folder,
@@ -41,7 +43,21 @@ def claim_index_folder(places: Places, closing: ExitStack, *, in_daemon: bool) -
     return copy / "index"
 
 
-def _lock(descriptor: int, patience: float) -> None:
+def _passing_folder(closing: ExitStack) -> Path:
+    """Its lock shows that it is in use, so that the next process can remove what a kill left."""
+    for other in Path(tempfile.gettempdir()).glob(f"{_COPY_PREFIX}*/index"):
+        with suppress(OSError), ExitStack() as trying:
+            if other.parent.lstat().st_uid == os.getuid():
+                _lock(other.parent, trying, 0)
+                shutil.rmtree(other.parent)
+    folder = Path(closing.enter_context(tempfile.TemporaryDirectory(prefix=_COPY_PREFIX)))
+    _lock(folder, closing, 0)
+    return folder
+
+
+def _lock(path: Path, closing: ExitStack, patience: float) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    closing.callback(os.close, descriptor)
     deadline = time.monotonic() + patience
     while True:
         try:

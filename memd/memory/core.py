@@ -78,8 +78,9 @@ class Memory:
         _ = self.indexer
         return self._meaning
 
-    def _request_snapshot(self, vault: Vault, _change: Change) -> None:
-        self.snapshots.request(vault)
+    def _request_snapshot(self, vault: Vault, change: Change) -> None:
+        if self.in_daemon or change.added or change.removed:  # else every command would write them
+            self.snapshots.request(vault)
 
     def _write_snapshot(self, vault: Vault) -> None:
         if vault.key not in {each.key for each in self.registry.vaults}:

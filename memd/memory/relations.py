@@ -96,7 +96,7 @@ def _relations(memory: Memory, vaults: tuple[Vault, ...], _generations: object) 
     index = memory.index
     shadowed = frozenset(_shadowed(memory, vaults))
     keys = {key for vault in vaults for key in index.catalog.with_edges(vault.key)} - shadowed
-    sources = _sources(index.catalog, frozenset(keys))
+    sources = _sources(index.catalog, frozenset(keys), index.resets)
     targets = index.catalog.named(sources.wanted) if keys else []
     return _graph(vaults, sources, frozenset(targets), shadowed)
 
@@ -115,7 +115,7 @@ class _Sources:
 
 
 @lru_cache(maxsize=8)
-def _sources(catalog: Catalog, keys: frozenset[int]) -> _Sources:
+def _sources(catalog: Catalog, keys: frozenset[int], _resets: int) -> _Sources:
     loaded = catalog.load(keys).values() if keys else []
     return _Sources(
         stored._replace(entry=msgspec.structs.replace(stored.entry, body=""), packed_passages=b"")

@@ -25,7 +25,7 @@ log = structlog.get_logger()
 Result = TypeVar("Result")
 
 # Raise it with any change to what is stored or to how text is read or analysed.
-VERSION = 2
+VERSION = 3
 _BATCH = 100
 
 
@@ -64,6 +64,7 @@ class Index:
         self.folder = parent / f"v{VERSION}"
         # By vault; rises with each commit to it.
         self.generations: defaultdict[str, int] = defaultdict(int)
+        self.resets = 0  # after each, keys are used again
         self.followers: list[Follower] = []
         self._terms_folder = self.folder / "terms"
         self._database = Database(self.folder / "catalog.db")
@@ -100,6 +101,7 @@ class Index:
         with self._publishing:
             self._close_terms()
             self._open(keep=False)
+            self.resets += 1
             for vault in list(self.generations):
                 self.generations[vault] += 1
         for follower in self.followers:

@@ -8,8 +8,6 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import PurePath
 
-import pathspec
-
 from memd.host import files
 from memd.vaults.vault import LEAVES, UnreadableError, Vault
 
@@ -39,7 +37,7 @@ class Walk:
         self._vault = vault
         self._layout = vault.layout
         self._watch = watch
-        self._ignored = _compile((*patterns, *self._own_patterns()))
+        self._ignores = _compile((*patterns, *self._own_patterns()))
         # Real paths whose notes have their place: every vault, and every link's target so far.
         self._claimed = {vault.path, *(other.path for other in vaults)}
         self._links: list[str] = []
@@ -154,9 +152,6 @@ class Walk:
         temporary = path.rpartition("/")[2].startswith((".", "~$"))
         return not temporary and self._layout.holds(path) and not self._ignores(path)
 
-    def _ignores(self, path: str) -> bool:
-        return self._ignored is not None and self._ignored.match_file(path)
-
     def _own_patterns(self) -> list[str]:
         try:
             content, _ = self._vault.read(IGNORE_FILE)
@@ -169,10 +164,14 @@ class Walk:
 
 
 @lru_cache(maxsize=32)
-def _compile(patterns: tuple[str, ...]) -> pathspec.GitIgnoreSpec | None:
+def _compile(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    if not patterns:
+        return lambda _: False
+    import pathspec
+
     sound = []
     for pattern in patterns:
         with suppress(ValueError):  # git skips a malformed pattern too
             pathspec.GitIgnoreSpec.from_lines([pattern])
             sound.append(pattern)
-    return pathspec.GitIgnoreSpec.from_lines(sound) if sound else None
+    return pathspec.GitIgnoreSpec.from_lines(sound).match_file
