@@ -33,6 +33,8 @@ _HOOK_DEADLINE_S = 2.0
 _MOST_DAEMONS_TRIED = 3
 MAX_REQUEST_BYTES = 64 * 1024 * 1024
 
+_written_to: set[int] = set()  # once an answer has begun, no other may follow it
+
 
 class UnreachableError(Exception):
     """The daemon cannot be reached or started. The message has the remedy."""
@@ -117,6 +119,7 @@ def describe_call(arguments: list[str], stdin: bytes | None) -> bytes:
 
 def write_all(descriptor: int, data: bytes) -> None:
     """Write without Python's buffers, which `os._exit` would not flush."""
+    _written_to.add(descriptor)
     while data:
         data = data[os.write(descriptor, data) :]
 
@@ -143,7 +146,7 @@ def _hook(arguments: list[str]) -> int:
     def give_up(why: str) -> None:
         line = "".join(c if c.isprintable() and c not in '"\\' else " " for c in why)
         line = f"memd: memory is unavailable: {line}"
-        if arguments[1:2] == ["session-start"]:
+        if arguments[1:2] == ["session-start"] and 1 not in _written_to:
             event = "SubagentStart" if b'"SubagentStart"' in (payload or b"") else "SessionStart"
             line = f'{{"hookEventName": "{event}", "additionalContext": "{line}"}}'
             write_all(1, f'{{"hookSpecificOutput": {line}}}\n'.encode())
@@ -179,7 +182,7 @@ def _run(arguments: list[str], stdin: bytes | None, kept: dict[bytes, list[bytes
             stdin = _read_stdin()
             kind, data = _ask_daemon(arguments, stdin, kept)
     except SandboxError:
-        return _run_here(arguments, stdin)
+        kind = RUN_HERE
     return int(data) if kind == EXIT else _run_here(arguments, stdin)
 
 
@@ -207,7 +210,7 @@ def _exchange(
     connection: _socket.socket, call: bytes, kept: dict[bytes, list[bytes]]
 ) -> tuple[bytes, bytes]:
     """Send a call, print the output as it comes, and return the frame that ends it."""
-    received, is_in_body, has_printed = b"", False, False
+    received, is_in_body = b"", False
     try:
         request = b"POST /v1/cli HTTP/1.0\r\nContent-Length: %d\r\n\r\n%b" % (len(call), call)
         try:
@@ -233,12 +236,11 @@ def _exchange(
                     webbrowser.open(data.decode())
                 else:
                     return kind, data
-                has_printed |= kind == STDOUT
     except ConnectionResetError:
         pass
     finally:
         connection.close()
-    if has_printed:
+    if 1 in _written_to:
         raise UnreachableError("the daemon stopped in the middle of its answer. Try again.")
     return _UNANSWERED, b""
 

@@ -75,6 +75,10 @@ def _launch(folder: str) -> subprocess.Popen[bytes]:
             command = os.fsdecode(recorded.read()).split("\0")
     except FileNotFoundError:
         command = [sys.executable, "-P", "-m", "memd", "run"]
+    variables = dict(os.environ)
+    variables.pop("NOTIFY_SOCKET", None)  # it belongs to whichever service the caller runs in
+    if variables.get("MEMD_HOME"):
+        variables["MEMD_HOME"] = folder  # it may be relative
     # Opened anew: given the descriptor that holds the turn, the daemon would keep that for good.
     with open(f"{folder}/{memctl.START_LOG}", "wb") as log:
         try:
@@ -84,7 +88,7 @@ def _launch(folder: str) -> subprocess.Popen[bytes]:
                 stdout=log,
                 stderr=log,
                 cwd="/",
-                env={**os.environ, "MEMD_HOME": folder} if os.environ.get("MEMD_HOME") else None,
+                env=variables,
                 start_new_session=True,
             )
         except OSError as error:

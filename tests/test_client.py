@@ -68,7 +68,8 @@ def test_a_working_folder_that_is_gone(user):
     assert "working folder is gone" in done.stderr
 
 
-def test_an_answer_that_breaks_off_is_not_printed_twice(user):
+@pytest.mark.parametrize(("arguments", "status"), [(["list"], 2), (["hook", "session-start"], 0)])
+def test_nothing_is_printed_after_an_answer_that_broke_off(user, arguments, status):
     def answer_in_part(listener):
         with listener.accept()[0] as connection:
             connection.recv(1 << 16)
@@ -78,7 +79,7 @@ def test_an_answer_that_breaks_off_is_not_printed_twice(user):
         listener.bind(str(user.memd_home / "memd.sock"))
         listener.listen()
         pool.submit(answer_in_part, listener)
-        done = user.memctl("list", status=2)
+        done = user.memctl(*arguments, status=status)
     assert done.stdout == "one\n"
     assert "in the middle" in done.stderr
 

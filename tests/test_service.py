@@ -105,6 +105,16 @@ def test_activation_and_readiness(user, abstract):
     assert [path.stat().st_ino for path in sockets] == inodes
 
 
+def test_a_daemon_that_a_client_starts_does_not_report_to_the_clients_manager(user):
+    address = str(user.home / "notify")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(address)
+        user.memd("start", env={"NOTIFY_SOCKET": address})
+        user.memd("stop")
+        with pytest.raises(BlockingIOError):
+            manager.recv(100, socket.MSG_DONTWAIT)
+
+
 def test_the_plist_has_the_documented_keys(user):
     move_home(user, "R&D <home>")
     install(user, "launchctl")

@@ -19,7 +19,7 @@ _LABEL = "memd"
 # A service manager passes on none of the user's variables. git and ssh are found through PATH.
 _RECORDED = (
     *("PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"),
-    *("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE"),
+    *("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "SSL_CERT_FILE"),
 )
 _SYSTEMD_ESCAPES = str.maketrans({"%": "%%", "\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
 
@@ -87,7 +87,9 @@ def _systemd(places: Places, program: str) -> Manager:
         # A client runs this when it cannot connect: the socket is down, or its file is gone.
         start=[*systemctl, "restart", socket],
         stop=[*systemctl, "stop", service],
-        unload=[[*systemctl, "stop", socket, service], [*systemctl, "disable", *units]],
+        unload=[
+            [*systemctl, verb, socket, service] for verb in ("stop", "disable", "reset-failed")
+        ],
         forget=[[*systemctl, "daemon-reload"]],
         logs=f"`journalctl --user -u {service}`",
     )

@@ -1,6 +1,7 @@
 """The `memd` command: it starts, stops and reports on the daemon."""
 
 import gc
+import importlib
 import os
 import signal
 import sys
@@ -93,6 +94,7 @@ def run(managed: bool) -> None:
         signal.signal(number, leave)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, sockets.ENDINGS)
     gc.disable()  # imports make much to look through, and little to collect
+    _import_aiohttp()
     from memd.daemon.server import serve  # slow to import, so clients can queue meanwhile
 
     serve(places, listening, managed=managed)
@@ -128,3 +130,13 @@ def uninstall() -> None:
         click.echo("Removed the service. `memctl` starts the daemon when it is needed.")
     else:
         click.echo("No service is installed.")
+
+
+def _import_aiohttp() -> None:
+    """Left alone, it spends an eighth of the start on certificates for its unused HTTP client."""
+    chosen = os.environ.get("SSL_CERT_FILE")
+    os.environ["SSL_CERT_FILE"] = os.devnull
+    importlib.import_module("aiohttp")
+    del os.environ["SSL_CERT_FILE"]
+    if chosen is not None:
+        os.environ["SSL_CERT_FILE"] = chosen
