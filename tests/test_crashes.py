@@ -12,6 +12,7 @@ import pytest
 from memd.errors import ConflictError
 from memd.host import files
 from tests.observing import await_titles
+from tests.processes import events
 from tests.user import contents, write
 
 
@@ -27,6 +28,22 @@ def test_rounds_of_the_soak(tmp_path):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.startswith("6 rounds")
+
+
+def test_a_commit_that_was_cut_off_costs_no_rebuild(user):
+    notes = user.notes({"a.md": "# A", "b.md": "# B"})
+    user.memctl("wait")
+    user.memd("stop")
+    index = next((user.memd_home / "cache/index").iterdir())
+    before = contents(index)
+    (notes / "a.md").unlink()
+    user.memctl("wait")
+    user.memd("stop")
+    for path in ("catalog.db", "terms/meta.json"):  # the two files that a commit ends with
+        write(index / path, before[path])
+    user.memd("start")
+    await_titles(user, {"b.md": "B"})
+    assert not events(user, "indexing failed")
 
 
 def test_the_temporary_file_of_a_dead_writer_is_swept_and_that_of_a_live_one_is_not(user):

@@ -110,10 +110,11 @@ class Indexer:
         crash finds its first copy.
         """
         tracked = self.tracked(vault)
-        if not tracked.done or tracked.trouble or tracked.is_in_doubt:
-            if tracked.done:
-                self.look_at(vault)
+        target = tracked.first_scan
+        if tracked.trouble or tracked.is_in_doubt:
+            self.look_at(vault)
             target = tracked.asked
+        if tracked.done < target:
             self._await([tracked], lambda: tracked.done >= target, _WRITE_PATIENCE_S)
         if tracked.trouble:
             raise UnavailableError(

@@ -199,8 +199,9 @@ class Loop:
         if trouble != self._indexer.trouble:
             is_bug = not (is_full or is_damage(error) or isinstance(error, MemdError | OSError))
             log.error("indexing failed", cause=type(error).__name__, exc_info=is_bug and error)
-        with self._indexer.progressing():
-            self._indexer.trouble = trouble
+        if self._failures:  # the first is tried again at once, so readers had better wait
+            with self._indexer.progressing():
+                self._indexer.trouble = trouble
         for chore in chores:
             if not chore.outcome.done():
                 message = f"the index cannot be updated ({trouble}). Run `memctl doctor`."

@@ -198,6 +198,8 @@ class Index:
         """The halves commit one after the other, so they can differ. The catalog then counts."""
         self._changes = {}
         self._writer = TermWriter(self._terms_folder)
+        # A commit that was cut off leaves files under the very names that the next will need.
+        self._writer.collect_garbage()
         terms = self._writer.reader()
         listed, searchable = set(self.catalog.keys()), set(terms.every(Query.all_query()))
         if listed != searchable:
