@@ -59,7 +59,7 @@ def with_typo(query: str) -> str:
         return query
     word = chance.choice(words)
     at = chance.randrange(word.start(), word.end() - 1)
-    first, second = query[at : at + 2]
+    first, second = query[at], query[at + 1]
     other = chance.choice(string.ascii_lowercase.replace(first.lower(), ""))
     slips = {second, other + first + second, other + second, second + first} - {first + second}
     return query[:at] + chance.choice(sorted(slips)) + query[at + 2 :]
@@ -83,7 +83,7 @@ def rankers(corpus: Corpus, memd: Memd) -> dict[str, Ranker]:
 
 def foreign_questions(corpus: Corpus, corpora: list[Corpus]) -> list[Question]:
     """The questions of the other sets, less those of a set that asks the same ones."""
-    texts = defaultdict(set)
+    texts: dict[str, set[str]] = defaultdict(set)
     for each in corpora:
         texts[each.set_name].update(question.text for question in each.questions)
     own = texts[corpus.set_name]

@@ -88,10 +88,13 @@ def floor_for(entries: int) -> float:
 
 
 def is_on_topic(matcher: Matcher, candidates: list[Candidate], floor: float) -> bool:
-    """False when all that matches is a stray word or two, in entries about something else."""
+    """False when all that matches is a stray word or two, in entries about something else.
+
+    The more of the words an entry holds, the less close in meaning it need be.
+    """
     words = len(matcher.words)
-    return not matcher.unknown() or any(
-        each.cosine is None or each.cosine >= floor or each.held >= min(words - 1, words // 2 + 1)
+    return any(
+        each.cosine is None or each.held == words or each.cosine >= floor * (1 - each.held / words)
         for each in candidates
     )
 

@@ -1,6 +1,8 @@
 """Cuts a body into passages, the unit that a snippet shows."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -11,14 +13,16 @@ from memd.search.analysis import analyse
 
 LONGEST_PASSAGE = 600
 _SHORTEST_PASSAGE = 150
+_LONGEST_HEADING = 200
 _BREAKS = (("\n#", 1), ("\n\n", 2), ("\n", 1), (". ", 2), ("。", 1), (" ", 1))
 
 
 class Passages(msgspec.Struct, array_like=True):
-    """Where each passage of a body ends, and its terms with a space on either side of each."""
+    """The passages of a body."""
 
     ends: list[int]
-    terms: list[str]
+    headings: list[str]  # the one that each opens with, or else the last one above it
+    terms: list[str]  # with a space on either side of each
 
     def span(self, number: int) -> tuple[int, int]:
         return self.ends[number - 1] if number else 0, self.ends[number]
@@ -48,8 +52,10 @@ def analyse_entry(entry: Entry) -> tuple[Passages, str]:
     """An entry's passages, and all of its terms in the order in which phrases are matched."""
     heading = [entry.title, *entry.aliases, *entry.tags, *entry.projects, *entry.topics]
     ends = list(_ends(entry.body))
-    parts = [analyse(entry.body[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
-    passages = Passages(ends, [f" {words} {variants} " for words, variants in parts])
+    parts = [analyse(entry.body[start:end]) for start, end in pairwise([0, *ends])]
+    passages = Passages(
+        ends, _headings(entry.body, ends), [f" {words} {variants} " for words, variants in parts]
+    )
     whole = [analyse("\n".join(heading)), *parts, analyse(f"{entry.details}\n{entry.name}")]
     return passages, " ".join([words for words, _ in whole] + [variants for _, variants in whole])
 
@@ -59,10 +65,15 @@ def snippet(entry: Entry, passages: Passages, number: int) -> Snippet:
     start, end = passages.span(number)
     text = entry.body[start:end].strip()
     start = entry.body.find(text[:1], start)
-    first_line_end = start + len(text.partition("\n")[0])
-    above = list(markdown.headings(entry.body[:first_line_end]))
-    line = entry.line + entry.body.count("\n", 0, start)
-    return Snippet(text, above[-1].text[:200] if above else "", line)
+    return Snippet(text, passages.headings[number], entry.line + entry.body.count("\n", 0, start))
+
+
+def _headings(body: str, ends: list[int]) -> list[str]:
+    headings = list(markdown.headings(body))
+    starts = [each.start for each in headings]
+    texts = ["", *(each.text[:_LONGEST_HEADING] for each in headings)]
+    openings = (end - len(body[start:end].lstrip()) for start, end in pairwise([0, *ends]))
+    return [texts[bisect_right(starts, opening)] for opening in openings]
 
 
 def _ends(body: str) -> Iterator[int]:

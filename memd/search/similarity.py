@@ -8,6 +8,7 @@ from tantivy import Occur, Query
 
 from memd.entries.model import Entry
 from memd.search.analysis import analyse
+from memd.search.blending import floor_for
 from memd.search.english import STOP_WORDS
 from memd.search.index import Index
 from memd.search.records import Stored
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from memd.search.meaning.library import Library
 
 _COMPARED_CHARS = 8000
-_RELATED_COSINE = 0.4
+_RELATED_MARGIN = 0.15  # of cosine, above what a search would still return
 _RELATED_OVERLAP = 0.15
 _TERMS_WEIGHED = 24
 _TERMS_SOUGHT = 8
@@ -65,7 +66,8 @@ def _near_in_meaning(
     probe = library.encoder.probe(f"{stored.entry.title} {stored.entry.body}", {})
     with library.scan(probe, filters.vaults) as scan:
         likeness = scan.likeness(index.terms.scores(filters.query(), scan.nearest(4 * limit)))
-    near = [key for key, each in likeness.items() if each.cosine >= _RELATED_COSINE]
+    bar = floor_for(index.terms.size_of(filters.vaults)) + _RELATED_MARGIN
+    near = [key for key, each in likeness.items() if each.cosine >= bar]
     return sorted(near, key=lambda key: -likeness[key].cosine)
 
 

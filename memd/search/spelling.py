@@ -57,25 +57,19 @@ def _has_known_parts(index: Index, word: str) -> bool:
 
 
 def _mend(index: Index, word: str, filters: Filters) -> str | None:
-    terms = set(map(stem, _edits(word)))
-    holders = {term: count for term in terms if (count := index.terms.holders(term))}
-    near: list[str] = []
+    """The most common word that is one slip away, or else any that is two away."""
+    edits = set(_edits(word))
+    holders = {term: count for term in map(stem, edits) if (count := index.terms.holders(term))}
+    seen: list[str] = []
     for term in sorted(holders, key=lambda term: (-holders[term], term))[:_MOST_STEMS]:
-        words = _words(index, TermQuery.term_query(SCHEMA, TEXT, term, "freq"), filters)
-        if spelling := _closest(word, [each for each in words if stem(each) == term], slips=1):
+        seen += _words(index, TermQuery.term_query(SCHEMA, TEXT, term, "freq"), filters)
+        if spelling := next((each for each in seen if each in edits and stem(each) == term), None):
             return spelling
-        near += words
     if len(word) < _TWO_SLIPS_FROM:
         return None
-    near += _words(index, TermQuery.fuzzy_term_query(SCHEMA, TEXT, stem(word), 2), filters)
-    return _closest(word, [each for each in near if each[0] == word[0]], slips=2)
-
-
-def _closest(word: str, spellings: list[str], slips: int) -> str | None:
-    from rapidfuzz import distance, process
-
-    best = process.extractOne(word, spellings, scorer=distance.OSA.distance, score_cutoff=slips)
-    return best[0] if best else None
+    seen += _words(index, TermQuery.fuzzy_term_query(SCHEMA, TEXT, stem(word), 2), filters)
+    alike = (each for each in seen if each[:1] == word[0] and abs(len(each) - len(word)) <= 2)
+    return next((each for each in alike if not edits.isdisjoint(_edits(each))), None)
 
 
 def _edits(word: str) -> Iterator[str]:

@@ -31,6 +31,7 @@ class Embedder:
         """Load the model, once it is installed, and whatever vectors are stored."""
         if not self.model.installed.is_dir():
             self._ready_worker().embed([])
+        from memd.search.meaning import allocator
         from memd.search.meaning.library import Library
 
         try:
@@ -39,6 +40,7 @@ class Embedder:
             shutil.rmtree(self.model.installed, ignore_errors=True)  # to be installed afresh
             raise
         self._take(library, self._index.catalog.keys())
+        allocator.keep_small()
         self.library = library
 
     def follow(self, changes: Mapping[str, Change]) -> None:

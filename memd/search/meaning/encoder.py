@@ -20,6 +20,7 @@ _PASSAGE_TOKENS = 256
 _QUERY_TOKENS = 64
 _LONGEST_QUERY = 1000  # characters: more than those tokens can hold
 _SPAN_TOKENS = 8
+_BLOCK = 128  # spans at a time, which stay in the processor's cache as floats
 _LEAST_SHARE = 0.02
 _UNRELATED = (
     "The build fails when the cache folder is missing.",
@@ -46,9 +47,11 @@ class Probe(NamedTuple):
 
         size = len(passages[0].signs)
         packed = np.frombuffer(b"".join(each.spans for each in passages), np.uint8)
-        bits = np.unpackbits(packed.reshape(-1, size), axis=1, count=width).astype(np.float32)
+        bits = np.unpackbits(packed.reshape(-1, size), axis=1, count=width)
+        columns = np.ascontiguousarray(self.tokens.T)
+        products = [bits[at : at + _BLOCK] @ columns for at in range(0, len(bits), _BLOCK)]
         starts = np.cumsum([0, *(len(each.spans) // size for each in passages[:-1])])
-        nearest = np.maximum.reduceat(bits @ self.tokens.T, starts)
+        nearest = np.maximum.reduceat(np.concatenate(products), starts)
         # The bits stand for -1 and 1, and a vector of those is as long as the root of its width.
         details = (2 * nearest - self.tokens.sum(axis=1)) @ self.shares / width**0.5
         return self._beyond_chance(cosines), self._beyond_chance(details)

@@ -1,5 +1,7 @@
 """The texts of an entry that the model reads."""
 
+from itertools import pairwise
+
 from memd.entries.model import digest
 from memd.search.records import Stored
 
@@ -12,6 +14,6 @@ def texts_of(stored: Stored) -> list[tuple[str, str]]:
     # A title that is only the file's name is left out, so that a rename embeds nothing.
     untitled = entry.title == entry.name
     title = "" if untitled and entry.body.strip() else entry.title
-    passages = (entry.body[start:end] for start, end in zip([0, *ends], ends, strict=False))
+    passages = (entry.body[start:end] for start, end in pairwise([0, *ends]))
     texts = (f"{title} {passage.strip()}".strip() for passage in passages)
     return [(digest(text), text) for text in texts]
