@@ -25,7 +25,7 @@ from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Listing, Summary, Written
 from memd.search.records import CITING, Stored
 
-_BATCH = 2000  # entries in memory at a time
+_BATCH = 250  # entries in memory at a time
 
 
 class StaleRequest(Selection, kw_only=True):
@@ -42,7 +42,9 @@ def list_stale(memory: Memory, request: StaleRequest) -> Listing:
     relations = scope.relations
     hidden = relations.shadowed if request.all_versions else relations.retired()
     filters = scope.filters(request, without=hidden)
-    filters = dataclasses.replace(filters, marks=[*filters.marks, [CITING]])
+    # A global entry is checked only against the project at hand.
+    vaults = [vault.key for vault in scope.vaults if vault.project or scope.project]
+    filters = dataclasses.replace(filters, vaults=vaults, marks=[*filters.marks, [CITING]])
     keys = memory.index.consistently(lambda: memory.index.terms.every(filters.query()))
     found, troubles = [], set()
     for start in range(0, len(keys), _BATCH):
