@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
-import pathspec
 
 from memd.errors import InvalidError
 from memd.host import files
@@ -67,5 +66,8 @@ def _parse(text: str) -> Settings:
         choices = difflib.get_close_matches(key, known, 1) or known
         raise ValueError(f"unknown setting `{key}` (expected {' or '.join(choices)})")
     settings = msgspec.convert(values, Settings)
-    pathspec.GitIgnoreSpec.from_lines(settings.ignore)  # raises on a malformed pattern
+    if settings.ignore:
+        import pathspec
+
+        pathspec.GitIgnoreSpec.from_lines(settings.ignore)  # raises on a malformed pattern
     return settings

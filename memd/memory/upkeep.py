@@ -29,7 +29,7 @@ def start_upkeep(memory: Memory) -> None:
     indexer = memory.indexer
     for vault in memory.registry.vaults:
         indexer.tracked(vault)
-    memory.closing.callback(context_file.flush)
+    memory.after_indexing.callback(context_file.flush)
     memory.meaning.start()
     memory.closing.callback(memory.meaning.close)
     memory.sync.start()

@@ -31,7 +31,7 @@ class Embedder:
         """Load the model, once it is installed, and whatever vectors are stored."""
         if not self.model.installed.is_dir():
             self._ready_worker().embed([])
-        from memd.search.meaning import allocator
+        from memd.host import allocator
         from memd.search.meaning.library import Library
 
         try:

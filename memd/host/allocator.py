@@ -1,4 +1,4 @@
-"""Keeps glibc's allocator from hoarding what the model's large, short-lived buffers leave."""
+"""Keeps glibc's allocator from hoarding what large, short-lived buffers leave behind."""
 
 import ctypes
 import platform
