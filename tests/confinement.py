@@ -21,7 +21,7 @@ def daemon_under(user, *wrapper, env=None):
         eventually(lambda: process.poll() is not None or _answers(user))
         assert process.poll() is None, process.stderr.read()
         yield process
-        assert process.poll() is None, process.stderr.read()
+        assert not process.poll(), process.stderr.read()
 
 
 def unprivileged():

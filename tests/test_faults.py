@@ -66,12 +66,13 @@ def test_a_full_disk_under_the_index_leaves_the_last_good_one_searchable(user, n
 
 def test_a_start_on_a_full_disk_keeps_the_index(user, namespace):
     disk = namespace.mount(user.memd_home / "cache", "16m")
-    with daemon_under(user, *namespace.enter):
+    with daemon_under(user, *namespace.enter) as daemon:
         indexed(user, {"a.md": "# Apple"})
-    ballast = fill(disk)
+        daemon.terminate()
+        daemon.wait()
+    fill(disk)
     with daemon_under(user, *namespace.enter):
         assert search(user, "apple")["total"] == 1
-    ballast.unlink()
 
 
 @pytest.mark.parametrize("layout", ["markdown", "journal"])

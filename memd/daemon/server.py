@@ -18,6 +18,7 @@ from memd.api.handling import make_app
 from memd.daemon import logs, systemd
 from memd.daemon.pipe import command_handler
 from memd.daemon.sockets import BACKLOG, ENDINGS, Sockets
+from memd.host import allocator
 from memd.host.places import Places
 from memd.memory.core import Memory
 from memd.memory.upkeep import start_upkeep
@@ -33,6 +34,7 @@ _CHECK_EVERY_S = 3.0
 
 def serve(places: Places, sockets: Sockets, *, managed: bool) -> None:
     """Serve until SIGTERM or SIGINT, until a newer client calls, or until none can call."""
+    allocator.keep_small()  # before any thread: glibc settles its number of arenas early
     logs.configure(places.log)
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     executor = ThreadPoolExecutor(_THREADS, "request")

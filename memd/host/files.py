@@ -122,6 +122,12 @@ def remove_if_abandoned(temporary: str | Path) -> None:
             os.unlink(temporary)
 
 
+def sweep(folder: Path) -> None:
+    """Remove the abandoned temporary files of one folder."""
+    for temporary in folder.glob(f"{TEMPORARY_PREFIX}*"):
+        remove_if_abandoned(temporary)
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Keep other memd threads and processes from changing files in `folder`. Not re-entrant."""

@@ -186,7 +186,7 @@ class Loop:
     def _recover(self, error: BaseException, chores: list[Chore]) -> None:
         """Go back to the last commit, which readers keep meanwhile, and scan everything again."""
         self._backlog.clear()
-        self._needs_roll_back = True
+        self._needs_roll_back, self._vaults = True, None
         self._indexer.start_over(from_nothing=False)
         self._rescans = {tracked: tracked.asked for tracked in self._indexer.all_tracked()}
         is_full = False

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 from memd.evidence import Evidence
+from memd.host import files
 from memd.host.deferred import Deferred
 from memd.host.places import Places
 from memd.host.settings import SettingsFile
@@ -45,6 +46,9 @@ class Memory:
         self.after_indexing.callback(self.snapshots.flush)
         self.closing.callback(self.evidence.close)
         self.closing.callback(self.sync.close)
+        if in_daemon:  # a vault is swept by its scans
+            files.sweep(places.data)
+            files.sweep(places.data / "trash")
 
     def __enter__(self) -> Self:
         return self

@@ -190,10 +190,6 @@ class Catalog:
         else:
             self._writer.execute("REPLACE INTO roots VALUES (?, ?)", (vault, device))
 
-    def scrub(self) -> None:
-        """Empty the log, the one place where removed text lingers."""
-        self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
     @property
     def _writer(self) -> sqlite3.Connection:
         return self._database.writer

@@ -39,11 +39,19 @@ class Database:
             self.damaged = False
 
     def close(self) -> None:
+        """Leave the log empty but in place: to open the file again then takes no free space."""
         idle, self._readers = self._readers, []
+        with suppress(sqlite3.Error):
+            self.writer.rollback()
+            self.empty_log()
+        self.writer.close()  # first, since SQLite deletes the log if a writer is the last to go
         with suppress(IndexError):  # one at a time, as a reader may be taking one
             while True:
                 idle.pop().close()
-        self.writer.close()
+
+    def empty_log(self) -> None:
+        """The log is the one place where removed text lingers."""
+        self.writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def rows(self, query: str, *arguments: object) -> list[Any]:
         """The result of a query, as of the last commit."""
@@ -64,7 +72,7 @@ class Database:
             reader = pool.pop()
         except IndexError:
             with self._opening:
-                address = f"{self.path.as_uri()}?mode=rw"  # never creates the file
+                address = f"{self.path.as_uri()}?mode=ro"
                 reader = sqlite3.connect(address, uri=True, check_same_thread=False)
                 reader.execute("PRAGMA cache_size=-1000")
         try:

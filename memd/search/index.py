@@ -183,7 +183,7 @@ class Index:
         self._add_terms(self.catalog.keys())
         self.terms = self._writer.commit()
         self._writer.collect_garbage()
-        self.catalog.scrub()
+        self._database.empty_log()
         for follower in self.followers:
             follower.scrub()
 
