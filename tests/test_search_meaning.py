@@ -93,11 +93,14 @@ def test_a_filter_reaches_past_many_nearer_notes_and_pages_agree(user, notes):
     assert len(set(whole)) >= 70
 
 
-def test_an_exact_message_beats_a_note_that_is_closer_in_meaning(user, notes):
+def test_an_exact_message_or_name_beats_a_note_that_is_closer_in_meaning(user, notes):
     chores = "Water the plants, buy stamps, call the dentist. " * 10
     write(notes / "diary.md", f"{chores} too many connections for worker {chores}")
     embed(user)
     assert user.found("too many connections for worker")[:2] == ["diary.md", "pool.md"]
+    write(notes / "errands.md", f"{chores} PG_4412 {chores}")
+    embed(user)
+    assert user.found("database error PG_4412")[0] == "errands.md"
 
 
 def test_the_snippet_is_the_passage_that_matched_in_meaning(user, notes):

@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from memd.search.analysis import analyse
-from memd.search.matching import EXACT, Matcher
+from memd.search.matching import EXACT, Matcher, phrase
 from memd.search.query import Query
 from memd.search.terms import Filters
+from memd.search.verbatim import is_code
 
 if TYPE_CHECKING:
     from memd.search.meaning.library import Library, Likeness, Scan
@@ -18,7 +19,11 @@ KEYWORD_WEIGHT = 0.15
 _COVERAGE_WEIGHT = 0.07
 _MEANING_WEIGHT = 0.65
 _PERIOD_WEIGHT = 0.13
+_NAME_WEIGHT = 0.2
 _NEAREST = 20
+_SHORTEST_NAME = 5
+_MOST_NAMES = 3
+_MOST_NAMED = 2
 _WORD = re.compile(r"[^\W_]+")
 _POINT = 256  # for each word held; its rarity, at most 1, is added to that
 
@@ -28,8 +33,10 @@ class Candidate:
     """All that speaks for one entry."""
 
     key: int
+    by_keyword: bool  # whether a keyword search finds it too
     bm25: float
     exact: bool
+    named: bool
     held: int  # how many of the query's words
     rarity: float  # theirs together, each from 0 to 1
     score: float = 0
@@ -57,19 +64,21 @@ def weigh(
     reader = matcher.reader
     bm25 = {**leaders, **reader.scores(matcher.query, points.keys() - leaders.keys())}
     dated = reader.scores(matcher.period, points) if matcher.period else {}
+    named = _named(matcher, query, points)
     top = top_of(bm25.values())
     meaning = _meaning(likeness, sorted(bm25, key=lambda key: -bm25[key]))
 
     candidates = []
     for key, tally in points.items():
         (exact, keyword), (held, rarity) = divmod(bm25.get(key, 0), EXACT), divmod(tally, _POINT)
-        each = Candidate(key, keyword, bool(exact), int(held), rarity)
+        each = Candidate(key, key in bm25, keyword, bool(exact), key in named, int(held), rarity)
         each.score = (
             each.exact
             + KEYWORD_WEIGHT * keyword / top
             + _COVERAGE_WEIGHT * held / max(len(matcher.words), 1)
             + _MEANING_WEIGHT * max(meaning.get(key, 0), 0)
             + _PERIOD_WEIGHT * (key in dated)
+            + _NAME_WEIGHT * each.named
         )
         if key in likeness:
             _, each.passage, each.cosine = likeness[key]
@@ -88,13 +97,11 @@ def floor_for(entries: int) -> float:
 
 
 def is_on_topic(matcher: Matcher, candidates: list[Candidate], floor: float) -> bool:
-    """False when all that matches is a stray word or two, in entries about something else.
-
-    The more of the words an entry holds, the less close in meaning it need be.
-    """
+    """False when all that matches is a stray word or two, in entries about something else."""
     words = len(matcher.words)
+    enough = max(min(words - 1, words // 2 + 1), 1)  # all but one, or most
     return any(
-        each.cosine is None or each.held == words or each.cosine >= floor * (1 - each.held / words)
+        each.cosine is None or each.cosine >= floor or each.held >= enough or each.named
         for each in candidates
     )
 
@@ -104,6 +111,14 @@ def _weights(matcher: Matcher, text: str) -> dict[str, float]:
     terms = {word: analyse(word)[0] for word in _WORD.findall(text)}
     telling = set(matcher.words)
     return {word: matcher.rarity(term) ** 0.5 for word, term in terms.items() if term in telling}
+
+
+def _named(matcher: Matcher, query: Query, keys: Collection[int]) -> set[int]:
+    """The entries that are all but alone in holding an identifier from within the query."""
+    words = (each.text for each in query.loose if len(each.text) >= _SHORTEST_NAME)
+    names = [analyse(word)[0].split() for word in words if is_code(word)][:_MOST_NAMES]
+    holders = (matcher.reader.scores(phrase(name), keys) for name in names)
+    return {key for each in holders if len(each) <= _MOST_NAMED for key in each}
 
 
 def _points(matcher: Matcher, filters: Filters, keys: Iterable[int]) -> dict[int, float]:

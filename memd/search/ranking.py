@@ -84,7 +84,7 @@ def _blend(
     best: list[tuple[int, float]],
     total: int,
 ) -> tuple[list[Match], int]:
-    kept = [each for each in candidates if each.bm25 or (each.cosine or 0) >= floor]
+    kept = [each for each in candidates if each.by_keyword or (each.cosine or 0) >= floor]
     # An entry that holds the very words shows them, not the passage that is nearest in meaning.
     matches = [Match(each.key, each.score, None if each.exact else each.passage) for each in kept]
     weighed = {each.key for each in candidates}
@@ -95,4 +95,4 @@ def _blend(
         if key not in weighed
     ]
     matches.sort(key=lambda match: -match.score)
-    return matches, total + sum(not each.bm25 for each in kept)
+    return matches, total + sum(not each.by_keyword for each in kept)
