@@ -2,7 +2,7 @@
 
 Both are timed inside Chromium, up to the end of the frame that shows the rows.
 
-Usage: python benchmarks/viewer.py CORPUS [--meaning]
+Usage: python -m benchmarks.viewer CORPUS [--meaning]
 """
 
 import argparse
@@ -10,11 +10,19 @@ import shutil
 import time
 from pathlib import Path
 
-from harness import Timing, copy_notes, cpu_seconds, drawn_queries, resident_mb, scratch_memd
 from playwright.sync_api import Browser, Page, sync_playwright
 
-LOADS = 15
-QUERIES = 25
+from benchmarks.harness import (
+    Timing,
+    copy_notes,
+    cpu_seconds,
+    drawn_queries,
+    resident_mb,
+    scratch_memd,
+)
+
+LOADS = 10
+QUERIES = 15
 IDLE_S = 15
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
@@ -84,7 +92,7 @@ def main() -> None:
     with scratch_memd(meaning=arguments.meaning) as memd, sync_playwright() as playwright:
         notes = copy_notes(arguments.corpus, memd.folder / "notes")
         memd.memctl("vault", "add", "notes", "--global")
-        memd.memctl("wait", *(["--embeddings", "--timeout", "86400"] if arguments.meaning else []))
+        memd.memctl("wait", *(["--embeddings"] if arguments.meaning else []))
         before = resident_mb(memd.pid())
         address = memd.memctl("serve", "--port", "0").strip()
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
@@ -101,7 +109,8 @@ def main() -> None:
     print(f"{len(notes):,} notes, Chromium {browser.version}; milliseconds")
     rows = {"first page, empty cache": cold, "first page, again": warm, "keystroke": typing}
     for name, each in rows.items():
-        print(f"{name:24} p50 {each.p50:5.0f}  p95 {each.percentile(95):5.0f}  n {len(each.times)}")
+        best, p50, p95 = (each.percentile(percent) for percent in (0, 50, 95))
+        print(f"{name:24} best {best:4.0f}  p50 {p50:4.0f}  p95 {p95:4.0f}  of {len(each.times)}")
     print(f"{typing.results} of {QUERIES} queries found something")
     print(f"daemon: {before:.0f} MB before, {after:.0f} MB after; {idle:.1%} CPU with a tab open")
 

@@ -1,6 +1,7 @@
 """Search or list as a person types: sorted, with excerpts, and with a count for each filter."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Literal
 
@@ -31,7 +32,7 @@ class ExploreRequest(Selection, kw_only=True):
 
     q: str = ""
     sort: Sort = "relevance"
-    limit: Limit = 30
+    limit: Limit = 20
     offset: Offset = 0
 
 
@@ -173,7 +174,7 @@ def _row(scope: Scope, stored: Stored, terms: frozenset[str]) -> Row:
 
 
 def _counts(
-    whole: Scope, scope: Scope, request: ExploreRequest, matching: Query, hidden: set[int]
+    whole: Scope, scope: Scope, request: ExploreRequest, matching: Query, hidden: Collection[int]
 ) -> dict[str, list[tuple[str, int]]]:
     """A vault, type or age is counted as if none were chosen. Tags add to one another."""
 

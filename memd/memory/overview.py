@@ -1,6 +1,7 @@
 """How a project's memory stands: its activity, what needs tending, and what an agent is told."""
 
 import os
+from collections.abc import Collection
 from datetime import date, timedelta
 
 import msgspec
@@ -95,5 +96,5 @@ def _activity(scope: Scope) -> list[Week]:
     return weeks
 
 
-def _count(scope: Scope, selection: Selection, without: set[int]) -> int:
+def _count(scope: Scope, selection: Selection, without: Collection[int]) -> int:
     return scope.memory.index.terms.newest(scope.filters(selection, without).query(), 0)[1]

@@ -81,7 +81,7 @@ def test_sorting_and_scrolling_reach_every_entry(user, page):
     page.select_option("#sort", "updated-asc")
     expect(page.locator("#total")).to_have_text("71 entries")
     expect(titles(page).nth(1)).to_have_text("Fern 07")
-    for shown in (30, 60):
+    for shown in (20, 40, 60):
         expect(titles(page)).to_have_count(shown)
         page.locator("#rows").evaluate("rows => rows.scrollTo(0, rows.scrollHeight)")
     expect(titles(page)).to_have_count(71)
@@ -202,3 +202,6 @@ def test_a_phone_shows_one_pane_at_a_time_and_nothing_overflows(user, shop, page
         assert page.locator(pane).evaluate("pane => pane.scrollWidth") == 360
     page.get_by_role("main").get_by_role("link", name="Entries").click()
     expect(page.locator("#rows")).to_be_visible()
+    button(page, "Projects and filters").click()
+    page.get_by_role("link", name="Trash").click()
+    expect(page.locator("#side")).to_be_hidden()

@@ -66,7 +66,8 @@ def test_a_port_in_use_gets_a_clear_message_and_leaves_the_viewer_running(user):
     assert ask(address, "/api/workspace").status == 200
 
 
-def test_the_port_and_the_token_end_with_the_viewer(user):
+def test_the_viewer_runs_only_when_asked_and_its_token_ends_with_it(user):
+    assert user.json("serve", "--stop") == {"stopped": False}
     address = serve(user)
     for stop in (lambda: user.memctl("serve", "--stop"), lambda: user.memd("restart")):
         stop()

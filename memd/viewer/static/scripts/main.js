@@ -56,6 +56,11 @@ function search() {
   go({ ...page, q: $("query").value }, { replace: Boolean(q) });
 }
 
+function closeDrawer({ target }) {
+  const isDone = target === $("app") || target.closest("#places a, #new");
+  if (isDone) $("app").classList.remove("filtering");
+}
+
 takeToken();
 applyTheme();
 for (const each of document.querySelectorAll("[data-icon]")) each.prepend(icon(each.dataset.icon));
@@ -64,10 +69,7 @@ leadTo($("new"), { ...NO_PAGE, view: "new" });
 $("query").oninput = search;
 $("scheme").onclick = toggleScheme;
 $("menu").onclick = () => $("app").classList.toggle("filtering");
-addEventListener("click", ({ target }) => {
-  if (target === $("app") || target.closest("#places a, #new"))
-    $("app").classList.remove("filtering");
-});
+addEventListener("click", closeDrawer, { capture: true }); // before the link is drawn anew
 addEventListener("hashchange", takeToken);
 addEventListener("placechange", () => showAll().catch(fail));
 

@@ -4,11 +4,17 @@ import { queryOf } from "./api.js";
 
 const SINGLE = ["project", "q", "vault", "since", "until", "versions", "sort", "view", "in", "id"];
 const LISTS = ["type", "tag"];
+const WRITE_DELAY_MS = 300;
 
 export const NO_FILTERS = { vault: "", type: [], tag: [], since: "", until: "", versions: "" };
 export const NO_PAGE = { view: "", in: "", id: "" };
 
-export function place() {
+let current = placeInUrl();
+let writing;
+
+export const place = () => current;
+
+function placeInUrl() {
   const given = new URLSearchParams(location.search);
   return Object.fromEntries([
     ...SINGLE.map((key) => [key, given.get(key) ?? ""]),
@@ -25,10 +31,27 @@ function address(changes) {
 export const entryPage = (entry) => ({ view: "", in: entry.vault, id: entry.id });
 
 export function go(changes, { replace = false, hash = "" } = {}) {
-  const url = address(changes) + hash;
-  const isSame = url === location.pathname + location.search + location.hash;
-  history[replace || isSame ? "replaceState" : "pushState"](null, "", url);
+  const [from, to] = [address({}), address(changes) + hash];
+  current = { ...current, ...changes };
+  if (replace || to === from) {
+    writeSoon(to);
+  } else {
+    if (writing) history.replaceState(null, "", from);
+    writeSoon(null);
+    history.pushState(null, "", to);
+  }
   dispatchEvent(new Event("placechange"));
+}
+
+/** Browsers refuse a page that rewrites its URL as fast as a held key repeats. */
+function writeSoon(url) {
+  clearTimeout(writing);
+  writing =
+    url &&
+    setTimeout(() => {
+      writing = null;
+      history.replaceState(null, "", url);
+    }, WRITE_DELAY_MS);
 }
 
 /** Make an `<a>` change some of the place, and keep the rest as it is when it is followed. */
@@ -44,4 +67,8 @@ export function leadTo(anchor, changes, hash = "") {
   return anchor;
 }
 
-addEventListener("popstate", () => dispatchEvent(new Event("placechange")));
+addEventListener("popstate", () => {
+  writeSoon(null);
+  current = placeInUrl();
+  dispatchEvent(new Event("placechange"));
+});

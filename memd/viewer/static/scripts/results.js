@@ -7,7 +7,7 @@ import { NO_FILTERS, NO_PAGE, entryPage, go, leadTo, place } from "./place.js";
 import { appliedFilters, showFilters } from "./sidebar.js";
 import { scope, workspace } from "./workspace.js";
 
-const PAGE = 30;
+const PAGE = 20;
 const MOST_PER_REQUEST = 1000;
 const MOST_TAGS = 3;
 
