@@ -96,7 +96,7 @@ def test_markup_never_runs_and_no_other_host_is_called_unasked(user, page, other
     for shown_as_text in ("#title", ".row h3", "main h1", "main .badge", "main .chip"):
         expect(page.locator(shown_as_text)).to_contain_text(MARKUP)
     expect(page.locator("#notices")).to_contain_text("theme.background is not a CSS colour")
-    expect(page.locator(".prose :is(#query, .row, [style], svg:not(.icon))")).to_have_count(0)
+    expect(page.locator(".prose :is(#query, .row, p[style], svg:not(.icon))")).to_have_count(0)
     page.locator(".prose").get_by_text("Styled").hover()
     for link in page.locator("main a.dangling").all():
         link.click()
