@@ -2,7 +2,7 @@
 
 Both are timed inside Chromium, up to the end of the frame that shows the rows.
 
-Usage: python -m benchmarks.viewer CORPUS [--meaning]
+Usage: python -m benchmarks.viewer CORPUS [--vectors FOLDER]
 """
 
 import argparse
@@ -87,12 +87,16 @@ def main() -> None:
     """Print the figures."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--meaning", action="store_true", help="embed the notes first (slow)")
+    parser.add_argument("--vectors", type=Path, help="search by meaning, keeping vectors here")
     arguments = parser.parse_args()
-    with scratch_memd(meaning=arguments.meaning) as memd, sync_playwright() as playwright:
+    with scratch_memd(meaning=bool(arguments.vectors)) as memd, sync_playwright() as playwright:
+        if arguments.vectors:
+            arguments.vectors.mkdir(parents=True, exist_ok=True)
+            (memd.state / "cache").mkdir()
+            (memd.state / "cache/meaning").symlink_to(arguments.vectors.resolve())
         notes = copy_notes(arguments.corpus, memd.folder / "notes")
         memd.memctl("vault", "add", "notes", "--global")
-        memd.memctl("wait", *(["--embeddings"] if arguments.meaning else []))
+        memd.memctl("wait", *(["--embeddings"] if arguments.vectors else []))
         before = resident_mb(memd.pid())
         address = memd.memctl("serve", "--port", "0").strip()
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
