@@ -103,10 +103,12 @@ def _compare_latency(rig: Rig, chance: random.Random) -> None:
     files = [file for file in rig.copies if file.exists()]
     checkout = PROCESSES.Process(target=rewrite_all, args=(files,))
     checkout.start()
-    busy, state, started = [], "", time.monotonic()
-    while checkout.is_alive() or state == "indexing" or not busy:
+    busy, is_over, started = [], False, time.monotonic()
+    while not is_over:
+        is_written = not checkout.is_alive()
         milliseconds, state = _search(rig, chance)
         busy.append(milliseconds)
+        is_over = is_written and state != "indexing"
     print(f"{len(files):,} files indexed again in {time.monotonic() - started:.1f} s")
     before, meanwhile = Timing(idle, len(idle)), Timing(busy, len(busy))
     for name, each in (("idle", before), ("meanwhile", meanwhile)):

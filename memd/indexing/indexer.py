@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from memd.errors import UnavailableError
-from memd.indexing.tracked import Request, Tracked
+from memd.indexing.tracked import FILES_AT_ONCE, Request, Tracked
 from memd.search.index import Index
 from memd.vaults.vault import Vault
 
@@ -75,33 +75,39 @@ class Indexer:
     def settle(self, vaults: Iterable[Vault], timeout: float, *, fully: bool = False) -> bool:
         """Wait until the changes known so far are searchable. Returns whether they are.
 
-        A large re-index is waited for only `fully`. memd's own writes go ahead of it, and are
-        waited for beyond `timeout`. A vault that is still behind then counts as being indexed.
+        A large re-index is waited for only `fully`, as far as the last scan that was asked for.
+        memd's own writes go ahead of it, and are waited for beyond `timeout`. A vault that is
+        still behind then counts as being indexed.
         """
         targets = {}
         for tracked in map(self.tracked, vaults):
             if tracked.is_in_doubt or self.index.damaged:
                 self.look_at(tracked.vault)
-            hurried = tracked.backlog and tracked.scanned and not fully
-            targets[tracked] = tracked.written if hurried else tracked.asked
+            targets[tracked] = tracked.asked, tracked.written
+
+        def has_writes() -> bool:
+            return all(tracked.done >= written for tracked, (_, written) in targets.items())
+
+        def has_changes(tracked: Tracked, asked: int) -> bool:
+            if fully:  # not `whole >= asked`, which a file that keeps growing would outrun
+                return tracked.done >= asked and tracked.whole >= tracked.last_scan
+            return tracked.done >= asked or bool(tracked.backlog)
 
         def settled() -> bool:
-            return all(
-                tracked.scanned and (tracked.whole if fully else tracked.done) >= target
-                for tracked, target in targets.items()
+            return has_writes() and all(
+                tracked.scanned and has_changes(tracked, asked)
+                for tracked, (asked, _) in targets.items()
             )
 
-        if settled():
+        if settled() or self._await(targets, settled, timeout):
             return True
-        writes = {tracked: tracked.written for tracked in targets}
-        if self._await(targets, settled, timeout):
-            return True
-        self._await(writes, lambda: all(t.done >= n for t, n in writes.items()), _WRITE_PATIENCE_S)
+        self._await(targets, has_writes, _WRITE_PATIENCE_S)
         with self._lock:
-            for tracked, target in targets.items():
-                if tracked.done < target and not (fully or self.trouble):
+            is_settled = settled()
+            for tracked, (asked, _) in targets.items():
+                if tracked.done < asked and not (fully or self.trouble):
                     tracked.backlog = tracked.backlog or 1
-            return settled()
+        return is_settled
 
     def require_available(self, vault: Vault) -> None:
         """Refuse a write to an unavailable vault: it might land in a bare mount point.
@@ -196,6 +202,11 @@ class Indexer:
         if path not in request.written:
             request.noticed.add(path)
             request.number = tracked.asked = tracked.asked + 1
+            if not path:
+                tracked.last_scan = tracked.asked
+            if len(request.noticed) > FILES_AT_ONCE and not tracked.backlog:
+                tracked.backlog, due = len(request.noticed), 0  # readers need not wait to hear so
+                self._progressed.notify_all()
             if due < request.noticed_due:
                 request.noticed_due = due
                 self._asked.notify()

@@ -7,16 +7,14 @@ from dataclasses import dataclass
 from memd.entries.model import Problem
 from memd.host import files
 from memd.indexing.backlog import Backlog, Unread
-from memd.indexing.tracked import Request
+from memd.indexing.tracked import FILES_AT_ONCE, Request
 from memd.search.index import Index
 from memd.search.records import Reading
 from memd.vaults.vault import Vault
 from memd.vaults.walk import Walk
 
-# More than this would keep readers waiting for longer than the workers take to start.
-_FILES_AT_ONCE = 150
 _FIRST_FILES_AT_ONCE = 600  # readers wait for a first scan either way
-_BYTES_AT_ONCE = 1024 * 1024
+_BYTES_AT_ONCE = 1024 * 1024  # more take longer to read than the workers do to start
 
 
 @dataclass
@@ -88,7 +86,7 @@ class Reconciler:
             for _, size, path in sorted(changed)
         ]
         small = sum(file.size for file in due if file.size <= _BYTES_AT_ONCE)
-        most = _FILES_AT_ONCE if request.tracked.scanned else _FIRST_FILES_AT_ONCE
+        most = FILES_AT_ONCE if request.tracked.scanned else _FIRST_FILES_AT_ONCE
         are_few = len(due) <= most and small <= 2 * _BYTES_AT_ONCE
         for file in due:
             if file.path in request.written or (are_few and file.size <= _BYTES_AT_ONCE):

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from memd.entries.model import Problem
 from memd.vaults.vault import Vault
 
+FILES_AT_ONCE = 150  # more are a re-index, which goes on in the background
+
 
 @dataclass(eq=False)
 class Tracked:
@@ -24,7 +26,8 @@ class Tracked:
     # Requests are numbered, so that a reader can wait for those made before it came.
     asked: int = 0
     written: int = 0  # the last request for a file that memd wrote
-    first_scan: int = 1
+    first_scan: int = 1  # the first and the last request for all of the vault
+    last_scan: int = 1
     done: int = 0  # up to here they are searchable, or in the backlog
     whole: int = 0  # up to here they are searchable
 
