@@ -24,6 +24,7 @@ from benchmarks.harness import (
 LOADS = 10
 QUERIES = 15
 IDLE_S = 15
+PROFILE_START_MS = 1000  # a new profile keeps Chromium busy, which a user's new tab does not
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 # `shown` resolves to the milliseconds from the navigation, or the last key, to the drawn list.
@@ -47,6 +48,7 @@ def new_tab(browser: Browser) -> Page:
     """A tab in a profile whose cache is empty."""
     page = browser.new_page(viewport={"width": 1440, "height": 900})
     page.add_init_script(PROBE)
+    page.wait_for_timeout(PROFILE_START_MS)
     return page
 
 
