@@ -1,6 +1,6 @@
 """How well a running daemon ranks, mends typos, and tells when a prompt deserves a memory.
 
-python -m benchmarks.relevance DATA [--code] [--vectors FOLDER]
+python -m benchmarks.relevance DATA [--code] [--no-prompts] [--vectors FOLDER]
 """
 
 import argparse
@@ -138,13 +138,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds SET/CORPUS/ folders in the BEIR layout")
     parser.add_argument("--code", action="store_true", help="also search Python's own library")
+    parser.add_argument("--no-prompts", action="store_true", help="leave out the prompt hook")
     parser.add_argument("--vectors", type=Path, help="keeps the vectors for the next run")
     options = parser.parse_args()
     if not (corpora := list(sets.read_corpora(options.data))):
         parser.error(f"{options.data} holds no SET/CORPUS/qrels.tsv")
     with tempfile.TemporaryDirectory() as scratch:
         vectors = options.vectors or Path(scratch)
-        measure(corpora, vectors, with_prompts=True)
+        measure(corpora, vectors, with_prompts=not options.no_prompts)
         if options.code:
             measure([sets.code_corpus()], vectors, with_prompts=False)
 
