@@ -97,7 +97,8 @@ class Qmd(Home):
         return "Indexed" in self.run(*self.program, "collection", "add", notes, "--name", "notes")
 
     def shell_search(self, query: str) -> bool:
-        return bool(json.loads(self.run(*self.program, "search", query, "-n", "10", "--json")))
+        words = " ".join(content_words(query))
+        return bool(json.loads(self.run(*self.program, "search", words, "-n", "10", "--json")))
 
     @staticmethod
     def search(server: McpClient, query: str) -> bool:

@@ -56,7 +56,7 @@ class Race:
             if listed.exists()
             else drawn_queries(self.notes, 200, 1)
         )
-        self.few_queries = self.queries[:: len(self.queries) // 10]
+        self.few_queries = self.queries[:: len(self.queries) // 20]
         self.qmd = self.journal = self.basic = None
         if peer_folder:
             homes, step = memd.folder / ".peers", max(len(self.notes) // _BASIC_MEMORY_NOTES, 1)
@@ -93,7 +93,7 @@ class Race:
             ripgrep=lambda query: peers.ripgrep(memd, query, self.folder),
         )
         if self.qmd and self.basic:
-            shell[1]["qmd"] = timed(self.qmd.shell_search, self.few_queries * 2)
+            shell[1]["qmd"] = timed(self.qmd.shell_search, self.few_queries)
             shell[1][_BASIC_MEMORY] = timed(self.basic.shell_search, self.queries[:4])
         yield Row("Shell search, keyword", *shell)
         search = partial(memd.search, mode="keyword", cwd=memd.cwd)

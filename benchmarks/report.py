@@ -64,8 +64,8 @@ def draw(rows: list[Row], path: Path) -> None:
         parts += [
             f'<text x="{left - 40}" y="{y + 14}" text-anchor="end">{escape(job)}</text>',
             (
-                f'<rect x="{left + min(width, 0):.0f}" y="{y}" width="{abs(width):.0f}" height="18" '
-                f'fill="{"#2b7bb9" if ratio >= 2 else "#c7781a"}"/>'
+                f'<rect x="{left + min(width, 0):.0f}" y="{y}" width="{abs(width):.0f}" '
+                f'height="18" fill="{"#2b7bb9" if ratio >= 2 else "#c7781a"}"/>'
             ),
             (
                 f'<text x="{left + max(width, 0) + 6:.0f}" y="{y + 14}">{_number(ratio)}x '

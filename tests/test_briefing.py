@@ -2,7 +2,7 @@
 
 import re
 
-from tests.user import write
+from tests.support.user import write
 
 
 def test_sections_come_in_order_of_worth(user):

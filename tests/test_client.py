@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import memctl
-from tests.processes import launched, mcp_initialize, move_home
-from tests.user import BIN
+from tests.support.processes import launched, mcp_initialize, move_home
+from tests.support.user import BIN
 
 SCRIPT = Path(__file__).parents[1] / "client/memctl.sh"
 needs_curl = pytest.mark.skipif(not shutil.which("curl"), reason="this needs curl")

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import suppress
 
 from memd.cli.main import ROOT
-from tests.user import write
+from tests.support.user import write
 
 NOTE = "---\ntitle: Staging\ntype: decision\nupdated: 2020-03-02\n---\n\nIt listens on 8443.\n"
 

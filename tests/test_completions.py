@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from tests.user import eventually, write
+from tests.support.user import eventually, write
 
 # How each shell starts, and loads the script.
 SHELLS = {

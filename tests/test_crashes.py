@@ -11,9 +11,9 @@ import pytest
 
 from memd.errors import ConflictError
 from memd.host import files
-from tests.observing import await_titles
-from tests.processes import events
-from tests.user import contents, write
+from tests.support.observing import await_titles
+from tests.support.processes import events
+from tests.support.user import contents, write
 
 
 def test_rounds_of_the_soak(tmp_path):

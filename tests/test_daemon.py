@@ -8,8 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.processes import as_version, ended, events, launched, mcp_initialize, move_home, state_of
-from tests.user import eventually, write
+from tests.support.processes import (
+    as_version,
+    ended,
+    events,
+    launched,
+    mcp_initialize,
+    move_home,
+    state_of,
+)
+from tests.support.user import eventually, write
 
 TAKE_TURN = "import fcntl, sys; fcntl.flock(open(sys.argv[1]), fcntl.LOCK_EX | fcntl.LOCK_NB)"
 

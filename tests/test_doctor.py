@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.processes import as_version
-from tests.user import BIN, contents, write
+from tests.support.processes import as_version
+from tests.support.user import BIN, contents, write
 
 CHECKS = "settings folders service daemon socket vaults watches index notes model git agents"
 

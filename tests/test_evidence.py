@@ -10,7 +10,7 @@ import pytest
 from memd.entries.citations import parse_citation
 from memd.evidence import Claim, Drift, Evidence
 from memd.host.git import git
-from tests.user import eventually
+from tests.support.user import eventually
 
 TAX = """\
 import math

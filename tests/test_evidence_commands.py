@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from tests.support.user import contents, eventually, write
 from tests.test_evidence import NET, TAX
-from tests.user import contents, eventually, write
 
 CHANGED = f"STALE: {NET} has changed"
 

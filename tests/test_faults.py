@@ -14,10 +14,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.confinement import daemon_under, fill, linux_only, private_namespace, unprivileged
-from tests.observing import await_titles, problems, search, status, titles, vault_states
-from tests.processes import events
-from tests.user import contents, eventually, write
+from tests.support.confinement import (
+    daemon_under,
+    fill,
+    linux_only,
+    private_namespace,
+    unprivileged,
+)
+from tests.support.observing import await_titles, problems, search, status, titles, vault_states
+from tests.support.processes import events
+from tests.support.user import contents, eventually, write
 
 
 @pytest.fixture

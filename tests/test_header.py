@@ -71,7 +71,10 @@ def test_what_is_written_reads_back_the_same_in_any_yaml_reader(title, tags):
 
 
 def test_an_edit_keeps_every_other_byte():
-    before = "\ufeff---\r\n# mine\r\nZed: '1.10'\r\nTitle: Old  # why\r\ntags:\r\n  - a\r\n# end\r\n---\r\n  body"
+    before = (
+        "\ufeff---\r\n# mine\r\nZed: '1.10'\r\nTitle: Old  # why\r\ntags:\r\n  - a\r\n# end\r\n"
+        "---\r\n  body"
+    )
     after = set_fields(before, {"title": "New: one", "tags": ["b"], "type": "todo"})
     assert after == (
         "\ufeff---\r\n# mine\r\nZed: '1.10'\r\nTitle: \"New: one\"  # why\r\ntags: [b]\r\n# end\r\n"

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.user import SAMPLES, contents, eventually, write
+from tests.support.user import SAMPLES, contents, eventually, write
 
 HOOKS = ("session-start", "prompt", "file", "stop", "session-end")
 QUESTION = "Why do webhook retries charge customers twice?"

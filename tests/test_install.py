@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from memd.agents.install import AGENTS, Machine, registrations
-from tests.user import BIN, contents, eventually, write
+from tests.support.user import BIN, contents, eventually, write
 
 MEMCTL = str(BIN / "memctl")
 SETTINGS = ".claude/settings.json"

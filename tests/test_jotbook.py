@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from tests.user import SAMPLES, contents, eventually, write
+from tests.support.user import SAMPLES, contents, eventually, write
 
 
 @pytest.fixture

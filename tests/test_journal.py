@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memd.entries.journal import format_block, split_journal
-from tests.user import SAMPLES, contents, write
+from tests.support.user import SAMPLES, contents, write
 
 content = st.lists(
     st.sampled_from(["---", "--- x", "## [2026-01-01T00:00:00Z] todo", "## [2.4] x", "", "é text"]),

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 import pytest
 
-from tests.confinement import daemon_under, skip_unless_possible
-from tests.observing import problems, search, titles
-from tests.user import write
+from tests.support.confinement import daemon_under, skip_unless_possible
+from tests.support.observing import problems, search, titles
+from tests.support.user import write
 
 MIB = 1024 * 1024
 

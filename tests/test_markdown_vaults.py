@@ -7,14 +7,15 @@ from pathlib import Path
 import jsonschema
 
 from memd.vaults.scaffold import SCHEMA
-from tests.user import contents, write
+from tests.support.user import contents, write
 
 
 def test_titles_tags_aliases_and_links(user):
     user.notes(
         {
             "a/Search.md": "---\ntags: [Backend]\naliases: [Finder]\n---\n# Product search\n"
-            "#search/accents, `#ff8800`, issue #412, http://x/#top\n```\n#include\n# not a title\n```",
+            "#search/accents, `#ff8800`, issue #412, http://x/#top\n"
+            "```\n#include\n# not a title\n```",
             "old.md": "---\ntag: '#one, two'\n---\nSee [[finder|it]].",
             "Plain.MD": "See [[a/Search#Part]] and [[Nowhere]].",
             "code.md": "`[[Search]]` is the syntax.",

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.user import BIN, write
+from tests.support.user import BIN, write
 
 TOOLS = ["search", "read", "write", "edit", "forget", "briefing"]
 HELLO = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.user import SAMPLES, contents, write
+from tests.support.user import SAMPLES, contents, write
 
 
 @pytest.fixture

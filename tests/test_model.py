@@ -11,8 +11,8 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
-from tests.observing import search
-from tests.user import eventually, write
+from tests.support.observing import search
+from tests.support.user import eventually, write
 
 FOLDERS = st.lists(st.sampled_from(["a", "b", "a b", ".hidden"]), max_size=2).map("/".join)
 FILES = st.builds(os.path.join, FOLDERS, st.sampled_from(["x.md", "y.md", "a.md", "z.txt"]))

@@ -2,7 +2,7 @@
 
 import shutil
 
-from tests.user import write
+from tests.support.user import write
 
 
 def test_one_project_across_subfolders_worktrees_and_a_rename(user):

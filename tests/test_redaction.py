@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memd.entries.redaction import REDACTED, Secret, find_secrets, redact
-from tests.credentials import LABELLED_FORMATS, TOKEN_FORMATS, Credentials
+from tests.support.credentials import LABELLED_FORMATS, TOKEN_FORMATS, Credentials
 
 CONTEXTS = (
     "{}",

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.user import write
+from tests.support.user import write
 
 
 def test_a_superseded_entry_leads_to_its_latest_successor(user, vault):

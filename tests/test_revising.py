@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from memd.entries.journal import format_block, split_journal
-from tests.credentials import Credentials
-from tests.user import contents, eventually, write
+from tests.support.credentials import Credentials
+from tests.support.user import contents, eventually, write
 
 TOKEN = Credentials(1).token("github")
 

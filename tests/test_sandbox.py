@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from tests import sandbox
-from tests.processes import events, mcp_initialize
-from tests.user import contents, write
+from tests.support import sandbox
+from tests.support.processes import events, mcp_initialize
+from tests.support.user import contents, write
 
 
 class Sandbox:

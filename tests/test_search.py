@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from memd.search.periods import days_pattern
-from tests.user import write
+from tests.support.user import write
 
 FILLER = "Water the plants, buy stamps and call the dentist. " * 8
 STORES = {

@@ -13,7 +13,7 @@ import pytest
 from huggingface_hub import constants, errors, hf_hub_download
 
 from memd.host.settings import Settings
-from tests.user import eventually, write
+from tests.support.user import eventually, write
 
 NOTES = {
     "login.md": "# Sign-in\nUsers authenticate with OAuth, and a session token expires in an hour.",

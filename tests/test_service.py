@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests import service_manager
-from tests.processes import as_version, events, launched, mcp_initialize, move_home
-from tests.user import BIN, eventually, write
+from tests.support import service_manager
+from tests.support.processes import as_version, events, launched, mcp_initialize, move_home
+from tests.support.user import BIN, eventually, write
 
 needs_systemd = pytest.mark.skipif(
     not (shutil.which("systemd-analyze") and shutil.which("systemd-socket-activate")),

@@ -13,7 +13,7 @@ from memd.host import files
 from memd.host.git import git
 from memd.sync import Sync
 from memd.sync.commits import MOST_QUEUED
-from tests.user import eventually
+from tests.support.user import eventually
 
 IDENTITY = ("-c", "user.name=Ada", "-c", "user.email=ada@example.com")
 NOTE = "global/entries/note.md"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.user import eventually, write
+from tests.support.user import eventually, write
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from watchdog.observers import Observer
 from memd.indexing.sources.trees import Trees
 from memd.indexing.watcher import Watcher
 from memd.vaults.vault import Vault
-from tests.confinement import linux_only
-from tests.observing import (
+from tests.support.confinement import linux_only
+from tests.support.observing import (
     await_titles,
     cpu_seconds,
     problems,
@@ -22,7 +22,7 @@ from tests.observing import (
     vault_states,
     watches,
 )
-from tests.user import eventually, write
+from tests.support.user import eventually, write
 
 
 def watched(user, files, name="notes"):

@@ -11,12 +11,12 @@ import msgspec
 
 from memd.agents.surrogates import without_lone_surrogates
 from memd.errors import InvalidError
-from memd.memory import recall
-from memd.memory.briefing import SHORT_BYTES, brief
-from memd.memory.conversations import Conversation
+from memd.memory.context import recall
+from memd.memory.context.briefing import SHORT_BYTES, brief
+from memd.memory.context.conversations import Conversation
+from memd.memory.context.digest import Digest, without_injected
+from memd.memory.context.recall import IsNew
 from memd.memory.core import Memory
-from memd.memory.digest import Digest, without_injected
-from memd.memory.recall import IsNew
 from memd.memory.requests import Request
 from memd.memory.scope import Scope, scope_of
 

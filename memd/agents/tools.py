@@ -10,14 +10,15 @@ from msgspec import Meta
 from memd.entries.markdown import shorten
 from memd.entries.model import Draft
 from memd.errors import InvalidError, explaining_os_errors
-from memd.memory import browsing, forgetting, journaling, revising, searching, writing
-from memd.memory.briefing import BriefingRequest, briefing
+from memd.memory.admin.registering import required
+from memd.memory.context.briefing import BriefingRequest, briefing
 from memd.memory.core import Memory
-from memd.memory.registering import required
+from memd.memory.reads import browsing, searching
 from memd.memory.remarks import remarks_on, remarks_on_search, remarks_on_write
 from memd.memory.requests import Breadth, EntryRequest, Request, SearchRequest
 from memd.memory.scope import scope_of
 from memd.memory.views import Summary
+from memd.memory.writes import forgetting, journaling, revising, writing
 from memd.vaults.checkout import JOURNAL_LINK
 
 _PAGE_CHARS = 20_000

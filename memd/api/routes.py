@@ -8,24 +8,12 @@ from typing import Any
 
 import msgspec
 
-from memd.memory import (
-    auditing,
-    briefing,
-    browsing,
-    checking,
-    forgetting,
-    loading,
-    pinning,
-    registering,
-    reviewing,
-    revising,
-    saving,
-    searching,
-    status,
-    syncing,
-    writing,
-)
+from memd.memory.admin import auditing, checking, registering, status, syncing
+from memd.memory.context import briefing
 from memd.memory.core import Memory
+from memd.memory.memcrate import loading, pinning, saving
+from memd.memory.reads import browsing, searching
+from memd.memory.writes import forgetting, reviewing, revising, writing
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from click.shell_completion import split_arg_string
 from memd.cli.options import command, request
 from memd.cli.terminal import Terminal
 from memd.host.shipped import shipped
-from memd.memory import naming
 from memd.memory.core import Memory
-from memd.memory.naming import Offers
+from memd.memory.reads import naming
+from memd.memory.reads.naming import Offers
 from memd.memory.requests import InVault
 
 _WANTS_FILE = 3  # the exit status that has the shell complete a file's name

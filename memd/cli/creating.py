@@ -8,10 +8,11 @@ from memd.cli import render
 from memd.cli.options import command, json_option, request, vault_option
 from memd.cli.terminal import Terminal
 from memd.errors import InvalidError
-from memd.memory import checking, creating, pinning
-from memd.memory.checking import CheckRequest
-from memd.memory.creating import Created
-from memd.memory.registering import folder_from, required
+from memd.memory.admin import checking, creating
+from memd.memory.admin.checking import CheckRequest
+from memd.memory.admin.creating import Created
+from memd.memory.admin.registering import folder_from, required
+from memd.memory.memcrate import pinning
 from memd.memory.requests import Request
 from memd.memory.scope import scope_of
 from memd.vaults.formats import jotbook

@@ -11,7 +11,7 @@ import click
 
 from memd.cli.options import command, json_option
 from memd.cli.terminal import Terminal
-from memd.memory.briefing import refresh_context_file
+from memd.memory.context.briefing import refresh_context_file
 from memd.vaults.checkout import find_checkout
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ import click
 from memd.cli import render
 from memd.cli.options import TextCommand, command, json_option, request, vault_option
 from memd.cli.terminal import Terminal
-from memd.memory import loading, pinning, saving
+from memd.memory.admin.status import await_first_index
+from memd.memory.memcrate import loading, pinning, saving
 from memd.memory.remarks import remarks_on_write
 from memd.memory.requests import Selection
-from memd.memory.status import await_first_index
 
 
 @command("load")

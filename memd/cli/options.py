@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, TypeVar, get_args
 
 import click
@@ -85,30 +86,28 @@ def request(kind: type[Struct], terminal: Terminal, **given: object) -> Struct:
         raise InvalidError(f"{error}. `--help` lists the options.") from error
 
 
+def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    """One decorator for several options, which help lists in this order."""
+    return lambda function: reduce(lambda inner, option: option(inner), options[::-1], function)
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the API does.")
 vault_option = click.option("--vault", metavar="NAME", help="Use this vault alone.")
-
-
-def selection_options(function: Function) -> Function:
-    """The options that choose entries."""
-    options = [
-        click.option("--type", multiple=True, help="Of this type, or of any that is given."),
-        click.option("--tag", multiple=True, help="With this tag, and every other that is given."),
-        click.option("--project", multiple=True, help="With this label under `projects`."),
-        click.option("--topic", multiple=True, help="With this label under `topics`."),
-        click.option("--since", metavar="WHEN", help="Updated since a date, or an age like 7d."),
-        click.option("--until", metavar="WHEN", help="Updated up to then."),
-        vault_option,
-        click.option(
-            "--scope",
-            type=click.Choice(get_args(Breadth), case_sensitive=False),
-            help="This project, the global vaults, both (the default), or every project.",
-        ),
-        click.option("--all-versions", is_flag=True, help="Also superseded and closed entries."),
-    ]
-    for option in reversed(options):
-        function = option(function)
-    return function
+selection_options = together(
+    click.option("--type", multiple=True, help="Of this type, or of any that is given."),
+    click.option("--tag", multiple=True, help="With this tag, and every other that is given."),
+    click.option("--project", multiple=True, help="With this label under `projects`."),
+    click.option("--topic", multiple=True, help="With this label under `topics`."),
+    click.option("--since", metavar="WHEN", help="Updated since a date, or an age like 7d."),
+    click.option("--until", metavar="WHEN", help="Updated up to then."),
+    vault_option,
+    click.option(
+        "--scope",
+        type=click.Choice(get_args(Breadth), case_sensitive=False),
+        help="This project, the global vaults, both (the default), or every project.",
+    ),
+    click.option("--all-versions", is_flag=True, help="Also superseded and closed entries."),
+)
 
 
 def _show_help(ctx: click.Context, _option: click.Parameter, wanted: bool) -> None:

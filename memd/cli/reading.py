@@ -15,12 +15,12 @@ from memd.cli.options import (
     vault_option,
 )
 from memd.cli.terminal import Terminal
-from memd.memory import browsing, searching
-from memd.memory.briefing import BriefingRequest, briefing
+from memd.memory.admin.status import await_first_index
+from memd.memory.context.briefing import BriefingRequest, briefing
 from memd.memory.core import Memory
+from memd.memory.reads import browsing, searching
 from memd.memory.remarks import remarks_on_search
 from memd.memory.requests import EntryRequest, ListRequest, SearchRequest, Selection
-from memd.memory.status import await_first_index
 from memd.memory.views import Answer
 
 Asked = TypeVar("Asked", bound=Selection)

@@ -8,11 +8,11 @@ from memd.cli import render
 from memd.cli.options import command, json_option, request, selection_options, vault_option
 from memd.cli.reading import limit_option, offset_option
 from memd.cli.terminal import Terminal
-from memd.memory import reviewing
+from memd.memory.admin.status import await_first_index
 from memd.memory.requests import EntryRequest
 from memd.memory.staleness import in_words
-from memd.memory.status import await_first_index
 from memd.memory.views import Summary
+from memd.memory.writes import reviewing
 
 _DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 

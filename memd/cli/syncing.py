@@ -4,7 +4,7 @@ import click
 
 from memd.cli.options import command, json_option, request
 from memd.cli.terminal import Terminal
-from memd.memory import syncing
+from memd.memory.admin import syncing
 from memd.sync import SyncState
 
 

@@ -6,8 +6,8 @@ from memd.cli import render
 from memd.cli.options import Group, command, json_option, request
 from memd.cli.syncing import sync_lines
 from memd.cli.terminal import Terminal
-from memd.memory import registering, status
-from memd.memory.registering import ProjectRequest, ProjectView, VaultView
+from memd.memory.admin import registering, status
+from memd.memory.admin.registering import ProjectRequest, ProjectView, VaultView
 from memd.memory.requests import Request, Selection
 from memd.vaults.formats import FORMATS
 

@@ -6,38 +6,33 @@ from typing import Any
 import click
 
 from memd.cli import render
-from memd.cli.options import TextCommand, command, json_option, request, vault_option
+from memd.cli.options import TextCommand, command, json_option, request, together, vault_option
 from memd.cli.terminal import Terminal
 from memd.errors import InvalidError, MemdError
-from memd.memory import browsing, forgetting, revising, writing
+from memd.memory.reads import browsing
 from memd.memory.requests import EntryRequest
 from memd.memory.views import Written
+from memd.memory.writes import forgetting, revising, writing
 
-title_option = click.option("--title", help="One line; without it, the text's first.")
-body_option = click.option("--body", help="Markdown, or - for standard input.")
-type_option = click.option("--type", help="Such as decision, convention, correction or todo.")
-tag_option = click.option("--tag", "tags", multiple=True, help="Repeat it, or use commas.")
-supersedes_option = click.option(
-    "--supersedes", multiple=True, metavar="ID", help="An entry that this one replaces."
-)
-resolves_option = click.option(
-    "--resolves", multiple=True, metavar="ID", help="A todo that this one closes."
-)
-evidence_option = click.option(
-    "--evidence", multiple=True, metavar="PATH[:LINES]", help="Code that it rests on."
+_entry_options = together(
+    click.option("--title", help="One line; without it, the text's first."),
+    click.option("--body", help="Markdown, or - for standard input."),
+    click.option("--type", help="Such as decision, convention, correction or todo."),
+    click.option("--tag", "tags", multiple=True, help="Repeat it, or use commas."),
+    click.option(
+        "--supersedes", multiple=True, metavar="ID", help="An entry that this one replaces."
+    ),
+    click.option("--resolves", multiple=True, metavar="ID", help="A todo that this one closes."),
+    click.option(
+        "--evidence", multiple=True, metavar="PATH[:LINES]", help="Code that it rests on."
+    ),
 )
 
 
 def _adding(name: str, summary: str) -> click.Command:
     @command(name, TextCommand)
     @click.argument("text", nargs=-1)
-    @title_option
-    @body_option
-    @type_option
-    @tag_option
-    @supersedes_option
-    @resolves_option
-    @evidence_option
+    @_entry_options
     @click.option("--global", "is_global", is_flag=True, help="Remember it for every project.")
     @click.option("--vault", metavar="NAME", help="Write to this vault, in its format.")
     @json_option
@@ -65,13 +60,7 @@ record = _adding("record", "The same as `add`, under Jotbook's name for it.")
 
 @command("edit")
 @click.argument("id")
-@title_option
-@body_option
-@type_option
-@tag_option
-@supersedes_option
-@resolves_option
-@evidence_option
+@_entry_options
 @click.option("--version", help="Fail unless the entry is still at this version, from `show`.")
 @vault_option
 @json_option

@@ -20,8 +20,8 @@ from memd.daemon.pipe import command_handler
 from memd.daemon.sockets import BACKLOG, ENDINGS, Sockets
 from memd.host import allocator
 from memd.host.places import Places
+from memd.memory.admin.upkeep import start_upkeep
 from memd.memory.core import Memory
-from memd.memory.upkeep import start_upkeep
 
 log = structlog.get_logger()
 

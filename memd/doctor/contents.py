@@ -6,11 +6,11 @@ from functools import partial
 
 from memd.control import process
 from memd.doctor.findings import NO_DAEMON, Finding, Patient
-from memd.memory.auditing import Audit
-from memd.memory.checking import read_all
+from memd.memory.admin.auditing import Audit
+from memd.memory.admin.checking import read_all
+from memd.memory.admin.status import Status
 from memd.memory.requests import Request
 from memd.memory.scope import scope_of
-from memd.memory.status import Status
 from memd.memory.views import FileProblem
 from memd.vaults.vault import Vault
 

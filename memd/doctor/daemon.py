@@ -12,7 +12,7 @@ from memd.control import process, service
 from memd.control.managers import find_manager
 from memd.doctor.findings import NO_DAEMON, Finding, Patient
 from memd.errors import UnavailableError
-from memd.memory.status import Status
+from memd.memory.admin.status import Status
 
 _HUNG_AFTER_S = 5
 _LAST_CHANCE_S = 2

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from memd.agents.install import Machine
+from memd.memory.admin.status import Status
 from memd.memory.core import Memory
-from memd.memory.status import Status
 
 State = Literal["ok", "fixed", "skipped", "warning", "problem"]
 

@@ -15,8 +15,9 @@ from memd.api.handling import make_app
 from memd.api.routes import Route
 from memd.errors import UnavailableError
 from memd.host import files
-from memd.memory import browsing, exploring, forgetting, overview, reviewing, revising, writing
 from memd.memory.core import Memory
+from memd.memory.reads import browsing, exploring, overview
+from memd.memory.writes import forgetting, reviewing, revising, writing
 from memd.viewer import images
 from memd.viewer.changes import Changes
 from memd.viewer.guard import API, protect

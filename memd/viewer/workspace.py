@@ -3,9 +3,9 @@
 import msgspec
 
 from memd.entries import journal
+from memd.memory.admin.registering import ProjectView
 from memd.memory.core import Memory
-from memd.memory.overview import known_projects
-from memd.memory.registering import ProjectView
+from memd.memory.reads.overview import known_projects
 from memd.memory.requests import Request
 from memd.memory.scope import scope_of
 from memd.viewer.appearance import Appearance, appearance_of

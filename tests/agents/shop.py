@@ -3,7 +3,7 @@
 import subprocess
 
 from tests.agents.mock_model import LAST_WORDS
-from tests.user import eventually, write
+from tests.support.user import eventually, write
 
 RULE = "Prices are in cents"
 QUESTION = "Why do webhook retries charge customers twice?"

@@ -4,7 +4,7 @@ import json
 
 from tests.agents.mock_model import Call
 from tests.agents.shop import DECISION, QUESTION, RULE
-from tests.user import write
+from tests.support.user import write
 
 SIGNED_IN = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},

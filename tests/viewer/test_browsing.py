@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.user import write
+from tests.support.user import write
 from tests.viewer.browser import button, choice, serve, titles
 
 

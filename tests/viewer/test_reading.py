@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.user import SAMPLES, eventually, write
+from tests.support.user import SAMPLES, eventually, write
 from tests.viewer.browser import button, serve
 
 PNG = (SAMPLES / "jotbook/.claude-memory/assets/product-grid.png").read_bytes()

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from tests.user import write
+from tests.support.user import write
 from tests.viewer.browser import button, serve, titles
 
 RUN = "console.log('ran')"

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.user import eventually, write
+from tests.support.user import eventually, write
 from tests.viewer.browser import serve, titles
 
 API = [

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.user import write
+from tests.support.user import write
 from tests.viewer.browser import button, serve, titles
 
 NOTE = "---\r\ntitle: Alpha # a remark\r\nowner: me\r\n---\r\n\r\nFirst.\r\n"

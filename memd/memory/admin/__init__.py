@@ -1,0 +1,1 @@
+"""Operations on vaults and on memd itself: set up, check, sync and report."""

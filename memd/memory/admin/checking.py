@@ -1,0 +1,133 @@
+"""Validate a vault and build its `memory.json`, straight from the disk. A CI job runs these."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from memd.entries.model import Entry, Parsed, Problem
+from memd.errors import InvalidError
+from memd.indexing.reading import parse_safely
+from memd.indexing.snapshots import snapshot_path, write_snapshot
+from memd.memory.admin.registering import folder_from
+from memd.memory.core import Memory
+from memd.memory.relations import bare, in_cycles, targets_of
+from memd.memory.requests import InVault
+from memd.memory.scope import scope_of
+from memd.memory.views import FileProblem
+from memd.search.records import STUB_SEPARATOR, stub_text
+from memd.vaults.formats import detect_format, jotbook
+from memd.vaults.vault import UnreadableError, Vault
+from memd.vaults.walk import Walk
+
+
+class CheckRequest(InVault, kw_only=True):
+    """A vault by its name or its folder; else the vaults of this project."""
+
+    path: str | None = None
+
+
+class Validation(msgspec.Struct):
+    """`problems` make a vault invalid; `warnings` do not."""
+
+    entries: int
+    problems: list[FileProblem]
+    warnings: list[FileProblem]
+
+
+class Built(msgspec.Struct):
+    """A snapshot that is up to date."""
+
+    path: str
+    entries: int
+    changed: bool
+
+
+def validate(memory: Memory, request: CheckRequest) -> Validation:
+    """Check every entry, and name the file, line and cause of each problem."""
+    validation = Validation(0, [], [])
+    entries: list[tuple[str, Entry]] = []
+    for vault in _chosen(memory, request):
+        for path, parsed in read_all(memory, vault):
+            file = f"{vault.path}/{path}"
+            validation.problems += [FileProblem(file, p.line, p.cause) for p in parsed.problems]
+            entries += [(file, entry) for entry in parsed.entries]
+    older = {bare(entry.id): list(map(bare, entry.supersedes)) for _, entry in entries}
+    cyclic = in_cycles(older)
+    for file, entry in entries:
+        if bare(entry.id) in cyclic:
+            validation.problems.append(
+                FileProblem(file, 1, "its `supersedes` leads back to itself")
+            )
+        validation.warnings += [
+            FileProblem(file, 1, f"it {verb} {target}, which is not among these entries")
+            for verb, target in targets_of(entry)
+            if bare(target) not in older
+        ]
+    validation.entries = len(entries)
+    return validation
+
+
+def build(memory: Memory, request: CheckRequest) -> Built:
+    """Write a vault's `memory.json` now."""
+    return build_snapshot(memory, _chosen(memory, request)[0])
+
+
+def build_snapshot(memory: Memory, vault: Vault) -> Built:
+    """`build`, for a vault that is at hand."""
+    stubs = sorted(
+        (entry.id, path, stub_text(entry))
+        for path, parsed in read_all(memory, vault)
+        for entry in parsed.entries
+    )
+    path = snapshot_path(vault, memory.places)
+    changed = write_snapshot(path, vault, STUB_SEPARATOR.join(stub for _, _, stub in stubs))
+    return Built(str(path), len(stubs), changed)
+
+
+def _chosen(memory: Memory, request: CheckRequest) -> list[Vault]:
+    if request.path is not None:
+        return [_at(memory, folder_from(request, request.path, memory.places.home))]
+    scope = scope_of(memory, request)
+    if request.vault is not None:
+        return scope.vaults
+    folder = os.path.realpath(request.cwd or "/")
+    inside = f"{scope.project.checkout.root}/" if scope.project else ""
+    vaults = [
+        vault
+        for vault in scope.vaults
+        if vault.contains(folder)
+        or (vault.path.startswith(inside) and vault.format == "jotbook" and vault.project)
+    ] or [v for v in scope.vaults if v.project and v.origin != "conversations"]
+    if not vaults:
+        raise InvalidError("there is no vault here. Name its folder, or run `memctl init`.")
+    return vaults
+
+
+def _at(memory: Memory, root: Path) -> Vault:
+    if not root.is_dir():
+        raise InvalidError(f"`path` {root} is not a folder. Name a vault's folder.")
+    if (root / jotbook.FOLDER).is_dir():
+        root /= jotbook.FOLDER
+    known = (vault for vault in memory.registry.vaults if vault.root == root)
+    passing = Vault(name=root.name, path=str(root), format=detect_format(root), origin="found")
+    return next(known, passing)
+
+
+def read_all(memory: Memory, vault: Vault) -> Iterator[tuple[str, Parsed]]:
+    """Each file of a vault as it is on disk, by path."""
+    walk = Walk(vault, memory.settings.current.ignore, memory.registry.vaults)
+    for path, _ in sorted(walk.stamps()):
+        printable = path.encode(errors="replace").decode()
+        try:
+            if printable != path:
+                raise UnreadableError("its name is not UTF-8")
+            content, status = vault.read(path)
+        except (UnreadableError, FileNotFoundError) as error:
+            cause = error if isinstance(error, UnreadableError) else "it is a link to nothing"
+            yield printable, Parsed([], [Problem(1, f"skipped: {cause}")])
+        else:
+            yield path, parse_safely(vault, vault.source(path, content, status.st_mtime), content)
+    for folder, reason in walk.closed_folders.items():
+        yield folder, Parsed([], [Problem(0, f"the folder cannot be read: {reason}")])

@@ -1,0 +1,1 @@
+"""What agents are told unasked, and the record of their conversations."""

@@ -1,0 +1,89 @@
+"""The entries that bear on what an agent is doing right now."""
+
+import os
+from collections.abc import Callable, Sequence
+
+from memd.entries.citations import Citation
+from memd.memory.context.digest import Digest, Item, Section, digest_of
+from memd.memory.scope import Scope, keys_of
+from memd.search.gate import clearly_relevant
+from memd.search.passages import snippet
+from memd.search.records import Stored, citations, mark
+from memd.search.terms import Filters
+from memd.vaults.formats import auto_memory
+from memd.vaults.formats.memcrate import label
+from memd.vaults.projects import Project
+
+_PROMPT_CHARS = 2000
+_FOR_PROMPT = 3
+_FOR_FILE = 5
+_CITING_EXAMINED = 100
+_BUDGET = 2500
+_WARNINGS = ("correction", "failure", "convention")
+
+IsNew = Callable[[Stored], bool]
+
+
+def for_prompt(scope: Scope, prompt: str, is_new: IsNew) -> Digest | None:
+    """The few entries that clearly bear on a prompt, or nothing."""
+    index = scope.settle().memory.index
+    library = scope.memory.meaning.library()
+    matches = clearly_relevant(index, prompt[:_PROMPT_CHARS], _offered(scope), _FOR_PROMPT, library)
+    loaded = index.catalog.load([match.key for match in matches]) if matches else {}
+    items = [
+        Item(stored, snippet(stored.entry, stored.passages, match.passage or 0).text)
+        for match in matches
+        if (stored := loaded.get(match.key)) and _is_unknown(scope, stored, is_new)
+    ]
+    section = Section("## Possibly relevant to this prompt", items, width=600)
+    return digest_of(scope, [section], _BUDGET) if items else None
+
+
+def for_files(scope: Scope, paths: Sequence[str], is_new: IsNew) -> Digest | None:
+    """The entries whose evidence or text cites one of these absolute paths, warnings first."""
+    project = scope.project
+    if project is None or not paths:
+        return None
+    citing = _offered(scope.settle(), [mark("cites", path) for path in paths])
+    found = [
+        stored
+        for stored in scope.newest(citing, _CITING_EXAMINED)
+        if _is_unknown(scope, stored, is_new) and _cites_any(scope, project, stored, paths)
+    ]
+    found.sort(key=lambda stored: stored.entry.type not in _WARNINGS)
+    section = Section(
+        "## Notes that cite this file", [Item(s) for s in found[:_FOR_FILE]], width=400
+    )
+    return digest_of(scope, [section], _BUDGET) if found else None
+
+
+def _offered(scope: Scope, any_mark: Sequence[str] = ()) -> Filters:
+    notes = [vault for vault in scope.vaults if vault.origin != "conversations"]
+    return Filters(
+        keys_of(notes), [any_mark] if any_mark else [], without=scope.relations.retired()
+    )
+
+
+def _is_unknown(scope: Scope, stored: Stored, is_new: IsNew) -> bool:
+    is_auto_memory = scope.by_key[stored.vault].format == "auto-memory"
+    return is_new(stored) and not (is_auto_memory and stored.path == auto_memory.INDEX)
+
+
+def _cites_any(scope: Scope, project: Project, stored: Stored, paths: Sequence[str]) -> bool:
+    named = [label(each) for each in stored.entry.projects]
+    is_own = scope.by_key[stored.vault].project is not None or label(project.name) in named
+    if named and not is_own:
+        return False
+    return any(
+        _means(citation, path, project.checkout.root, is_own=is_own)
+        for citation in citations(stored.entry)
+        for path in paths
+    )
+
+
+def _means(citation: Citation, path: str, root: str, *, is_own: bool) -> bool:
+    if not is_own and "/" not in citation.path:
+        return False  # every project has a README.md
+    cited = os.path.join(root, citation.path)
+    # People leave out the first folders, so the end of a path counts unless it is a file itself.
+    return cited == path or (path.endswith(f"/{citation.path}") and not os.path.exists(cited))

@@ -1,0 +1,1 @@
+"""Memcrate's load, save and pin."""

@@ -1,0 +1,1 @@
+"""Operations that read memory: search, list and show, and what the viewer and completions ask."""

@@ -1,0 +1,1 @@
+"""Operations that add, change and remove entries."""

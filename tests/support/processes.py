@@ -1,0 +1,59 @@
+"""For the tests that start, watch and end processes."""
+
+import json
+import re
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import memctl
+from tests.support.user import write
+
+
+@contextmanager
+def launched(user, *command, env=None):
+    """A command that runs meanwhile, and is killed afterwards."""
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    arguments = list(map(str, command))
+    with subprocess.Popen(arguments, cwd=user.cwd, env=user.env | (env or {}), **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def state_of(pid):
+    """The letter that `ps` shows, or an empty string for a process that is gone."""
+    return subprocess.getoutput(f"ps -o stat= -p {pid:d}").strip()[:1]
+
+
+def ended(pid):
+    return state_of(pid) in {"", "Z"}
+
+
+def events(user, name):
+    """The lines of the daemon's log for one kind of event."""
+    log = user.memd_home / "memd.log"
+    lines = map(json.loads, log.read_text().splitlines() if log.exists() else [])
+    return [line for line in lines if line["event"] == name]
+
+
+def as_version(user, version):
+    """The variables under which memctl, and a daemon that it starts, are of another version."""
+    source = Path(memctl.__file__).read_text()
+    source = re.sub(r'(?m)^__version__ = ".*"', f'__version__ = "{version}"', source)
+    return {"PYTHONPATH": str(write(user.home / version / "memctl.py", source).parent)}
+
+
+def mcp_initialize():
+    client = {"name": "test", "version": "1"}
+    params = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}) + "\n"
+
+
+def move_home(user, name):
+    """Give the user another MEMD_HOME, beside the first."""
+    user.memd_home = user.memd_home.with_name(name)
+    user.memd_home.mkdir(exist_ok=True)
+    user.env["MEMD_HOME"] = str(user.memd_home)
+    user.configure()
