@@ -121,11 +121,11 @@ def scope_of(memory: Memory, request: Request, breadth: Breadth = "both") -> Sco
     if isinstance(request, InVault) and request.vault is not None:
         vaults = [memory.registry.vault(request.vault)]
     elif breadth == "all":
-        vaults = [*own, *shared, *(v for v in registered if v not in own and _is_other(v))]
+        vaults = list({v.key: v for v in [*own, *shared, *filter(_is_other, registered)]}.values())
     else:
         vaults = {"project": own, "global": shared, "both": own + shared}[breadth]
-    others = [vault for vault in own + shared if vault not in vaults]
-    return Scope(memory, project, vaults, vaults + others)
+    context = {vault.key: vault for vault in vaults + own + shared}
+    return Scope(memory, project, vaults, list(context.values()))
 
 
 def working_folder(request: Request) -> str | None:

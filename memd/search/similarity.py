@@ -23,6 +23,7 @@ _RELATED_OVERLAP = 0.15
 _TERMS_WEIGHED = 24
 _TERMS_SOUGHT = 8
 _CANDIDATES = 4
+_LONGER_COPY = 3  # how many times as long a near copy can be
 _NEAR_COPY = 0.6  # the share of two entries' terms that they have in common
 
 
@@ -38,10 +39,17 @@ def is_near_copy(one: frozenset[str], other: frozenset[str]) -> bool:
     return shared > 0 and shared >= _NEAR_COPY * (len(one) + len(other) - shared)
 
 
-def near_copies(index: Index, terms: frozenset[str], filters: Filters) -> list[Stored]:
-    """The entries that say nearly what `terms` do. This is on the write path."""
+def near_copies(
+    index: Index, entry: Entry, terms: frozenset[str], filters: Filters
+) -> list[Stored]:
+    """The entries that say nearly what this one, with these terms, does. On the write path."""
     candidates = index.catalog.load(_sharing(index, terms, filters, _CANDIDATES, holders=1))
-    return [each for each in candidates.values() if is_near_copy(terms, term_set(each.entry))]
+    return [
+        each
+        for each in candidates.values()
+        if _length(each.entry) <= _LONGER_COPY * _length(entry)  # which spares analysing it
+        and is_near_copy(terms, term_set(each.entry))
+    ]
 
 
 def related(
@@ -58,6 +66,10 @@ def related(
         if key in loaded and _overlap(index, terms, term_set(loaded[key].entry)) >= _RELATED_OVERLAP
     ]
     return list(dict.fromkeys(near + alike))[:limit]
+
+
+def _length(entry: Entry) -> int:
+    return len(entry.title) + min(len(entry.body), _COMPARED_CHARS)
 
 
 def _near_in_meaning(

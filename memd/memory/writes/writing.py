@@ -152,7 +152,7 @@ def _similar(scope: Scope, terms: frozenset[str], entry: Entry) -> list[Referenc
         for write in memory.recent.all()[-_RECENT_COMPARED:]
         if write.vault in done and is_near_copy(terms, write.terms)
     }
-    if copies := near_copies(memory.index, terms, Filters(keys_of(notes))):
+    if copies := near_copies(memory.index, entry, terms, Filters(keys_of(notes))):
         retired = scope.relations.retired()
         found |= {(s.vault, s.entry.id): s.entry.title for s in copies if s.key not in retired}
     return [
