@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memd.entries.journal import format_block, split_journal
+from tests.support.credentials import Credentials
 from tests.support.user import SAMPLES, contents, write
 
 content = st.lists(
@@ -97,3 +98,16 @@ def test_a_link_from_a_clone_cannot_name_any_folder(user, journal, bad):
     assert user.listed("--scope", "project") == []
     user.configure(default_vault="journal")
     assert "journal.json" in user.memctl("add", "x", status=2).stderr
+
+
+def test_problems_above_an_append_stay_reported_and_new_ones_join_them(user, journal):
+    file, token = journal / "global/journal.md", Credentials(1).token("github")
+
+    def append(day, text):
+        with file.open("a") as opened:
+            opened.write(format_block(f"2026-05-0{day}T00:00:00Z", "todo", text))
+        user.memctl("wait")
+        return [problem["line"] for problem in user.json("status")["problems"]]
+
+    assert append(1, token) == append(2, "tea") == append(3, "coffee") == [18]
+    assert append(4, token) == append(5, "milk") == [18, 33]

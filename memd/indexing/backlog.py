@@ -161,7 +161,7 @@ class Backlog:
             return None
         known = frozenset(catalog.fingerprints(key, file.path, resume.line))
         reading = read_file(Job(file.vault, file.path, known, resume))
-        if reading is None or reading.problems or not reading.records:
+        if reading is None or not reading.records:
             return None
         # A copy of an earlier entry gets its id from the count of copies, which takes them all.
         ids = [record.id for record in reading.records]

@@ -56,12 +56,13 @@ def read_file(job: Job) -> Reading | None:
         parsed = parse_safely(job.vault, source, rest)
         for entry in parsed.entries:
             entry.line += start.line
+        for problem in parsed.problems:
+            problem.line += start.line
         records = [_record(entry, job) for entry in parsed.entries]
     except Exception:
         log.exception("a file could not be parsed", vault=job.vault.name)
         return _skipped(job, "memd failed on it, which is a bug; `memd logs` has the details")
-    # Problems are reported for the file as a whole, so one that has any is always read whole.
-    offset = 0 if parsed.problems else job.vault.layout.resume_at(rest)
+    offset = job.vault.layout.resume_at(rest)
     resume = Resume(
         start.offset + offset,
         start.line + len(rest[:offset].splitlines()),
@@ -71,8 +72,8 @@ def read_file(job: Job) -> Reading | None:
         job.path,
         _trusted_stamp(status),
         records,
-        parsed.problems[:_MOST_PROBLEMS],
-        resume if resume.offset and not parsed.problems else None,
+        sorted(parsed.problems, key=lambda problem: problem.line)[:_MOST_PROBLEMS],
+        resume if resume.offset else None,
         start.line,
     )
 

@@ -28,6 +28,7 @@ CREATE INDEX IF NOT EXISTS entries_with_edges ON entries (vault) WHERE has_edges
 CREATE TABLE IF NOT EXISTS contents (key INTEGER PRIMARY KEY, entry BLOB, passages BLOB);
 """
 _ANY_OF = "(SELECT value FROM json_each(?))"
+_PROBLEMS = msgspec.msgpack.Decoder(list[Problem])
 _ENTRY = msgspec.msgpack.Decoder(Entry)
 
 
@@ -117,11 +118,7 @@ class Catalog:
             path or "",
             path or "\U0010ffff",
         )
-        return [
-            (path, problem)
-            for path, packed in rows
-            for problem in msgspec.msgpack.decode(packed, type=list[Problem])
-        ]
+        return [(path, problem) for path, packed in rows for problem in _PROBLEMS.decode(packed)]
 
     def devices(self) -> dict[str, str]:
         """Each vault that has been scanned, with the device that its root was on."""
@@ -156,9 +153,14 @@ class Catalog:
         if reading.stamp is None:
             self._writer.execute("DELETE FROM files WHERE vault = ? AND path = ?", where)
             return
+        problems = reading.problems
+        if reading.from_line:  # what was found above that line still holds
+            query = "SELECT problems FROM files WHERE vault = ? AND path = ? AND problems NOT NULL"
+            for (found,) in self._writer.execute(query, where).fetchall():
+                above = [each for each in _PROBLEMS.decode(found) if each.line <= reading.from_line]
+                problems = above + problems
         packed = (
-            msgspec.msgpack.encode(each) if each else None
-            for each in (reading.resume, reading.problems)
+            msgspec.msgpack.encode(each) if each else None for each in (reading.resume, problems)
         )
         self._writer.execute(
             "REPLACE INTO files VALUES (?, ?, ?, ?, ?)", (*where, reading.stamp, *packed)

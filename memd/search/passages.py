@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 import msgspec
@@ -33,9 +33,8 @@ class Passages(msgspec.Struct, array_like=True):
             return 0
         scores = [0.0] * len(self.terms)
         for term, weight in weights.items():
-            needle = f" {term} "
-            for number, terms in enumerate(self.terms):
-                if count := terms.count(needle):
+            for number, count in enumerate(map(str.count, self.terms, repeat(f" {term} "))):
+                if count:
                     scores[number] += weight * count / (count + 1.2)
         return scores.index(max(scores))
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _COMPARED_CHARS = 8000
 _RELATED_MARGIN = 0.15  # of cosine, above what a search would still return
 _RELATED_OVERLAP = 0.15
-_TERMS_WEIGHED = 24
+_TERMS_WEIGHED = 16
 _TERMS_SOUGHT = 8
 _CANDIDATES = 4
 _LONGER_COPY = 3  # how many times as long a near copy can be
