@@ -9,6 +9,7 @@ import argparse
 import itertools
 import json
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -27,8 +28,8 @@ from benchmarks.harness import (
     timed,
 )
 
-_CALLS = 30
-_FEW_CALLS = 3  # for what is meant to take as long as the vault is large
+_CALLS = 15
+_FEW_CALLS = 1  # for what is meant to take as long as the vault is large
 _PROJECT_ENTRIES = 50
 _VAULTS = 200
 _LARGE_NOTE_BYTES = 5_000_000
@@ -179,10 +180,12 @@ def measure(
         tour = Tour(memd, notes, shown)
 
         def run(calls: Iterator[tuple[str, Call, int]]) -> None:
+            memd.memctl("wait", *(["--embeddings", "--timeout", "36000"] if meaning else []))
             for name, call, times in calls:
-                memd.memctl("wait", *(["--embeddings", "--timeout", "36000"] if meaning else []))
+                memd.search("settles the writes so far", cwd=memd.cwd)
                 p50 = timed(call, range(times)).p50
                 column[name] = f"{p50:,.0f}" if p50 >= 100 else f"{p50:.1f}"
+                print(f"{count:,} notes, {name}: {column[name]}", file=sys.stderr)
 
         run(tour.routes())
         column["resident memory, MB"] = f"{resident_mb(memd.pid()):.0f}"

@@ -60,6 +60,11 @@ class Catalog:
             loaded[key] = Stored(key, vault, path, entry, passages)
         return loaded
 
+    def no_larger(self, keys: Collection[int], size: int) -> list[int]:
+        """Those of these entries that take at most so many bytes. None of them is read."""
+        query = f"SELECT key FROM contents WHERE key IN {_ANY_OF} AND length(entry) <= ?"
+        return self._column(query, _json(keys), size) if keys else []
+
     def named(self, ids: Collection[str]) -> list[Address]:
         rows = self._rows(f"SELECT key, vault, id FROM entries WHERE id IN {_ANY_OF}", _json(ids))
         return [Address(*row) for row in rows]

@@ -4,6 +4,7 @@ import heapq
 import math
 from typing import TYPE_CHECKING
 
+import msgspec
 from tantivy import Occur, Query
 
 from memd.entries.model import Entry
@@ -23,7 +24,7 @@ _RELATED_OVERLAP = 0.15
 _TERMS_WEIGHED = 16
 _TERMS_SOUGHT = 8
 _CANDIDATES = 4
-_LONGER_COPY = 3  # how many times as long a near copy can be
+_LARGER_COPY = 2  # how many times as large a near copy can be
 _NEAR_COPY = 0.6  # the share of two entries' terms that they have in common
 
 
@@ -43,13 +44,12 @@ def near_copies(
     index: Index, entry: Entry, terms: frozenset[str], filters: Filters
 ) -> list[Stored]:
     """The entries that say nearly what this one, with these terms, does. On the write path."""
-    candidates = index.catalog.load(_sharing(index, terms, filters, _CANDIDATES, holders=1))
-    return [
-        each
-        for each in candidates.values()
-        if _length(each.entry) <= _LONGER_COPY * _length(entry)  # which spares analysing it
-        and is_near_copy(terms, term_set(each.entry))
-    ]
+    keys = _sharing(index, terms, filters, _CANDIDATES, holders=1)
+    # A long note holds most words, so it is always a candidate, and costly to load.
+    largest = _LARGER_COPY * len(msgspec.msgpack.encode(entry))
+    keys = index.catalog.no_larger(keys, largest)
+    candidates = index.catalog.load(keys).values() if keys else []
+    return [each for each in candidates if is_near_copy(terms, term_set(each.entry))]
 
 
 def related(
@@ -66,10 +66,6 @@ def related(
         if key in loaded and _overlap(index, terms, term_set(loaded[key].entry)) >= _RELATED_OVERLAP
     ]
     return list(dict.fromkeys(near + alike))[:limit]
-
-
-def _length(entry: Entry) -> int:
-    return len(entry.title) + min(len(entry.body), _COMPARED_CHARS)
 
 
 def _near_in_meaning(
