@@ -36,10 +36,6 @@ class Workers:
         self._sent: dict[subprocess.Popen[bytes], list[list[Job]]] = {}
         self._selector = selectors.DefaultSelector()
 
-    @property
-    def busy(self) -> bool:
-        return any(self._sent.values())
-
     def feed(self, take: Callable[[], list[Job]]) -> None:
         """Hand out batches from `take` until every worker has enough, or none is left."""
         try:

@@ -16,6 +16,7 @@ from memd.vaults.formats import jotbook
 from memd.vaults.vault import Vault
 
 Node = TypeVar("Node", bound=Hashable)
+IN_A_CYCLE = "its `supersedes` leads back to itself"
 
 
 @dataclass
@@ -116,7 +117,7 @@ class _Sources:
 
 @lru_cache(maxsize=8)
 def _sources(catalog: Catalog, keys: frozenset[int], _resets: int) -> _Sources:
-    loaded = catalog.load(keys).values() if keys else []
+    loaded = catalog.load(keys).values()
     return _Sources(
         stored._replace(entry=msgspec.structs.replace(stored.entry, body=""), packed_passages=b"")
         for stored in loaded
@@ -151,7 +152,7 @@ def _graph(
     for key, older in relations.supersedes.items():
         source = sources[key]
         if key in cyclic:
-            relations.problems.append((source, "its `supersedes` leads back to itself"))
+            relations.problems.append((source, IN_A_CYCLE))
             older[:] = [each for each in older if each not in cyclic]
         for each in older:
             successor = Address(key, source.vault, source.entry.id)

@@ -71,7 +71,7 @@ class Scope:
         return index.consistently(lambda: index.load(index.terms.newest(query, limit)[0]))
 
     def references(self, keys: Sequence[int]) -> list[Reference]:
-        loaded = self.memory.index.catalog.load(keys) if keys else {}
+        loaded = self.memory.index.catalog.load(keys)
         found = [loaded[key] for key in keys if key in loaded]
         return [Reference(s.entry.id, self.by_key[s.vault].name, s.entry.title) for s in found]
 
@@ -90,7 +90,7 @@ class Scope:
         keys = {each.key for each in addresses if each.id in ids.get(each.vault, ())}
         if len(keys) > 1 or (keys and len(self.vaults) > 1 and ":" not in wanted):
             keys -= self.relations.shadowed
-        return list(catalog.load(keys).values()) if keys else []
+        return list(catalog.load(keys).values())
 
     def locate(self, wanted: str) -> Stored:
         """The one entry with this id."""

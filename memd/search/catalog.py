@@ -49,6 +49,8 @@ class Catalog:
 
     def load(self, keys: Collection[int]) -> dict[int, Stored]:
         """The entries with these keys, less any that have changed since."""
+        if not keys:
+            return {}
         loaded = {}
         for key, vault, path, line, packed, passages in self._rows(
             "SELECT key, vault, path, line, entry, passages FROM entries JOIN contents USING (key)"

@@ -119,7 +119,7 @@ class Index:
 
     def load(self, keys: list[int]) -> list[Stored]:
         """The entries with these keys, in order. Call it inside `consistently`."""
-        loaded = self.catalog.load(keys) if keys else {}
+        loaded = self.catalog.load(keys)
         try:
             return [loaded[key] for key in keys]
         except KeyError:

@@ -48,7 +48,7 @@ def near_copies(
     # A long note holds most words, so it is always a candidate, and costly to load.
     largest = _LARGER_COPY * len(msgspec.msgpack.encode(entry))
     keys = index.catalog.no_larger(keys, largest)
-    candidates = index.catalog.load(keys).values() if keys else []
+    candidates = index.catalog.load(keys).values()
     return [each for each in candidates if is_near_copy(terms, term_set(each.entry))]
 
 

@@ -12,7 +12,7 @@ from memd.indexing.reading import parse_safely
 from memd.indexing.snapshots import snapshot_path, write_snapshot
 from memd.memory.admin.registering import folder_from
 from memd.memory.core import Memory
-from memd.memory.relations import bare, in_cycles, targets_of
+from memd.memory.relations import IN_A_CYCLE, bare, in_cycles, targets_of
 from memd.memory.requests import InVault
 from memd.memory.scope import scope_of
 from memd.memory.views import FileProblem
@@ -57,9 +57,7 @@ def validate(memory: Memory, request: CheckRequest) -> Validation:
     cyclic = in_cycles(older)
     for file, entry in entries:
         if bare(entry.id) in cyclic:
-            validation.problems.append(
-                FileProblem(file, 1, "its `supersedes` leads back to itself")
-            )
+            validation.problems.append(FileProblem(file, 1, IN_A_CYCLE))
         validation.warnings += [
             FileProblem(file, 1, f"it {verb} {target}, which is not among these entries")
             for verb, target in targets_of(entry)

@@ -29,7 +29,7 @@ def for_prompt(scope: Scope, prompt: str, is_new: IsNew) -> Digest | None:
     index = scope.settle().memory.index
     library = scope.memory.meaning.library()
     matches = clearly_relevant(index, prompt[:_PROMPT_CHARS], _offered(scope), _FOR_PROMPT, library)
-    loaded = index.catalog.load([match.key for match in matches]) if matches else {}
+    loaded = index.catalog.load([match.key for match in matches])
     items = [
         Item(stored, snippet(stored.entry, stored.passages, match.passage or 0).text)
         for match in matches

@@ -143,7 +143,7 @@ def _hit(
 
 
 def _noticed_gone(scope: Scope, hits: list[Hit]) -> bool:
-    """The event for a file that is moved out of a vault comes half a second late."""
+    """Whether a hit's file is gone. A search can outrun the event that says so."""
     indexer, noticed = scope.memory.indexer, False
     for hit in hits:
         if not os.access(hit.path, os.F_OK):
