@@ -56,7 +56,8 @@ class Machine:
         self.sync.written(self.journal_file, f"[global] insight: {content}")
 
     def notes(self):
-        return {path.name: path.read_text() for path in self.private.glob("**/entries/*.md")}
+        found = self.private.glob("[!.]*/**/entries/*.md")  # folders in .git come and go
+        return {path.name: path.read_text() for path in found}
 
     def journal_entries(self):
         return [block.content for block in split_journal(self.journal_file.read_text())]
