@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.harness import Home, McpClient
-from memd.search.english import STOP_WORDS
+from memd.search.text.english import STOP_WORDS
 
 _PYTHON_PEERS = {
     "claude-journal": ("claude-journal==0.0.4", "mcp<2"),

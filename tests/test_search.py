@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memd.search.periods import days_pattern
+from memd.search.text.periods import days_pattern
 from tests.support.user import write
 
 FILLER = "Water the plants, buy stamps and call the dentist. " * 8

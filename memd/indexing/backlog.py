@@ -12,8 +12,8 @@ import structlog
 
 from memd.indexing.reading import Job, read_file
 from memd.indexing.workers import WorkerError, Workers
-from memd.search.index import Index
-from memd.search.records import Reading
+from memd.search.storage.index import Index
+from memd.search.storage.records import Reading
 from memd.vaults.vault import Vault
 
 log = structlog.get_logger()

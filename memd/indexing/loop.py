@@ -16,8 +16,8 @@ from memd.indexing.reconcile import Reconciler
 from memd.indexing.scanner import Scanner
 from memd.indexing.tracked import Request, Tracked
 from memd.indexing.watcher import Watcher
-from memd.search.damage import is_damage
-from memd.search.index import Change
+from memd.search.storage.damage import is_damage
+from memd.search.storage.index import Change
 from memd.vaults.registry import Registry
 from memd.vaults.vault import Vault
 

@@ -17,7 +17,7 @@ import msgspec
 import structlog
 
 from memd.indexing.reading import Job, read_file
-from memd.search.records import Reading
+from memd.search.storage.records import Reading
 
 _MOST_WORKERS = 4
 _BATCHES_IN_FLIGHT = 2  # so that a worker has the next at hand

@@ -16,8 +16,8 @@ from memd.indexing.loop import Listener, Loop
 from memd.indexing.sources import native_source
 from memd.indexing.watcher import Watcher
 from memd.memory.recent import RecentWrites
-from memd.search.index import Change, Index
 from memd.search.meaning.service import Meaning
+from memd.search.storage.index import Change, Index
 from memd.sync import Sync
 from memd.vaults.registry import Registry
 from memd.vaults.trash import Trash

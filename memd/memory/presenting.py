@@ -6,7 +6,7 @@ from memd.entries.model import Entry
 from memd.memory import staleness
 from memd.memory.relations import Relations
 from memd.memory.scope import Scope
-from memd.search.records import Stored
+from memd.search.storage.records import Stored
 from memd.vaults.vault import Vault
 
 

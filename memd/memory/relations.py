@@ -10,8 +10,8 @@ import msgspec
 
 from memd.entries.model import Entry
 from memd.memory.core import Memory
-from memd.search.catalog import Address, Catalog
-from memd.search.records import Stored
+from memd.search.storage.catalog import Address, Catalog
+from memd.search.storage.records import Stored
 from memd.vaults.formats import jotbook
 from memd.vaults.vault import Vault
 

@@ -11,8 +11,8 @@ from memd.memory.core import Memory
 from memd.memory.relations import Relations, relations_among, spellings
 from memd.memory.requests import Breadth, InVault, Request, Selection
 from memd.memory.views import Reference, State
-from memd.search.records import MarkKind, Stored, mark
-from memd.search.terms import Filters
+from memd.search.storage.records import MarkKind, Stored, mark
+from memd.search.storage.terms import Filters
 from memd.vaults import discovery
 from memd.vaults.projects import Project, identify
 from memd.vaults.vault import Vault

@@ -11,8 +11,8 @@ from memd.entries.model import Entry
 from memd.entries.times import epoch
 from memd.evidence import Claim, Drift, last_saved
 from memd.memory.core import Memory
-from memd.search.index import Change
-from memd.search.records import citations
+from memd.search.storage.index import Change
+from memd.search.storage.records import citations
 from memd.vaults.projects import Project
 from memd.vaults.vault import Vault
 

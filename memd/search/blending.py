@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from memd.search.analysis import analyse
 from memd.search.matching import EXACT, Matcher, phrase
-from memd.search.query import Query
-from memd.search.terms import Filters
+from memd.search.storage.terms import Filters
+from memd.search.text.analysis import analyse
+from memd.search.text.query import Query
 from memd.search.verbatim import is_code
 
 if TYPE_CHECKING:

@@ -4,11 +4,11 @@ import math
 from typing import TYPE_CHECKING
 
 from memd.search.blending import Candidate, weigh
-from memd.search.index import Index
 from memd.search.matching import Matcher
-from memd.search.query import plain_query
 from memd.search.ranking import Match
-from memd.search.terms import Filters
+from memd.search.storage.index import Index
+from memd.search.storage.terms import Filters
+from memd.search.text.query import plain_query
 
 if TYPE_CHECKING:
     from memd.search.meaning.library import Library

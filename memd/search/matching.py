@@ -7,12 +7,12 @@ from itertools import pairwise
 from tantivy import Occur, Query
 
 from memd.entries.times import now
-from memd.search import query as syntax
-from memd.search.analysis import analyse, fold, stem
-from memd.search.english import STOP_WORDS
-from memd.search.periods import days_pattern
-from memd.search.records import mark
-from memd.search.terms import SCHEMA, TEXT, TermReader, has_mark, has_mark_like, unscored
+from memd.search.storage.records import mark
+from memd.search.storage.terms import SCHEMA, TEXT, TermReader, has_mark, has_mark_like, unscored
+from memd.search.text import query as syntax
+from memd.search.text.analysis import analyse, fold, stem
+from memd.search.text.english import STOP_WORDS
+from memd.search.text.periods import days_pattern
 
 MAX_TERMS = 128
 _STOP_TERMS = frozenset(map(stem, STOP_WORDS))

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from memd.search import blending, verbatim
-from memd.search.index import Index
 from memd.search.matching import EXACT, Matcher
-from memd.search.query import Query, plain_query
 from memd.search.spelling import corrections_for
-from memd.search.terms import Filters
+from memd.search.storage.index import Index
+from memd.search.storage.terms import Filters
+from memd.search.text.query import Query, plain_query
 
 if TYPE_CHECKING:
     from memd.search.meaning.library import Library

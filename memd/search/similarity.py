@@ -8,12 +8,12 @@ import msgspec
 from tantivy import Occur, Query
 
 from memd.entries.model import Entry
-from memd.search.analysis import analyse
 from memd.search.blending import floor_for
-from memd.search.english import STOP_WORDS
-from memd.search.index import Index
-from memd.search.records import Stored
-from memd.search.terms import SCHEMA, TEXT, Filters
+from memd.search.storage.index import Index
+from memd.search.storage.records import Stored
+from memd.search.storage.terms import SCHEMA, TEXT, Filters
+from memd.search.text.analysis import analyse
+from memd.search.text.english import STOP_WORDS
 
 if TYPE_CHECKING:
     from memd.search.meaning.library import Library

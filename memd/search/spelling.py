@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from tantivy import Query as TermQuery
 
-from memd.search.analysis import analyse, fold, stem
-from memd.search.index import Index
-from memd.search.query import LETTERS, Query
-from memd.search.terms import SCHEMA, TEXT, Filters
+from memd.search.storage.index import Index
+from memd.search.storage.terms import SCHEMA, TEXT, Filters
+from memd.search.text.analysis import analyse, fold, stem
+from memd.search.text.query import LETTERS, Query
 
 if TYPE_CHECKING:
     from memd.search.meaning.library import Library

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection
 
-from memd.search.analysis import analyse
-from memd.search.index import Index
 from memd.search.matching import phrase
-from memd.search.records import Stored
-from memd.search.terms import Filters
+from memd.search.storage.index import Index
+from memd.search.storage.records import Stored
+from memd.search.storage.terms import Filters
+from memd.search.text.analysis import analyse
 
 MOST_READ = 10
 _CODE = re.compile(r"[a-z][A-Z]|[\d_]|\w[./:\\]+\w|^[-/.@$]+\w")

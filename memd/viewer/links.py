@@ -5,8 +5,8 @@ import re
 from urllib.parse import unquote, urlencode
 
 from memd.memory.scope import Scope, keys_of
-from memd.search.records import Stored, mark
-from memd.search.terms import Filters
+from memd.search.storage.records import Stored, mark
+from memd.search.storage.terms import Filters
 from memd.vaults.vault import Vault
 from memd.viewer.images import Images
 from memd.viewer.markup import ID_PREFIX, anchor

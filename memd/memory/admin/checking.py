@@ -16,7 +16,7 @@ from memd.memory.relations import IN_A_CYCLE, bare, in_cycles, targets_of
 from memd.memory.requests import InVault
 from memd.memory.scope import scope_of
 from memd.memory.views import FileProblem
-from memd.search.records import STUB_SEPARATOR, stub_text
+from memd.search.storage.records import STUB_SEPARATOR, stub_text
 from memd.vaults.formats import detect_format, jotbook
 from memd.vaults.vault import UnreadableError, Vault
 from memd.vaults.walk import Walk

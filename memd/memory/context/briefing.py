@@ -11,8 +11,8 @@ from memd.memory.core import Memory
 from memd.memory.requests import Request
 from memd.memory.scope import Scope, keys_of, scope_of
 from memd.memory.views import Text
-from memd.search.records import Stored, mark
-from memd.search.terms import Filters
+from memd.search.storage.records import Stored, mark
+from memd.search.storage.terms import Filters
 from memd.vaults.formats import memcrate
 from memd.vaults.vault import Vault
 

@@ -18,7 +18,7 @@ from memd.memory.context.digest import without_injected
 from memd.memory.core import Memory
 from memd.memory.scope import Scope
 from memd.memory.writes.destination import made
-from memd.search.records import Stored
+from memd.search.storage.records import Stored
 from memd.vaults import discovery
 
 _QUOTED_CHARS = {"asked": 240, "changed": 240, "ended": 500}

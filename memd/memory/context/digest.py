@@ -10,7 +10,7 @@ from memd.entries.inert import inert
 from memd.entries.markdown import shorten
 from memd.memory import staleness
 from memd.memory.scope import Scope
-from memd.search.records import Stored
+from memd.search.storage.records import Stored
 
 TAG = "memd-memory"
 # Claude Code cuts a hook's output at 10,000 UTF-16 units, Codex at about 10,000 bytes.

@@ -7,9 +7,9 @@ from memd.entries.citations import Citation
 from memd.memory.context.digest import Digest, Item, Section, digest_of
 from memd.memory.scope import Scope, keys_of
 from memd.search.gate import clearly_relevant
-from memd.search.passages import snippet
-from memd.search.records import Stored, citations, mark
-from memd.search.terms import Filters
+from memd.search.storage.records import Stored, citations, mark
+from memd.search.storage.terms import Filters
+from memd.search.text.passages import snippet
 from memd.vaults.formats import auto_memory
 from memd.vaults.formats.memcrate import label
 from memd.vaults.projects import Project

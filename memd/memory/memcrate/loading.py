@@ -16,11 +16,11 @@ from memd.memory.core import Memory
 from memd.memory.requests import InVault
 from memd.memory.scope import Scope, scope_of, working_folder
 from memd.memory.views import Text
-from memd.search.query import Query
-from memd.search.query import Text as Words
 from memd.search.ranking import rank
-from memd.search.records import ARCHIVED, Stored, mark
-from memd.search.terms import Filters
+from memd.search.storage.records import ARCHIVED, Stored, mark
+from memd.search.storage.terms import Filters
+from memd.search.text.query import Query
+from memd.search.text.query import Text as Words
 from memd.vaults.formats.memcrate import label
 from memd.vaults.vault import Vault
 

@@ -12,9 +12,9 @@ from memd.memory.relations import Relations
 from memd.memory.requests import EntryRequest, ListRequest, Selection
 from memd.memory.scope import Scope, keys_of, scope_of
 from memd.memory.views import Detail, Listing, Summary, Tags
-from memd.search.records import Stored, mark
 from memd.search.similarity import related
-from memd.search.terms import Filters
+from memd.search.storage.records import Stored, mark
+from memd.search.storage.terms import Filters
 from memd.vaults.vault import UnreadableError
 
 _MOST_BACKLINKS = 50

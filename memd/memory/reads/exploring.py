@@ -16,10 +16,10 @@ from memd.memory.requests import Limit, Offset, SearchRequest, Selection
 from memd.memory.scope import Scope, keys_of, scope_of
 from memd.memory.views import Answer, Results, Summary
 from memd.search.matching import Matcher
-from memd.search.passages import snippet
-from memd.search.query import parse_query
-from memd.search.records import Stored
-from memd.search.terms import Facet, Filters
+from memd.search.storage.records import Stored
+from memd.search.storage.terms import Facet, Filters
+from memd.search.text.passages import snippet
+from memd.search.text.query import parse_query
 
 Sort = Literal["relevance", "updated-desc", "updated-asc", "title-asc", "title-desc"]
 _AGES = ("1d", "7d", "30d", "365d")

@@ -13,11 +13,11 @@ from memd.memory.requests import SearchRequest
 from memd.memory.scope import Scope, keys_of, scope_of
 from memd.memory.views import Hit, Results
 from memd.search.matching import Matcher
-from memd.search.passages import snippet
-from memd.search.query import Query, parse_query
 from memd.search.ranking import Match, Ranking, rank
-from memd.search.records import Stored
-from memd.search.terms import Filters
+from memd.search.storage.records import Stored
+from memd.search.storage.terms import Filters
+from memd.search.text.passages import snippet
+from memd.search.text.query import Query, parse_query
 
 if TYPE_CHECKING:
     from memd.search.meaning.library import Library

@@ -14,7 +14,7 @@ from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Written
 from memd.memory.writes.revising import entry_from, own_bytes, own_source
 from memd.memory.writes.writing import announce, publish
-from memd.search.records import Stored
+from memd.search.storage.records import Stored
 from memd.vaults.trash import Discarded
 from memd.vaults.vault import Vault
 

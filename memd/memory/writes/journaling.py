@@ -11,7 +11,7 @@ from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Results, Written
 from memd.memory.writes import writing
 from memd.memory.writes.destination import journal_of
-from memd.search.query import parse_query
+from memd.search.text.query import parse_query
 
 
 def write_journal(

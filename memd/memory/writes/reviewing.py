@@ -23,7 +23,7 @@ from memd.memory.requests import EntryRequest, Limit, Offset, Selection
 from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Listing, Summary, Written
 from memd.memory.writes.revising import revise
-from memd.search.records import CITING, Stored
+from memd.search.storage.records import CITING, Stored
 
 _BATCH = 250  # entries in memory at a time
 

@@ -18,7 +18,7 @@ from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Written
 from memd.memory.writes.drafts import cleaned
 from memd.memory.writes.writing import announce, from_checkout
-from memd.search.records import Stored
+from memd.search.storage.records import Stored
 from memd.vaults.formats.markdown import plain_text
 from memd.vaults.formats.protocol import Source
 from memd.vaults.vault import Vault

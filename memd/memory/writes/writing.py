@@ -19,9 +19,9 @@ from memd.memory.scope import Scope, keys_of, scope_of, working_folder
 from memd.memory.views import Reference, Written
 from memd.memory.writes.destination import destination
 from memd.memory.writes.drafts import cleaned
-from memd.search.records import Stored
 from memd.search.similarity import is_near_copy, near_copies, term_set
-from memd.search.terms import Filters
+from memd.search.storage.records import Stored
+from memd.search.storage.terms import Filters
 from memd.vaults.formats.protocol import Source
 from memd.vaults.vault import Vault
 

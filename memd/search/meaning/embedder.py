@@ -4,10 +4,10 @@ import shutil
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from memd.search.index import Change, Index
 from memd.search.meaning.model import Model
 from memd.search.meaning.worker import Worker
-from memd.search.terms import has_key
+from memd.search.storage.index import Change, Index
+from memd.search.storage.terms import has_key
 
 if TYPE_CHECKING:
     from memd.search.meaning.library import Library

@@ -12,7 +12,7 @@ from memd.search.meaning.model import VECTORS, Model
 from memd.search.meaning.store import Sketch, Store, discard
 from memd.search.meaning.table import Table
 from memd.search.meaning.texts import texts_of
-from memd.search.records import Stored
+from memd.search.storage.records import Stored
 
 _PASSAGES_COMPARED = 3  # of each entry, so that a long one costs no more than a short one
 _DETAIL_WEIGHT = 0.7

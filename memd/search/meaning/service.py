@@ -13,11 +13,11 @@ import structlog
 
 from memd.errors import UnavailableError
 from memd.host.settings import SettingsFile
-from memd.search.index import Change, Index
 from memd.search.meaning.embedder import Embedder
 from memd.search.meaning.model import VECTORS, Model
 from memd.search.meaning.store import Store, discard
 from memd.search.meaning.texts import texts_of
+from memd.search.storage.index import Change, Index
 
 if TYPE_CHECKING:
     from memd.search.meaning.library import Library

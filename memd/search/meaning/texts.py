@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from memd.entries.model import digest
-from memd.search.records import Stored
+from memd.search.storage.records import Stored
 
 _MOST_PASSAGES = 1000  # or one huge note would keep all others waiting
 

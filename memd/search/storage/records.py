@@ -9,7 +9,7 @@ from memd.entries import markdown
 from memd.entries.citations import Citation, find_citations, parse_citation
 from memd.entries.model import Entry, Problem, digest, gist
 from memd.entries.times import epoch
-from memd.search.passages import Passages, analyse_entry
+from memd.search.text.passages import Passages, analyse_entry
 from memd.vaults.formats.memcrate import label
 
 # A mark is an exact label to filter by. "name" is what a link may call the entry, "link" a name

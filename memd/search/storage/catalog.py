@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from memd.entries.model import Entry, Problem
-from memd.search.database import Database
-from memd.search.records import STUB_SEPARATOR, Reading, Record, Resume, Stored
+from memd.search.storage.database import Database
+from memd.search.storage.records import STUB_SEPARATOR, Reading, Record, Resume, Stored
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS roots (vault TEXT PRIMARY KEY, device TEXT) WITHOUT ROWID;

@@ -9,7 +9,7 @@ from typing import Literal
 import tantivy
 from tantivy import FieldType, Occur, Query
 
-from memd.search.records import MarkKind, Record
+from memd.search.storage.records import MarkKind, Record
 
 TEXT = "text"
 Facet = Literal["vault", "type", "tag"]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memd.errors import UnavailableError
-from memd.search.damage import DamagedError, is_damage
+from memd.search.storage.damage import DamagedError, is_damage
 
 _IDLE_READERS = 8
 # No fsync at commit: what a power cut takes from here is read from the notes again.

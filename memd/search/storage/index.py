@@ -15,11 +15,11 @@ from tantivy import Query
 from memd.errors import UnavailableError
 from memd.host import files
 from memd.host.places import PRIVATE
-from memd.search.catalog import SCHEMA, Catalog
-from memd.search.damage import DamagedError, is_damage, is_read_damage
-from memd.search.database import Database
-from memd.search.records import CITING, Reading, Stored, record_of
-from memd.search.terms import TermReader, TermWriter
+from memd.search.storage.catalog import SCHEMA, Catalog
+from memd.search.storage.damage import DamagedError, is_damage, is_read_damage
+from memd.search.storage.database import Database
+from memd.search.storage.records import CITING, Reading, Stored, record_of
+from memd.search.storage.terms import TermReader, TermWriter
 
 log = structlog.get_logger()
 Result = TypeVar("Result")

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 
 import Stemmer
 
-from memd.search.english import BASE_FORMS
+from memd.search.text.english import BASE_FORMS
 
 _CACHED_CHUNKS = 60_000
 _LONGEST_TERM = 128  # a SHA-512 in hex

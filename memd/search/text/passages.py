@@ -9,7 +9,7 @@ import msgspec
 
 from memd.entries import markdown
 from memd.entries.model import Entry
-from memd.search.analysis import analyse
+from memd.search.text.analysis import analyse
 
 LONGEST_PASSAGE = 600
 _SHORTEST_PASSAGE = 150

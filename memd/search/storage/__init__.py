@@ -1,0 +1,1 @@
+"""The disposable index: entries whole in SQLite, and their terms in tantivy."""
