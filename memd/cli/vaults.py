@@ -27,7 +27,7 @@ def add_vault(terminal: Terminal, as_json: bool, **options: object) -> None:
         memory, request(registering.VaultRequest, terminal, **options)
     ).name
     status.await_first_index(memory, Selection(vault=name), terminal.progress)
-    view = registering.view_of(memory, memory.registry.vault(name), memory.index.catalog.counts())
+    view = registering.view_of(memory, memory.registry.vault(name))
     if as_json:
         terminal.print_json(view)
     else:

@@ -100,6 +100,8 @@ def forget(terminal: Terminal, as_json: bool, **options: object) -> None:
         terminal.print(f"Forgot {gone.id}. `memctl restore {gone.id}` brings it back.")
     else:
         terminal.print(f"Purged {gone.id}.")
+        if gone.erasing:
+            terminal.print("Its last traces are leaving the index. `memctl wait` waits for that.")
         if gone.in_git_history:
             terminal.print(f"The git history of {gone.path} still holds it.")
 

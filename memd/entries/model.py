@@ -5,6 +5,8 @@ from typing import Any
 
 import msgspec
 
+from memd.entries.citations import Citation
+
 MAX_NOTE_BYTES = 16 * 1024 * 1024
 MAX_TITLE = 500
 MAX_LIST_ITEMS = 200
@@ -39,6 +41,7 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     projects: list[str] = []
     topics: list[str] = []
     details: str = ""  # the rest of the header, for search
+    citations: tuple[Citation, ...] | None = None  # there once it is indexed
     stub: dict[str, Any] = {}  # what `memory.json` says of it
 
 

@@ -151,11 +151,11 @@ class Backlog:
                 queue.waiting.move_to_end(path, last=False)
 
     def _job(self, file: Unread) -> Job:
-        known = self._index.catalog.fingerprints(file.vault.key, file.path)
+        known = self._index.catalog_writer.fingerprints(file.vault.key, file.path)
         return Job(file.vault, file.path, frozenset(known))
 
     def _read_appended(self, file: Unread) -> Reading | None:
-        catalog, key = self._index.catalog, file.vault.key
+        catalog, key = self._index.catalog_writer, file.vault.key
         resume = catalog.resume(key, file.path)
         if resume is None:
             return None

@@ -57,19 +57,19 @@ class Reconciler:
 
     def check_root(self, vault: Vault) -> None:
         """Raise OSError if the root is missing, or is what an unmounted disk leaves behind."""
-        catalog = self._index.catalog
+        catalog, catalog_writer = self._index.catalog, self._index.catalog_writer
         device, before = str(os.stat(vault.path).st_dev), catalog.devices().get(vault.key)
         if device != before:
-            if before and not os.listdir(vault.path) and catalog.stamps(vault.key, ""):
+            if before and not os.listdir(vault.path) and catalog_writer.stamps(vault.key, ""):
                 raise OSError("it is empty and on another device, so it seems unmounted")
-            catalog.put_device(vault.key, device)
+            catalog_writer.put_device(vault.key, device)
 
     def reconcile(self, request: Request, found: Survey) -> None:
         """Bring the index in line with a survey. What memd wrote never joins the backlog."""
         vault = request.tracked.vault
         indexed: dict[str, str] = {}
         for top in found.paths:
-            indexed |= self._index.catalog.stamps(vault.key, top)
+            indexed |= self._index.catalog_writer.stamps(vault.key, top)
         unread = self._backlog.below(vault.key, [p for p in found.paths if p not in found.stamps])
         for path in (indexed.keys() | unread) - found.stamps.keys():
             if not path.startswith(found.closed):
@@ -96,10 +96,10 @@ class Reconciler:
 
     def drop(self, vault_key: str) -> None:
         """Take a vault out of the index."""
-        indexed = self._index.catalog.stamps(vault_key, "")
+        indexed = self._index.catalog_writer.stamps(vault_key, "")
         for path in indexed.keys() | self._backlog.below(vault_key, [""]):
             self._remove(vault_key, path)
-        self._index.catalog.put_device(vault_key, None)
+        self._index.catalog_writer.put_device(vault_key, None)
 
     def _remove(self, vault_key: str, path: str) -> None:
         self._backlog.cancel(vault_key, path)

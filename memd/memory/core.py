@@ -10,6 +10,7 @@ from memd.host.deferred import Deferred
 from memd.host.places import Places
 from memd.host.settings import SettingsFile
 from memd.indexing import snapshots
+from memd.indexing.erasing import Eraser
 from memd.indexing.indexer import Indexer
 from memd.indexing.location import claim_index_folder
 from memd.indexing.loop import Listener, Loop
@@ -64,6 +65,8 @@ class Memory:
         self.closing.enter_context(self.after_indexing)
         self._meaning = Meaning(index, self.settings, self.places.cache / "meaning")
         indexer = Indexer(index)
+        self._eraser = Eraser(indexer, [self.snapshots.flush, self._meaning.scrub])
+        self.after_indexing.callback(self._eraser.close)
         watcher = Watcher(indexer.look_at, native_source()) if self.in_daemon else None
         if watcher:
             self.closing.callback(watcher.close)
@@ -81,6 +84,11 @@ class Memory:
         """Opened with the index, which it follows. Only the daemon starts it."""
         _ = self.indexer
         return self._meaning
+
+    @property
+    def eraser(self) -> Eraser:
+        _ = self.indexer
+        return self._eraser
 
     def _request_snapshot(self, vault: Vault, change: Change) -> None:
         if self.in_daemon or change.added or change.removed:  # else every command would write them

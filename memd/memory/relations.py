@@ -25,6 +25,7 @@ class Relations:
 
     shadowed: frozenset[int]
     superseded_by: dict[int, list[Address]] = field(default_factory=dict)
+    superseded_ids: dict[int, str] = field(default_factory=dict)
     supersedes: dict[int, list[int]] = field(default_factory=dict)
     resolved_by: dict[int, list[Address]] = field(default_factory=dict)
     problems: list[tuple[Stored, str]] = field(default_factory=list)
@@ -117,9 +118,9 @@ class _Sources:
 
 @lru_cache(maxsize=8)
 def _sources(catalog: Catalog, keys: frozenset[int], _resets: int) -> _Sources:
-    loaded = catalog.load(keys).values()
+    loaded = catalog.skim(keys).values()
     return _Sources(
-        stored._replace(entry=msgspec.structs.replace(stored.entry, body=""), packed_passages=b"")
+        stored._replace(entry=msgspec.structs.replace(stored.entry, body=""), passages=None)
         for stored in loaded
     )
 
@@ -146,6 +147,7 @@ def _graph(
                 relations.problems.append((source, f"it {verb} {target}, which does not exist"))
             elif verb == "supersedes":
                 relations.supersedes.setdefault(here.key, []).append(found.key)
+                relations.superseded_ids[found.key] = found.id
             elif found.key != here.key:
                 relations.resolved_by.setdefault(found.key, []).append(here)
     cyclic = in_cycles(relations.supersedes)

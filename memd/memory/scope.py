@@ -45,6 +45,11 @@ class Scope:
     def by_key(self) -> dict[str, Vault]:
         return {vault.key: vault for vault in self.context}
 
+    def narrowed(self, vaults: list[Vault]) -> "Scope":
+        """This scope, with only these vaults searched. They need not have been in it."""
+        added = [vault for vault in vaults if vault.key not in self.by_key]
+        return Scope(self.memory, self.project, vaults, added + self.context)
+
     def health(self) -> tuple[State, list[str]]:
         return health_of(self.memory, self.vaults)
 
@@ -65,14 +70,12 @@ class Scope:
         return Filters(keys_of(self.vaults), marks, since=since, until=until, without=without)
 
     def newest(self, filters: Filters, limit: int) -> list[Stored]:
-        """The last updated entries that pass `filters`."""
+        """The last updated entries that pass `filters`, with long bodies cut short."""
         index = self.memory.index
-        query = filters.query()
-        return index.consistently(lambda: index.load(index.terms.newest(query, limit)[0]))
+        return index.consistently(lambda: index.skim(index.terms.newest(filters, limit)[0]))
 
     def references(self, keys: Sequence[int]) -> list[Reference]:
-        loaded = self.memory.index.catalog.load(keys)
-        found = [loaded[key] for key in keys if key in loaded]
+        found = self.memory.index.catalog.skim(keys).values()
         return [Reference(s.entry.id, self.by_key[s.vault].name, s.entry.title) for s in found]
 
     def path_of(self, stored: Stored) -> str:

@@ -18,10 +18,8 @@ from memd.vaults.vault import Vault
 
 _PATIENCE_ALONE_S = 2.0  # without a daemon, nothing would ask git later
 _MOST_DESCRIBED = 3
-_VERSIONS_REMEMBERED = 5_000
 
 _root = lru_cache(maxsize=256)(Path)  # a new Path costs as much as a check
-_citations_by_version: dict[str, tuple[Citation, ...]] = {}
 
 
 def drift_of(
@@ -61,7 +59,7 @@ def prepare_baselines(memory: Memory, vault: Vault, change: Change) -> None:
         return
     checkouts, owner = _checkouts(memory, vault), _owner(memory, vault.project)
     batches = defaultdict(list)
-    for stored in memory.index.catalog.load(change.citing).values() if checkouts else ():
+    for stored in memory.index.catalog.skim(change.citing).values() if checkouts else ():
         claim = _claim(owner, vault, stored.path, stored.entry, citations(stored.entry))
         batches[_last_worked_in(checkouts, claim.citations)].append(claim)
     for checkout, claims in batches.items():
@@ -123,12 +121,7 @@ def _cited(vault: Vault, entry: Entry) -> tuple[Citation, ...]:
         return ()
     if vault.project is None:  # a path in its text may be that of any project
         return tuple(filter(None, map(parse_citation, entry.evidence)))
-    cited = _citations_by_version.get(entry.version)
-    if cited is None:  # reading the text again would cost a hit more than all the rest
-        if len(_citations_by_version) >= _VERSIONS_REMEMBERED:
-            _citations_by_version.clear()
-        cited = _citations_by_version[entry.version] = citations(entry)
-    return cited
+    return citations(entry)
 
 
 def _claim(owner: str, vault: Vault, path: str, entry: Entry, cited: tuple[Citation, ...]) -> Claim:

@@ -124,7 +124,7 @@ def _named(matcher: Matcher, query: Query, keys: Collection[int]) -> set[int]:
 def _points(matcher: Matcher, filters: Filters, keys: Iterable[int]) -> dict[int, float]:
     """A tally of words held, for those of these entries that pass the filters and operators."""
     points = {term: _POINT + matcher.rarity(term) for term in matcher.words}
-    return matcher.reader.scores(filters.restrict(matcher.tally(points)), set(keys))
+    return matcher.reader.scores(matcher.tally(points), set(keys), filters)
 
 
 def _points_with_nearest(
@@ -135,7 +135,7 @@ def _points_with_nearest(
     if sum(key not in points for key in nearest) * 2 <= len(nearest):
         return points
     # Most were ruled out, so look again among only those that are allowed.
-    allowed = matcher.reader.every(filters.restrict(matcher.tally({})))
+    allowed = matcher.reader.every(filters, matcher.tally({}))
     return _points(matcher, filters, [*leaders, *scan.nearest(_NEAREST, among=allowed)])
 
 

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from memd.search.blending import Candidate, weigh
 from memd.search.matching import Matcher
-from memd.search.ranking import Match
 from memd.search.storage.index import Index
+from memd.search.storage.records import Stored
 from memd.search.storage.terms import Filters
+from memd.search.text.passages import Snippet
 from memd.search.text.query import plain_query
 
 if TYPE_CHECKING:
@@ -21,20 +22,20 @@ _MOST_RARITY = 3  # or a long prompt would pass on its length alone
 
 def clearly_relevant(
     index: Index, prompt: str, filters: Filters, limit: int, library: "Library | None" = None
-) -> list[Match]:
-    """The entries that are close to the prompt in both words and meaning, best first."""
+) -> list[tuple[Stored, Snippet]]:
+    """The entries that are close to the prompt in words and meaning. Call it `consistently`."""
     query = plain_query(prompt)
     matcher = Matcher(index.terms, query)
     if len(matcher.words) - len(matcher.unknown()) < _FEWEST_WORDS:
         return []
-    leaders, _ = matcher.reader.best(filters.restrict(matcher.query), _LEADERS)
+    leaders, _ = matcher.reader.best(filters, matcher.query, _LEADERS)
     candidates = weigh(matcher, query, filters, dict(leaders), library)
     entries = matcher.reader.size_of(filters.vaults)
     clear = [each for each in candidates if _is_clear(each, matcher, entries)]
-    unplaced = index.catalog.load([each.key for each in clear[:limit] if each.passage is None])
-    passages = {key: each.passages.best(matcher.weights()) for key, each in unplaced.items()}
+    chosen, weights = clear[:limit], matcher.weights()
     return [
-        Match(each.key, each.score, passages.get(each.key, each.passage)) for each in clear[:limit]
+        (stored, index.catalog.snippet(stored, weights, each.passage))
+        for each, stored in zip(chosen, index.skim([each.key for each in chosen]), strict=True)
     ]
 
 

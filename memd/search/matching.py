@@ -1,14 +1,23 @@
 """Builds tantivy's queries from analysed terms. User text never reaches its query parser."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from tantivy import Occur, Query
 
 from memd.entries.times import now
 from memd.search.storage.records import mark
-from memd.search.storage.terms import SCHEMA, TEXT, TermReader, has_mark, has_mark_like, unscored
+from memd.search.storage.terms import (
+    SCHEMA,
+    TEXT,
+    TermReader,
+    any_of,
+    has_mark,
+    has_mark_like,
+    has_term,
+    unscored,
+)
 from memd.search.text import query as syntax
 from memd.search.text.analysis import analyse, fold, stem
 from memd.search.text.english import STOP_WORDS
@@ -48,7 +57,7 @@ class Matcher:
         if ranked and any(not isinstance(node, syntax.Field) for node in query.required):
             clauses += [(Occur.Should, each) for each in ranked]
         elif query.loose:
-            clauses.append((Occur.Must, _any(ranked)))
+            clauses.append((Occur.Must, any_of(ranked)))
         elif query.excluded and not query.required:
             clauses.append((Occur.Must, Query.all_query()))
         if query.loose:
@@ -74,7 +83,7 @@ class Matcher:
 
     def tally(self, points: dict[str, float]) -> Query:
         """Matches whatever meets the conditions, and gives it the points of the terms it holds."""
-        terms = (Query.const_score_query(_term(term), each) for term, each in points.items())
+        terms = (Query.const_score_query(has_term(term), each) for term, each in points.items())
         allowed = Query.boolean_query([(Occur.Must, Query.all_query()), *self._conditions])
         return Query.boolean_query(
             [(Occur.Must, unscored(allowed)), *((Occur.Should, each) for each in terms)]
@@ -99,7 +108,7 @@ class Matcher:
         self._boosts |= chosen
         self.words = [term for term, boost in chosen.items() if boost == 1]
         terms = [
-            _term(term) if boost == 1 else Query.boost_query(_term(term), boost)
+            has_term(term) if boost == 1 else Query.boost_query(has_term(term), boost)
             for term, boost in chosen.items()
         ]
         return terms + wholes[:MAX_TERMS]
@@ -138,9 +147,9 @@ class Matcher:
         """`words`, the last of which may go on."""
         typed = fold(re.findall(r"[^\W_]*", text.text.rstrip("*")[::-1])[0][::-1])
         start = typed if typed.startswith(words[-1][:-1]) and typed else words[-1]
-        found = self.reader.searcher.terms_with_prefix(TEXT, start, limit=_MOST_COMPLETIONS)
+        found = self.reader.completions(start, _MOST_COMPLETIONS)
         stems = {stem(start + ending) for ending in _ENDINGS}
-        completions = {term for term, _ in found} | {s for s in stems if start.startswith(s[:-1])}
+        completions = {*found} | {s for s in stems if start.startswith(s[:-1])}
         completions = {
             term for term in completions if term.startswith(start) or len(term) <= len(start)
         }
@@ -149,16 +158,8 @@ class Matcher:
         return Query.disjunction_max_query(phrases)
 
 
-def _term(term: str) -> Query:
-    return Query.term_query(SCHEMA, TEXT, term, "freq")
-
-
 def phrase(words: Sequence[str], slop: int = 0) -> Query:
     """Matches these terms in a row, or with up to `slop` steps out of place."""
     if len(words) > 1:
         return Query.phrase_query(SCHEMA, TEXT, list(words[:MAX_TERMS]), slop)
-    return _term(words[0]) if words else Query.empty_query()
-
-
-def _any(queries: Iterable[Query]) -> Query:
-    return Query.boolean_query([(Occur.Should, each) for each in queries])
+    return has_term(words[0]) if words else Query.empty_query()

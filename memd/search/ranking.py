@@ -53,7 +53,7 @@ def rank(
 
     by_meaning = library is not None and _names_a_subject(query)
     wanted = max(limit, _BLENDED if by_meaning else verbatim.MOST_READ)
-    best, total = terms.best(filters.restrict(matcher.query), wanted)
+    best, total = terms.best(filters, matcher.query, wanted)
     if by_meaning:
         candidates = blending.weigh(matcher, query, filters, dict(best[:_BLENDED]), library)
         floor = blending.floor_for(terms.size_of(filters.vaults))

@@ -1,17 +1,17 @@
 """Finds the entries that are like a given one."""
 
-import heapq
 import math
+from bisect import bisect_right
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
-import msgspec
 from tantivy import Occur, Query
 
 from memd.entries.model import Entry
 from memd.search.blending import floor_for
 from memd.search.storage.index import Index
 from memd.search.storage.records import Stored
-from memd.search.storage.terms import SCHEMA, TEXT, Filters
+from memd.search.storage.terms import Filters, has_key, has_term
 from memd.search.text.analysis import analyse
 from memd.search.text.english import STOP_WORDS
 
@@ -21,16 +21,17 @@ if TYPE_CHECKING:
 _COMPARED_CHARS = 8000
 _RELATED_MARGIN = 0.15  # of cosine, above what a search would still return
 _RELATED_OVERLAP = 0.15
-_TERMS_WEIGHED = 16
-_TERMS_SOUGHT = 8
+_TERMS_WEIGHED = 32
+_FEWEST_SOUGHT, _MOST_SOUGHT = 3, 8
+_MOST_HOLDERS = 1000
 _CANDIDATES = 4
-_LARGER_COPY = 2  # how many times as large a near copy can be
+_LARGER_COPY = 3  # how many times as long a near copy can be
 _NEAR_COPY = 0.6  # the share of two entries' terms that they have in common
 
 
 def term_set(entry: Entry) -> frozenset[str]:
     """The terms by which entries are compared."""
-    words, _ = analyse(f"{entry.title}\n{entry.body[:_COMPARED_CHARS]}")
+    words, _ = analyse(_compared(entry))
     return frozenset(words.split()) - STOP_WORDS
 
 
@@ -45,11 +46,13 @@ def near_copies(
 ) -> list[Stored]:
     """The entries that say nearly what this one, with these terms, does. On the write path."""
     keys = _sharing(index, terms, filters, _CANDIDATES, holders=1)
-    # A long note holds most words, so it is always a candidate, and costly to load.
-    largest = _LARGER_COPY * len(msgspec.msgpack.encode(entry))
-    keys = index.catalog.no_larger(keys, largest)
-    candidates = index.catalog.load(keys).values()
-    return [each for each in candidates if is_near_copy(terms, term_set(each.entry))]
+    # A long note holds most words, so it is often a candidate, and costly to compare.
+    longest = _LARGER_COPY * len(_compared(entry))
+    return [
+        each
+        for each in index.catalog.skim(keys).values()
+        if len(_compared(each.entry)) <= longest and is_near_copy(terms, term_set(each.entry))
+    ]
 
 
 def related(
@@ -59,7 +62,7 @@ def related(
     near = _near_in_meaning(index, stored, filters, limit, library) if library else []
     terms = term_set(stored.entry)
     keys = _sharing(index, terms, filters, limit, holders=2)
-    loaded = index.catalog.load(keys)
+    loaded = index.catalog.skim(keys)
     alike = [
         key
         for key in keys
@@ -71,9 +74,10 @@ def related(
 def _near_in_meaning(
     index: Index, stored: Stored, filters: Filters, limit: int, library: "Library"
 ) -> list[int]:
-    probe = library.encoder.probe(f"{stored.entry.title} {stored.entry.body}", {})
+    probe = library.encoder.probe(_compared(stored.entry), {})
     with library.scan(probe, filters.vaults) as scan:
-        likeness = scan.likeness(index.terms.scores(filters.query(), scan.nearest(4 * limit)))
+        allowed = index.terms.every(filters, has_key(scan.nearest(4 * limit)))
+        likeness = scan.likeness(allowed)
     bar = floor_for(index.terms.size_of(filters.vaults)) + _RELATED_MARGIN
     near = [key for key, each in likeness.items() if each.cosine >= bar]
     return sorted(near, key=lambda key: -likeness[key].cosine)
@@ -90,11 +94,18 @@ def _sharing(
     index: Index, terms: frozenset[str], filters: Filters, limit: int, holders: int
 ) -> list[int]:
     reader = index.terms
-    longest = heapq.nlargest(_TERMS_WEIGHED, terms, key=lambda term: (len(term), term))
+    longest = sorted(sorted(terms), key=len)[-_TERMS_WEIGHED:]
     counted = sorted((reader.holders(term), term) for term in longest)
-    rarest = [term for count, term in counted if count >= holders][:_TERMS_SOUGHT]
+    held = [(count, term) for count, term in counted if count >= holders][:_MOST_SOUGHT]
+    # A search takes as long as its terms have holders, which must not grow with the vault.
+    affordable = bisect_right(list(accumulate(count for count, _ in held)), _MOST_HOLDERS)
+    rarest = [term for _, term in held[: max(affordable, _FEWEST_SOUGHT)]]
     if not rarest:
         return []
-    clauses = [(Occur.Should, Query.term_query(SCHEMA, TEXT, term, "freq")) for term in rarest]
+    clauses = [(Occur.Should, has_term(term)) for term in rarest]
     query = Query.boolean_query(clauses, minimum_number_should_match=min(len(rarest), 2))
-    return [key for key, _ in reader.best(filters.restrict(query), limit)[0]]
+    return [key for key, _ in reader.best(filters, query, limit)[0]]
+
+
+def _compared(entry: Entry) -> str:
+    return f"{entry.title}\n{entry.body[:_COMPARED_CHARS]}"

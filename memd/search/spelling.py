@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from tantivy import Query as TermQuery
 
 from memd.search.storage.index import Index
-from memd.search.storage.terms import SCHEMA, TEXT, Filters
+from memd.search.storage.terms import SCHEMA, TEXT, Filters, has_term
 from memd.search.text.analysis import analyse, fold, stem
 from memd.search.text.query import LETTERS, Query
 
@@ -62,7 +62,7 @@ def _mend(index: Index, word: str, filters: Filters) -> str | None:
     holders = {term: count for term in map(stem, edits) if (count := index.terms.holders(term))}
     seen: list[str] = []
     for term in sorted(holders, key=lambda term: (-holders[term], term))[:_MOST_STEMS]:
-        seen += _words(index, TermQuery.term_query(SCHEMA, TEXT, term, "freq"), filters)
+        seen += _words(index, has_term(term), filters)
         if spelling := next((each for each in seen if each in edits and stem(each) == term), None):
             return spelling
     if len(word) < _TWO_SLIPS_FROM:
@@ -86,7 +86,7 @@ def _edits(word: str) -> Iterator[str]:
 
 def _words(index: Index, query: TermQuery, filters: Filters) -> list[str]:
     """The words of the first few notes in scope that match."""
-    best, _ = index.terms.best(filters.restrict(query), _NOTES_READ)
+    best, _ = index.terms.best(filters, query, _NOTES_READ)
     words: set[str] = set()
     for stored in index.catalog.load(dict(best)).values():
         entry = stored.entry

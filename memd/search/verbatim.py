@@ -35,7 +35,7 @@ def is_quotation(index: Index, text: str, filters: Filters) -> bool:
     words = analyse(text)[0].split()
     if len(words) < _FEWEST_QUOTED_WORDS:
         return False
-    best, _ = index.terms.best(filters.restrict(phrase(words)), MOST_READ)
+    best, _ = index.terms.best(filters, phrase(words), MOST_READ)
     return any(text in _text_of(each) for each in index.catalog.load(dict(best)).values())
 
 

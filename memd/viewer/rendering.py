@@ -6,7 +6,7 @@ import msgspec
 
 from memd.memory.core import Memory
 from memd.memory.requests import Request
-from memd.memory.scope import Scope, scope_of
+from memd.memory.scope import scope_of
 from memd.viewer.links import Links
 from memd.viewer.markup import to_html
 
@@ -33,7 +33,7 @@ def render(memory: Memory, request: RenderRequest) -> Rendered:
     if request.vault is None:
         return Rendered(to_html(request.body, lambda _: None, "#{}".format), {})
     vault = memory.registry.vault(request.vault)
-    scope = Scope(memory, scope.project, [vault], list(dict.fromkeys([vault, *scope.context])))
+    scope = scope.narrowed([vault])
     folder = vault.layout.inbox
     if request.path:
         folder = os.path.dirname(request.path.removeprefix(f"{vault.path}/"))

@@ -4,7 +4,6 @@ import sqlite3
 from itertools import islice
 
 import msgspec
-from tantivy import Query
 
 from memd.memory.admin import status
 from memd.memory.admin.checking import read_all
@@ -59,11 +58,11 @@ def _audit_vault(memory: Memory, vault: Vault, result: Audit) -> None:
 
 def _compare(memory: Memory, vault: Vault) -> tuple[int, set[str]]:
     index = memory.index
-    searchable = set(index.terms.every(Query.all_query()))
+    searchable = set(index.terms.every())
     keys = (each.key for each in index.catalog.addresses(vault.key) if each.key in searchable)
     indexed: set[tuple[str, str, str]] = set()
     while batch := list(islice(keys, _BATCH)):
-        loaded = index.catalog.load(batch).values()
+        loaded = index.catalog.skim(batch).values()
         indexed |= {(each.path, each.entry.id, each.entry.version) for each in loaded}
     on_disk = {
         (path, entry.id, entry.version)

@@ -14,6 +14,7 @@ from memd.indexing.snapshots import snapshot_path
 from memd.memory.core import Memory
 from memd.memory.requests import Request
 from memd.memory.scope import scope_of, working_folder
+from memd.search.storage.terms import Filters
 from memd.vaults import projects
 from memd.vaults.formats import FORMATS, detect_format, jotbook
 from memd.vaults.projects import Project
@@ -99,13 +100,13 @@ def add_vault(memory: Memory, request: VaultRequest) -> VaultView:
         )
         records.vaults.append(vault)
         records.removed = [path for path in records.removed if path != vault.path]
-    return view_of(memory, vault, memory.index.catalog.counts())
+    return view_of(memory, vault)
 
 
 def remove_vault(memory: Memory, request: VaultName) -> VaultView:
     """Stop indexing a vault. Its files stay as they are, and it is not found again."""
     vault = memory.registry.vault(request.name)
-    view = view_of(memory, vault, memory.index.catalog.counts())
+    view = view_of(memory, vault)
     with memory.registry.changing() as records:
         records.vaults = [other for other in records.vaults if other.path != vault.path]
         records.removed.append(vault.path)
@@ -118,12 +119,11 @@ def remove_vault(memory: Memory, request: VaultName) -> VaultView:
 def list_vaults(memory: Memory, request: Request) -> Vaults:
     """List every registered vault."""
     scope_of(memory, request, "all").settle()
-    counts = memory.index.catalog.counts()
-    return Vaults([view_of(memory, vault, counts) for vault in memory.registry.vaults])
+    return Vaults([view_of(memory, vault) for vault in memory.registry.vaults])
 
 
-def view_of(memory: Memory, vault: Vault, counts: dict[str, int]) -> VaultView:
-    """A vault as callers see it, given the number of entries in each."""
+def view_of(memory: Memory, vault: Vault) -> VaultView:
+    """A vault as callers see it."""
     tracked = memory.indexer.tracked(vault)
     state: Literal["ready", "indexing", "degraded", "unavailable"] = "ready"
     if tracked.trouble or not os.path.isdir(vault.path):
@@ -138,7 +138,7 @@ def view_of(memory: Memory, vault: Vault, counts: dict[str, int]) -> VaultView:
         format=vault.format,
         origin=vault.origin,
         project=vault.project,
-        entries=counts.get(vault.key, 0),
+        entries=memory.index.terms.count(Filters([vault.key])),
         state=state,
         snapshot=str(snapshot_path(vault, memory.places)),
     )

@@ -57,13 +57,17 @@ def status(memory: Memory, request: Request) -> Status:
         f"An unreadable registry is kept as {path}. Add its vaults again, then delete it."
         for path in memory.registry.set_aside()
     ]
-    counts, problems = memory.index.catalog.counts(), problems_in(memory, present)
+    if memory.eraser.is_pending:
+        notices.append(
+            "Purged entries are being erased from the index; `memctl wait` waits for it."
+        )
+    problems = problems_in(memory, present)
     return Status(
         version=memctl.__version__,
         pid=os.getpid(),
         state=state,
         notices=notices,
-        vaults=[view_of(memory, vault, counts) for vault in vaults],
+        vaults=[view_of(memory, vault) for vault in vaults],
         problems=problems[:_MOST_PROBLEMS],
         problem_count=len(problems),
         sync=[each for each in memory.sync.states() if os.path.isdir(each.path)],
@@ -98,6 +102,7 @@ def wait(
     timeout = request.timeout or (_DAY_S if request.embeddings else _INDEX_PATIENCE_S)
     deadline = time.monotonic() + timeout
     await_index(memory, vaults, timeout, progress)
+    memory.eraser.finish(max(deadline - time.monotonic(), 0))
     memory.snapshots.flush()
     memory.evidence.catch_up(max(deadline - time.monotonic(), 0))
     while request.embeddings and not memory.meaning.wait(_PROGRESS_EVERY_S):

@@ -32,6 +32,7 @@ def start_upkeep(memory: Memory) -> None:
     memory.after_indexing.callback(context_file.flush)
     memory.meaning.start()
     memory.closing.callback(memory.meaning.close)
+    memory.eraser.finish(0)
     memory.sync.start()
     stopping = threading.Event()
     memory.closing.callback(stopping.set)

@@ -115,7 +115,7 @@ def _last_session(scope: Scope) -> list[Item]:
 
 
 def _closing(scope: Scope, notes: Filters, budget: int) -> str:
-    _, total = scope.memory.index.terms.newest(notes.query(), 0)
+    total = scope.memory.index.terms.count(notes)
     _, notices = scope.health()
     trouble = f"{shorten(notices[0], budget // 8)} " if notices else ""
     if not total:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from memd.entries.citations import Citation
 from memd.memory.context.digest import Digest, Item, Section, digest_of
@@ -9,7 +10,6 @@ from memd.memory.scope import Scope, keys_of
 from memd.search.gate import clearly_relevant
 from memd.search.storage.records import Stored, citations, mark
 from memd.search.storage.terms import Filters
-from memd.search.text.passages import snippet
 from memd.vaults.formats import auto_memory
 from memd.vaults.formats.memcrate import label
 from memd.vaults.projects import Project
@@ -28,12 +28,11 @@ def for_prompt(scope: Scope, prompt: str, is_new: IsNew) -> Digest | None:
     """The few entries that clearly bear on a prompt, or nothing."""
     index = scope.settle().memory.index
     library = scope.memory.meaning.library()
-    matches = clearly_relevant(index, prompt[:_PROMPT_CHARS], _offered(scope), _FOR_PROMPT, library)
-    loaded = index.catalog.load([match.key for match in matches])
+    find = partial(clearly_relevant, index, prompt[:_PROMPT_CHARS], _offered(scope), _FOR_PROMPT)
     items = [
-        Item(stored, snippet(stored.entry, stored.passages, match.passage or 0).text)
-        for match in matches
-        if (stored := loaded.get(match.key)) and _is_unknown(scope, stored, is_new)
+        Item(stored, snippet.text)
+        for stored, snippet in index.consistently(lambda: find(library))
+        if _is_unknown(scope, stored, is_new)
     ]
     section = Section("## Possibly relevant to this prompt", items, width=600)
     return digest_of(scope, [section], _BUDGET) if items else None

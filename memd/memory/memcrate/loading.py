@@ -44,7 +44,7 @@ def load(memory: Memory, request: LoadRequest) -> Text:
     vault = memcrate_of(scope, request, for_writing=False)
     if vault is None:
         return Text(brief(scope, request.budget).text)
-    scope = Scope(memory, scope.project, [vault], scope.context).settle()
+    scope = scope.narrowed([vault]).settle()
     wanted = label(request.label or "")
     parts: list[tuple[str, str]] = []
     for name, stored in context_files(scope).items():
@@ -123,7 +123,9 @@ def _logs(scope: Scope, vault: Vault, request: LoadRequest) -> tuple[list[Stored
         without = [] if archived else [ARCHIVED]
         filters = Filters([vault.key], [_SESSION, *marks], without, only=only, without=retired)
         found = scope.newest(filters, request.sessions + _TIED_LOGS)
-        return sorted(found, key=lambda s: _order(s.entry), reverse=True)[: request.sessions]
+        found.sort(key=lambda stored: _order(stored.entry), reverse=True)
+        whole = scope.memory.index.catalog.load([each.key for each in found[: request.sessions]])
+        return list(whole.values())
 
     retired = scope.relations.retired()
     if not request.label or not request.sessions:
@@ -133,7 +135,7 @@ def _logs(scope: Scope, vault: Vault, request: LoadRequest) -> tuple[list[Stored
     labels = [
         each
         for kind in ("project:", "topic:")
-        for each in index.terms.marks(kind, in_vault.query())
+        for each in index.terms.marks(in_vault, kind)
         if wanted in each.removeprefix(kind)
     ]
     labels = [each for each in labels if each.partition(":")[2] == wanted] or labels

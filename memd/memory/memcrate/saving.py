@@ -55,7 +55,7 @@ def save(memory: Memory, request: SaveRequest) -> Written:
         return writing.add_to(
             scope, destination(scope, named=None, is_global=False), draft, redacted
         )
-    _file_label(Scope(memory, scope.project, [vault], scope.context).settle(), vault, log)
+    _file_label(scope.narrowed([vault]).settle(), vault, log)
     written = _write_log(scope, vault, log, now())
     written.redacted = redacted
     return written

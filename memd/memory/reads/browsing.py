@@ -1,7 +1,5 @@
 """List entries and tags, and show one entry."""
 
-from tantivy import Query
-
 from memd.entries.header import read_note
 from memd.entries.model import digest
 from memd.entries.redaction import redact
@@ -30,10 +28,10 @@ def list_entries(memory: Memory, request: ListRequest) -> Listing:
     def read() -> Listing:
         state, notices = scope.health()
         relations = scope.relations
-        query = _selected(scope, relations, request)
+        filters = _selected(scope, relations, request)
         oldest = request.order == "oldest"
-        keys, total = index.terms.newest(query, request.limit, request.offset, reverse=oldest)
-        entries = [Summary(**summary_fields(scope, relations, each)) for each in index.load(keys)]
+        keys, total = index.terms.newest(filters, request.limit, request.offset, reverse=oldest)
+        entries = [Summary(**summary_fields(scope, relations, each)) for each in index.skim(keys)]
         return Listing(entries=entries, total=total, state=state, notices=notices)
 
     return index.consistently(read)
@@ -94,13 +92,14 @@ def current(scope: Scope, wanted: str) -> Stored:
         scope.memory.indexer.wrote(vault, stored.path)
         stored = scope.settle().locate(wanted)
     if digest(text) == stored.entry.version:  # the index leaves out a template's guidance
-        stored.entry.body = redact(read_note(text).body.rstrip())[0]
+        body = read_note(text).body.rstrip()
+        stored.entry.body = body if body == stored.entry.body else redact(body)[0]
     return stored
 
 
-def _selected(scope: Scope, relations: Relations, selection: Selection) -> Query:
+def _selected(scope: Scope, relations: Relations, selection: Selection) -> Filters:
     hidden = relations.shadowed if selection.all_versions else relations.retired()
-    return scope.filters(selection, without=hidden).query()
+    return scope.filters(selection, without=hidden)
 
 
 def _backlinks(scope: Scope, stored: Stored, others: Filters) -> list[int]:
@@ -110,4 +109,4 @@ def _backlinks(scope: Scope, stored: Stored, others: Filters) -> list[int]:
     vaults = others.vaults if entry.id == (entry.name or entry.id) else [stored.vault]
     linking = Filters(vaults, marks=[names], without=others.without)
     terms = scope.memory.index.terms
-    return terms.newest(linking.query(), _MOST_BACKLINKS)[0]
+    return terms.newest(linking, _MOST_BACKLINKS)[0]

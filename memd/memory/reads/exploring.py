@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Literal
 
 import msgspec
-from tantivy import Occur, Query
 
 from memd.memory.core import Memory
 from memd.memory.presenting import summary_fields
@@ -17,8 +16,7 @@ from memd.memory.scope import Scope, keys_of, scope_of
 from memd.memory.views import Answer, Results, Summary
 from memd.search.matching import Matcher
 from memd.search.storage.records import Stored
-from memd.search.storage.terms import Facet, Filters
-from memd.search.text.passages import snippet
+from memd.search.storage.terms import Facet, Filters, Query, any_of, has_key
 from memd.search.text.query import parse_query
 
 Sort = Literal["relevance", "updated-desc", "updated-asc", "title-asc", "title-desc"]
@@ -89,20 +87,20 @@ def row_of(entry: Summary, text: str = "", terms: frozenset[str] = frozenset()) 
 
 
 def _explore(whole: Scope, scope: Scope, request: ExploreRequest) -> Exploration:
-    relations, results = scope.relations, None
+    state, notices = scope.health()  # first, or a commit could pass an older answer off as whole
+    relations, results, matching = scope.relations, None, None
     if request.q.strip():
         results, matching = _search(scope, request)
         outdated = set(relations.superseded_by)
     else:
-        matching, outdated = Query.all_query(), relations.retired()
+        outdated = relations.retired()
     hidden = relations.shadowed if request.all_versions else relations.shadowed | outdated
     terms = frozenset(results.terms if results else ())
     if results and request.sort == "relevance":
         rows, total = [row_of(hit, hit.snippet, terms) for hit in results.hits], results.total
     else:
-        keys, total = _sorted(scope, scope.filters(request, hidden).restrict(matching), request)
-        rows = [_row(scope, stored, terms) for stored in scope.memory.index.load(keys)]
-    state, notices = scope.health()
+        keys, total = _sorted(scope, scope.filters(request, hidden), matching, request)
+        rows = [_row(scope, stored, terms) for stored in scope.memory.index.skim(keys)]
     return Exploration(
         rows=rows,
         total=total,
@@ -124,35 +122,38 @@ def _search(scope: Scope, request: ExploreRequest) -> tuple[Results, Query]:
         scope, query, SearchRequest(**given, q=text, limit=request.limit, offset=offset)
     )
     by_words = Matcher(index.terms, query.respelled(results.corrections)).query
-    if not results.total and _count(scope, scope.filters(request, ()).restrict(by_words)):
-        return results, Query.empty_query()  # ranking judged them all beside the point
+    if not results.total and index.terms.count(scope.filters(request, ()), by_words):
+        return results, any_of([])  # ranking judged them all beside the point
     hits = {(hit.vault, hit.id) for hit in results.hits}
     named = index.catalog.named({entry_id for _, entry_id in hits})
     names = {vault.key: vault.name for vault in scope.vaults}
-    found = Filters(names, only=[a.key for a in named if (names.get(a.vault), a.id) in hits])
-    return results, Query.boolean_query([(Occur.Should, by_words), (Occur.Should, found.query())])
+    found = [each.key for each in named if (names.get(each.vault), each.id) in hits]
+    return results, any_of([by_words, has_key(found)])
 
 
 def _completed(scope: Scope, text: str) -> str:
     """`text` with its last word as a prefix, if only that finds anything."""
 
     def finds(words: str) -> bool:
-        matcher = Matcher(scope.memory.index.terms, parse_query(words))
-        return _count(scope, Filters(keys_of(scope.vaults)).restrict(matcher.query)) > 0
+        terms = scope.memory.index.terms
+        query = Matcher(terms, parse_query(words)).query
+        return terms.count(Filters(keys_of(scope.vaults)), query) > 0
 
     last = _LAST_WORD.search(text)
     return f"{text}*" if last and not finds(last[0]) and finds(f"{last[0]}*") else text
 
 
-def _sorted(scope: Scope, query: Query, request: ExploreRequest) -> tuple[list[int], int]:
+def _sorted(
+    scope: Scope, filters: Filters, query: Query | None, request: ExploreRequest
+) -> tuple[list[int], int]:
     index = scope.memory.index
     if not request.sort.startswith("title"):
         oldest = request.sort == "updated-asc"
-        return index.terms.newest(query, request.limit, request.offset, reverse=oldest)
+        return index.terms.newest(filters, request.limit, request.offset, query, reverse=oldest)
     titles: dict[int, str] = {}
     for vault in scope.vaults:
         titles |= _titles(scope.memory, vault.key, index.generations[vault.key])
-    keys = index.terms.every(query)
+    keys = index.terms.every(filters, query)
     keys.sort(key=lambda key: titles.get(key, ""), reverse=request.sort == "title-desc")
     return keys[request.offset : request.offset + request.limit], len(keys)
 
@@ -168,30 +169,30 @@ def _titles(memory: Memory, vault: str, _generation: int) -> dict[int, str]:
 def _row(scope: Scope, stored: Stored, terms: frozenset[str]) -> Row:
     text = stored.entry.body
     if terms:
-        passages = stored.passages
-        text = snippet(stored.entry, passages, passages.best(dict.fromkeys(terms, 1.0))).text
+        text = scope.memory.index.catalog.snippet(stored, dict.fromkeys(terms, 1.0)).text
     return row_of(Summary(**summary_fields(scope, scope.relations, stored)), text, terms)
 
 
 def _counts(
-    whole: Scope, scope: Scope, request: ExploreRequest, matching: Query, hidden: Collection[int]
+    whole: Scope,
+    scope: Scope,
+    request: ExploreRequest,
+    matching: Query | None,
+    hidden: Collection[int],
 ) -> dict[str, list[tuple[str, int]]]:
     """A vault, type or age is counted as if none were chosen. Tags add to one another."""
+    terms = scope.memory.index.terms
 
-    def among(within: Scope, **changed: object) -> Query:
-        selection = msgspec.structs.replace(request, **changed)
-        return within.filters(selection, hidden).restrict(matching)
+    def among(within: Scope, **changed: object) -> Filters:
+        return within.filters(msgspec.structs.replace(request, **changed), hidden)
 
-    def facet(name: Facet, query: Query) -> list[tuple[str, int]]:
-        return list(scope.memory.index.terms.facet(query, name).items())[:_MOST_VALUES]
+    def facet(name: Facet, filters: Filters) -> list[tuple[str, int]]:
+        return list(terms.facet(filters, name, matching).items())[:_MOST_VALUES]
 
+    ages = [(age, terms.count(among(scope, since=age, until=None), matching)) for age in _AGES]
     return {
         "vault": [(whole.by_key[key].name, count) for key, count in facet("vault", among(whole))],
         "type": facet("type", among(scope, type=[])),
         "tag": facet("tag", among(scope)),
-        "since": [(age, _count(scope, among(scope, since=age, until=None))) for age in _AGES],
+        "since": ages,
     }
-
-
-def _count(scope: Scope, query: Query) -> int:
-    return scope.memory.index.terms.newest(query, 0)[1]

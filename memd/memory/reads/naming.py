@@ -3,9 +3,10 @@
 from typing import Literal
 
 from memd.memory.core import Memory
-from memd.memory.requests import InVault, Selection
+from memd.memory.requests import InVault
 from memd.memory.scope import keys_of, scope_of
 from memd.memory.writes import forgetting
+from memd.search.storage.terms import Filters
 
 Offers = dict[str, str]  # each value, with a few words on it
 
@@ -17,7 +18,7 @@ def entry_ids(memory: Memory, request: InVault, prefix: str) -> Offers:
     scope = scope_of(memory, request).settle()
     catalog = memory.index.catalog
     found = catalog.starting(prefix, keys_of(scope.vaults), _MOST_IDS)
-    loaded = catalog.load([each.key for each in found]).values()
+    loaded = catalog.skim([each.key for each in found]).values()
     return {each.entry.id: each.entry.title for each in loaded}
 
 
@@ -33,8 +34,7 @@ def labels(
 ) -> Offers:
     """The labels of one kind that entries in scope have."""
     scope = scope_of(memory, request).settle()
-    query = scope.filters(Selection(), without=()).query()
-    marks = memory.index.terms.marks(f"{kind}:{prefix.lower()}", query)
+    marks = memory.index.terms.marks(Filters(keys_of(scope.vaults)), f"{kind}:{prefix.lower()}")
     return {each.removeprefix(f"{kind}:"): "" for each in marks}
 
 

@@ -61,7 +61,7 @@ def overview(memory: Memory, request: OverviewRequest) -> Overview:
     problems: dict[str, list[FileProblem]] = {}
     for problem in problems_in(memory, scope.vaults):
         problems.setdefault(problem.path, []).append(problem)
-    counts, retired = memory.index.catalog.counts(), scope.relations.retired()
+    retired = scope.relations.retired()
     return Overview(
         entries=_count(scope, Selection(), retired),
         activity=_activity(scope),
@@ -69,7 +69,7 @@ def overview(memory: Memory, request: OverviewRequest) -> Overview:
         todo_count=todos.total,
         problems={path: problems[path][:_MOST_PER_FILE] for path in list(problems)[:_MOST_FILES]},
         problem_files=len(problems),
-        vaults=[view_of(memory, vault, counts) for vault in scope.vaults],
+        vaults=[view_of(memory, vault) for vault in scope.vaults],
         briefing=briefing(memory, BriefingRequest(cwd=request.cwd)).text,
     )
 
@@ -97,4 +97,4 @@ def _activity(scope: Scope) -> list[Week]:
 
 
 def _count(scope: Scope, selection: Selection, without: Collection[int]) -> int:
-    return scope.memory.index.terms.newest(scope.filters(selection, without).query(), 0)[1]
+    return scope.memory.index.terms.count(scope.filters(selection, without))

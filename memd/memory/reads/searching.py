@@ -16,7 +16,6 @@ from memd.search.matching import Matcher
 from memd.search.ranking import Match, Ranking, rank
 from memd.search.storage.records import Stored
 from memd.search.storage.terms import Filters
-from memd.search.text.passages import snippet
 from memd.search.text.query import Query, parse_query
 
 if TYPE_CHECKING:
@@ -65,7 +64,7 @@ def _search(
             break
         wanted *= 4
     page = ranking.matches[request.offset : end]
-    stored = index.load([match.key for match in page])
+    stored = index.skim([match.key for match in page])
     return Results(
         hits=[
             _hit(scope, relations, each, match, ranking, led_from.get(match.key))
@@ -82,7 +81,7 @@ def _search(
 def _sink(scope: Scope, ranking: Ranking, vaults: list[str]) -> None:
     """Rank records of conversations below the notes that someone chose to write."""
     among = Filters(vaults, only=[match.key for match in ranking.matches])
-    records = set(scope.memory.index.terms.every(among.query()))
+    records = set(scope.memory.index.terms.every(among))
     weighted = [
         match._replace(score=match.score * _CONVERSATION_WEIGHT) if match.key in records else match
         for match in ranking.matches
@@ -101,21 +100,19 @@ def _fold(
     heads = {key: relations.heads(key) for key in old}
     conditions = query.conditions()
     among = dataclasses.replace(filters, only={key for each in heads.values() for key in each})
-    if conditions.required or conditions.excluded:
-        allowed = set(index.terms.every(among.restrict(Matcher(index.terms, conditions).query)))
-    else:
-        allowed = set(index.terms.every(among.query()))
+    is_conditional = conditions.required or conditions.excluded
+    required = Matcher(index.terms, conditions).query if is_conditional else None
+    allowed = set(index.terms.every(among, required))
     direct = {match.key: match for match in ranking.matches}
-    ids = {stored.key: stored.entry.id for stored in index.load(old)}
     folded: dict[int, Match] = {}
     led_from = {}
     for match in ranking.matches:
-        keys = [key for key in heads[match.key] if key in allowed] if match.key in ids else None
+        keys = [key for key in heads[match.key] if key in allowed] if match.key in heads else None
         for key in [match.key] if keys is None else keys:
             if key not in folded:
                 folded[key] = direct.get(key, Match(key, 0))._replace(score=match.score)
                 if key not in direct:
-                    led_from[key] = ids[match.key]
+                    led_from[key] = relations.superseded_ids[match.key]
     ranking.total += len(folded) - len(ranking.matches)
     ranking.matches = list(folded.values())
     return led_from
@@ -129,15 +126,15 @@ def _hit(
     ranking: Ranking,
     matched: str | None,
 ) -> Hit:
-    passages = stored.passages
-    number = passages.best(ranking.weights) if match.passage is None else match.passage
-    text, heading, line = snippet(stored.entry, passages, number)
+    text, heading, above = scope.memory.index.catalog.snippet(
+        stored, ranking.weights, match.passage
+    )
     return Hit(
         **summary_fields(scope, relations, stored),
         score=round(match.score, 4),
         snippet=text,
         heading=heading,
-        line=line,
+        line=stored.entry.line + above,
         matched=matched,
     )
 

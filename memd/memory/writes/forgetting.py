@@ -18,7 +18,7 @@ from memd.search.storage.records import Stored
 from memd.vaults.trash import Discarded
 from memd.vaults.vault import Vault
 
-_PURGE_PATIENCE_S = 60
+_ERASED_AT_ONCE = 1000  # entries; a larger index takes over a second
 _MOST_LISTED = 200
 
 
@@ -43,6 +43,7 @@ class Forgotten(msgspec.Struct, kw_only=True):
     path: str
     forgotten: str
     purged: bool = False
+    erasing: bool = False  # the index still has traces of it, until `wait` returns
     in_git_history: bool = False
 
 
@@ -66,6 +67,7 @@ def forget(memory: Memory, request: ForgetRequest) -> Forgotten:
     if request.purge:
         forgotten.purged = True
         forgotten.in_git_history = _purge(memory, vault, discarded)
+        forgotten.erasing = memory.eraser.is_pending
     return forgotten
 
 
@@ -138,9 +140,9 @@ def _purge(memory: Memory, vault: Vault, discarded: Discarded) -> bool:
             memory.trash.remove(other)
     entry = entry_from(vault, discarded.path, discarded.content)
     staleness.forget_baselines(memory, vault, entry)
-    memory.indexer.settle([vault], _PURGE_PATIENCE_S)
-    memory.indexer.perform(memory.index.scrub)
-    memory.snapshots.flush()
+    memory.eraser.request()
+    is_small = memory.index.terms.size <= _ERASED_AT_ONCE
+    memory.eraser.finish(None if is_small or not memory.in_daemon else 0)
     own_lines = discarded.content.decode(errors="replace").splitlines()
     return memory.sync.history_holds(
         vault.root / discarded.path, max(own_lines, key=len, default="")

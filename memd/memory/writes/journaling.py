@@ -7,7 +7,7 @@ from memd.memory.admin.registering import required
 from memd.memory.core import Memory
 from memd.memory.reads.searching import search_in
 from memd.memory.requests import Request, SearchRequest
-from memd.memory.scope import Scope, scope_of
+from memd.memory.scope import scope_of
 from memd.memory.views import Results, Written
 from memd.memory.writes import writing
 from memd.memory.writes.destination import journal_of
@@ -28,6 +28,6 @@ def search_journals(memory: Memory, request: SearchRequest) -> tuple[Results, li
     """Search the journals for entries with every word. Also returns each hit's whole text."""
     scope = scope_of(memory, request, request.scope)
     journals = [vault for vault in scope.vaults if vault.format == "journal"]
-    scope = Scope(memory, scope.project, journals, scope.context)
+    scope = scope.narrowed(journals)
     results = search_in(scope, parse_query(request.q, every_word=True), request)
     return results, [scope.locate(f"{hit.vault}:{hit.id}").entry.body for hit in results.hits]

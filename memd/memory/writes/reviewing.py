@@ -23,7 +23,8 @@ from memd.memory.requests import EntryRequest, Limit, Offset, Selection
 from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Listing, Summary, Written
 from memd.memory.writes.revising import revise
-from memd.search.storage.records import CITING, Stored
+from memd.search.storage.records import CITING, EVIDENCED, Stored
+from memd.search.storage.terms import any_of, has_mark, has_vault
 
 _BATCH = 250  # entries in memory at a time
 
@@ -39,21 +40,21 @@ class StaleRequest(Selection, kw_only=True):
 def list_stale(memory: Memory, request: StaleRequest) -> Listing:
     """List the entries whose cited code has changed or is gone, with the change. Waits for git."""
     scope = scope_of(memory, request, request.scope).settle()
-    relations = scope.relations
+    state, notices = scope.health()
+    index, relations = memory.index, scope.relations
     hidden = relations.shadowed if request.all_versions else relations.retired()
     filters = scope.filters(request, without=hidden)
-    # A global entry is checked only against the project at hand.
-    vaults = [vault.key for vault in scope.vaults if vault.project or scope.project]
-    filters = dataclasses.replace(filters, vaults=vaults, marks=[*filters.marks, [CITING]])
-    keys = memory.index.consistently(lambda: memory.index.terms.every(filters.query()))
+    filters = dataclasses.replace(filters, marks=[*filters.marks, [CITING]])
+    # Of a global entry only the evidence is checked, and only against the project at hand.
+    checked = [has_vault([vault.key for vault in scope.vaults if vault.project])]
+    checked += [has_mark(EVIDENCED)] if scope.project else []
+    keys = index.consistently(lambda: index.terms.every(filters, any_of(checked)))
     found, troubles = [], set()
     for start in range(0, len(keys), _BATCH):
-        loaded = memory.index.catalog.load(keys[start : start + _BATCH])
-        batch = [loaded[key] for key in keys[start : start + _BATCH] if key in loaded]
+        batch = list(index.catalog.skim(keys[start : start + _BATCH]).values())
         troubles |= _ask_git(scope, batch)
         summaries = (Summary(**summary_fields(scope, relations, stored)) for stored in batch)
         found += [each for each in summaries if each.stale or (request.moved and each.drift)]
-    state, notices = scope.health()
     return Listing(
         entries=found[request.offset : request.offset + request.limit],
         total=len(found),

@@ -66,8 +66,8 @@ def add_to(scope: Scope, vault: Vault, draft: Draft, redacted: list[str]) -> Wri
 def write_once(scope: Scope, vault: Vault, placements: Iterator[tuple[str, str]]) -> Written:
     """Write an entry at the first of its placements that is free, unless the vault has it."""
     memory = scope.memory
-    if vault not in scope.context:
-        scope = Scope(memory, scope.project, [vault, *scope.vaults], [vault, *scope.context])
+    if vault.key not in scope.by_key:
+        scope = scope.narrowed([vault, *scope.vaults])
     memory.indexer.require_available(vault)
     path, text = next(placements)
     entry = _entry_in(vault, path, text)

@@ -54,7 +54,7 @@ class Embedder:
         """Embed a little of the backlog, newest first."""
         assert self.library is not None
         if not self._queue:
-            waiting = self._index.terms.every(has_key(self.backlog))
+            waiting = self._index.terms.every(query=has_key(self.backlog))
             self._queue = [*self.backlog.difference(waiting), *reversed(waiting)]
         keys = self._queue[-_ENTRIES_PER_STEP:]
         entries = self._index.catalog.load(keys)

@@ -50,7 +50,7 @@ class Library:
 
         Returns the keys of the others, each with the texts that it lacks, by digest.
         """
-        texts = [(stored, texts_of(stored)) for stored in entries]
+        texts = [(stored, texts_of(stored.entry)) for stored in entries]
         known = self.store.sketches([digest for _, each in texts for digest, _ in each])
         complete: defaultdict[str, dict[int, list[Sketch]]] = defaultdict(dict)
         lacking = {}

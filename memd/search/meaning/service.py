@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -128,17 +128,18 @@ class Meaning:
             self._schedule(0)
 
     def scrub(self) -> None:
-        """Erase the vectors of text that no entry holds any more, whichever model made them."""
-        stores = list(self._folder.glob(f"*/{VECTORS}"))
-        batches = self._index.batches(self._index.catalog.keys() if stores else [])
-        held = {digest for batch in batches for each in batch for digest, _ in texts_of(each)}
-        for path in stores:
+        """Erase the vectors of text that is gone, from every model: much can be read from them."""
+        for path in self._folder.glob(f"*/{VECTORS}"):
             try:
                 with closing(Store(path)) as store:
-                    store.keep_only(held)
+                    store.keep_only(self._digests())
             except sqlite3.DatabaseError:
                 discard(path)
                 self.cleared()
+
+    def _digests(self) -> Iterator[str]:
+        for batch in self._index.batches(self._index.catalog.keys()):
+            yield from (digest for each in batch for digest, _ in texts_of(each.entry))
 
     def _follow_settings(self) -> None:
         settings = self._settings.current

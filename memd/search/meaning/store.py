@@ -2,12 +2,12 @@
 
 import sqlite3
 import threading
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
+from memd.search.storage.database import ANY_OF, listed
 
 _SCHEMA = """
 PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;
@@ -17,7 +17,6 @@ CREATE TABLE IF NOT EXISTS vectors (
 );
 CREATE INDEX IF NOT EXISTS signs_by_digest ON vectors (digest, signs);
 """
-_ANY_OF = "(SELECT value FROM json_each(?))"
 
 
 class Embedding(NamedTuple):
@@ -52,11 +51,11 @@ class Store:
             self._connection.close()
 
     def sketches(self, digests: Collection[str]) -> dict[str, Sketch]:
-        rows = self._select(f"digest, row, signs FROM vectors WHERE digest IN {_ANY_OF}", digests)
+        rows = self._select(f"digest, row, signs FROM vectors WHERE digest IN {ANY_OF}", digests)
         return {digest: Sketch(row, signs) for digest, row, signs in rows}
 
     def embeddings(self, rows: Collection[int]) -> dict[int, Embedding]:
-        found = self._select(f"row, signs, vector, spans FROM vectors WHERE row IN {_ANY_OF}", rows)
+        found = self._select(f"row, signs, vector, spans FROM vectors WHERE row IN {ANY_OF}", rows)
         return {row: Embedding(*parts) for row, *parts in found}
 
     def add(self, embeddings: Mapping[str, Embedding]) -> None:
@@ -66,18 +65,20 @@ class Store:
                 [(digest, *embedding) for digest, embedding in embeddings.items()],
             )
 
-    def keep_only(self, digests: Collection[str]) -> None:
-        """Erase all other vectors: much of a text can be read back from them."""
+    def keep_only(self, digests: Iterable[str]) -> None:
+        """Erase all other vectors, bar those that are added while `digests` is read."""
+        with self._lock:
+            (last,) = self._connection.execute("SELECT max(row) FROM vectors").fetchone()
+        unwanted = f"DELETE FROM vectors WHERE digest NOT IN {ANY_OF} AND row <= ?"
+        kept = listed(set(digests))
         with self._lock:
             with self._connection:
-                self._connection.execute(
-                    f"DELETE FROM vectors WHERE digest NOT IN {_ANY_OF}", (_json(digests),)
-                )
+                self._connection.execute(unwanted, (kept, last))
             self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _select(self, query: str, values: Collection[int] | Collection[str]) -> list[Any]:
         with self._lock:
-            return self._connection.execute(f"SELECT {query}", (_json(values),)).fetchall()
+            return self._connection.execute(f"SELECT {query}", (listed(values),)).fetchall()
 
 
 def discard(path: Path) -> None:
@@ -85,7 +86,3 @@ def discard(path: Path) -> None:
     for file in path.parent.glob(f"{path.name}*"):
         with suppress(OSError):
             file.unlink()
-
-
-def _json(values: Collection[int] | Collection[str]) -> str:
-    return msgspec.json.encode(list(values)).decode()

@@ -1,19 +1,18 @@
 """The texts of an entry that the model reads."""
 
-from itertools import pairwise
+from itertools import islice
 
-from memd.entries.model import digest
-from memd.search.storage.records import Stored
+from memd.entries.model import Entry, digest
+from memd.search.text.passages import split
 
 _MOST_PASSAGES = 1000  # or one huge note would keep all others waiting
 
 
-def texts_of(stored: Stored) -> list[tuple[str, str]]:
+def texts_of(entry: Entry) -> list[tuple[str, str]]:
     """Each passage with the title in front, as its digest and its text."""
-    entry, ends = stored.entry, stored.passages.ends[:_MOST_PASSAGES]
     # A title that is only the file's name is left out, so that a rename embeds nothing.
     untitled = entry.title == entry.name
     title = "" if untitled and entry.body.strip() else entry.title
-    passages = (entry.body[start:end] for start, end in pairwise([0, *ends]))
+    passages = islice(split(entry.body), _MOST_PASSAGES)
     texts = (f"{title} {passage.strip()}".strip() for passage in passages)
     return [(digest(text), text) for text in texts]

@@ -2,20 +2,28 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from memd.errors import UnavailableError
 from memd.search.storage.damage import DamagedError, is_damage
 
+ANY_OF = "(SELECT value FROM json_each(?))"  # its argument comes from `listed`
 _IDLE_READERS = 8
 # No fsync at commit: what a power cut takes from here is read from the notes again.
 _WRITING = (
     "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;"
     "PRAGMA cache_size=-4000; PRAGMA journal_size_limit=8000000;"
 )
+
+
+def listed(values: Iterable[int] | Iterable[str]) -> str:
+    """Any number of values as one argument, so that a statement is prepared only once."""
+    return msgspec.json.encode(list(values)).decode()
 
 
 class Database:
@@ -57,8 +65,14 @@ class Database:
         """The result of a query, as of the last commit."""
         pool = self._readers
         try:
-            with self._reader(pool) as reader:
+            reader = self._take(pool)
+            try:
                 return reader.execute(query, arguments).fetchall()
+            finally:
+                if pool is self._readers and len(pool) < _IDLE_READERS:
+                    pool.append(reader)
+                else:
+                    reader.close()
         except sqlite3.DatabaseError as error:
             if not is_damage(error) and self.path.exists():
                 message = f"the index cannot be read ({error}). Run `memctl doctor`."
@@ -66,19 +80,12 @@ class Database:
             self.damaged |= pool is self._readers
             raise DamagedError from error
 
-    @contextmanager
-    def _reader(self, pool: list[sqlite3.Connection]) -> Iterator[sqlite3.Connection]:
+    def _take(self, pool: list[sqlite3.Connection]) -> sqlite3.Connection:
         try:
-            reader = pool.pop()
+            return pool.pop()
         except IndexError:
             with self._opening:
                 address = f"{self.path.as_uri()}?mode=ro"
                 reader = sqlite3.connect(address, uri=True, check_same_thread=False)
                 reader.execute("PRAGMA cache_size=-1000")
-        try:
-            yield reader
-        finally:
-            if pool is self._readers and len(pool) < _IDLE_READERS:
-                pool.append(reader)
-            else:
-                reader.close()
+                return reader

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 import structlog
-from tantivy import Query
 
 from memd.errors import UnavailableError
 from memd.host import files
 from memd.host.places import PRIVATE
-from memd.search.storage.catalog import SCHEMA, Catalog
+from memd.search.storage.catalog import Catalog, OutdatedError
+from memd.search.storage.catalog_writer import SCHEMA, CatalogWriter
 from memd.search.storage.damage import DamagedError, is_damage, is_read_damage
 from memd.search.storage.database import Database
 from memd.search.storage.records import CITING, Reading, Stored, record_of
@@ -25,7 +25,7 @@ log = structlog.get_logger()
 Result = TypeVar("Result")
 
 # Raise it with any change to what is stored or to how text is read or analysed.
-VERSION = 3
+VERSION = 4
 _BATCH = 100
 
 
@@ -47,13 +47,6 @@ class Follower(Protocol):
     def cleared(self) -> None:
         """All entries are gone, and their keys will be used again."""
 
-    def scrub(self) -> None:
-        """Erase what removed entries left behind."""
-
-
-class OutdatedError(Exception):
-    """An entry changed between finding its key and loading it."""
-
 
 class Index:
     """A catalog and a term index with the same keys. One thread writes; any may read."""
@@ -69,6 +62,7 @@ class Index:
         self._terms_folder = self.folder / "terms"
         self._database = Database(self.folder / "catalog.db")
         self.catalog = Catalog(self._database)
+        self.catalog_writer = CatalogWriter(self._database)
         self._changes: dict[str, Change] = {}
         self._publishing = threading.RLock()
         for other in parent.glob("v*"):
@@ -117,13 +111,12 @@ class Index:
         self._close_terms()
         self._database.close()
 
-    def load(self, keys: list[int]) -> list[Stored]:
-        """The entries with these keys, in order. Call it inside `consistently`."""
-        loaded = self.catalog.load(keys)
-        try:
-            return [loaded[key] for key in keys]
-        except KeyError:
-            raise OutdatedError from None
+    def skim(self, keys: list[int]) -> list[Stored]:
+        """The entries with these keys, as `Catalog.skim` gives them. Call it `consistently`."""
+        loaded = self.catalog.skim(keys)
+        if len(loaded) < len(keys):
+            raise OutdatedError
+        return list(loaded.values())
 
     def batches(self, keys: Sequence[int]) -> Iterator[list[Stored]]:
         """Those of these entries that still exist, a few at a time."""
@@ -146,22 +139,22 @@ class Index:
 
     def put(self, vault: str, reading: Reading) -> None:
         """Make the index hold what a file holds. Entries that are unchanged cost nothing."""
-        old = self.catalog.fingerprints(vault, reading.path, reading.from_line)
+        old = self.catalog_writer.fingerprints(vault, reading.path, reading.from_line)
         change = self._changes.setdefault(vault, Change())
         for record in reading.records:
             if (key := old.pop(record.fingerprint, None)) is not None:
-                self.catalog.move(key, record.line)
+                self.catalog_writer.move(key, record.line)
                 continue
-            key = self.catalog.add(vault, reading.path, record)
+            key = self.catalog_writer.add(vault, reading.path, record)
             self._writer.add(key, vault, record)
             change.added.append(key)
             if CITING in record.marks:
                 change.citing.append(key)
         if old:
-            self.catalog.remove(old.values())
+            self.catalog_writer.remove(old.values())
             self._writer.remove(old.values())
             change.removed += old.values()
-        self.catalog.put_file(vault, reading)
+        self.catalog_writer.put_file(vault, reading)
 
     def commit(self) -> dict[str, Change]:
         """Publish what was put. Returns what changed, by vault."""
@@ -177,15 +170,20 @@ class Index:
             follower.committed(changes)
         return changes
 
-    def scrub(self) -> None:
-        """Erase what removed entries left behind. tantivy keeps their terms until it merges."""
-        self._writer.clear()
-        self._add_terms(self.catalog.keys())
+    def rewrite(self, keys: Sequence[int]) -> None:
+        """Move entries to a new file of terms. Call it just after a commit.
+
+        tantivy keeps a removed entry's terms until no other entry is left in their file.
+        """
+        self._writer.remove(keys)
+        self._add_terms(keys)
         self.terms = self._writer.commit()
-        self._writer.collect_garbage()
+
+    def drop_leftovers(self) -> None:
+        """Delete the files that hold only removed entries. Call it just after a commit."""
+        self._writer.close()  # a merge that is under way keeps its sources
+        self._open_terms()
         self._database.empty_log()
-        for follower in self.followers:
-            follower.scrub()
 
     def _open(self, *, keep: bool) -> None:
         with self._database.reopening(SCHEMA):
@@ -201,7 +199,7 @@ class Index:
         # A commit that was cut off leaves files under the very names that the next will need.
         self._writer.collect_garbage()
         terms = self._writer.reader()
-        listed, searchable = set(self.catalog.keys()), set(terms.every(Query.all_query()))
+        listed, searchable = set(self.catalog.keys()), set(terms.every())
         if listed != searchable:
             self._writer.remove(searchable - listed)
             self._add_terms(sorted(listed - searchable))

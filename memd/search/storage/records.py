@@ -1,6 +1,7 @@
 """What goes into the index for a file, worked out beforehand and in any process."""
 
 import os
+from collections import Counter, defaultdict
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -16,6 +17,7 @@ from memd.vaults.formats.memcrate import label
 # that it links to, "cites" the name of a file that it cites, "day" a day on which it was written.
 MarkKind = Literal["type", "tag", "project", "topic", "name", "link", "cites", "day", "is"]
 STUB_SEPARATOR = ",\n    "
+LONGEST_OPENING = 32_000
 _LONGEST_MARK = 300
 
 
@@ -25,6 +27,14 @@ class Resume(msgspec.Struct, array_like=True):
     offset: int
     line: int
     checksum: int
+
+
+class LongBody(msgspec.Struct, array_like=True):
+    """A body that is stored in pieces too, so that a search reads only the passage it shows."""
+
+    text: str
+    snippets: list[bytes]
+    counts: dict[str, bytes]  # for each term, how often each passage holds it
 
 
 class Record(msgspec.Struct, array_like=True):
@@ -41,8 +51,9 @@ class Record(msgspec.Struct, array_like=True):
     terms: str = ""
     has_edges: bool = False
     entry: bytes = b""
-    passages: bytes = b""
+    passages: bytes | None = None
     stub: str = ""
+    long_body: LongBody | None = None  # in place of `passages`; `entry` then has its opening
 
 
 class Reading(msgspec.Struct, array_like=True):
@@ -63,14 +74,7 @@ class Stored(NamedTuple):
     vault: str
     path: str
     entry: Entry
-    packed_passages: bytes
-
-    @property
-    def passages(self) -> Passages:
-        return _PASSAGES.decode(self.packed_passages)
-
-
-_PASSAGES = msgspec.msgpack.Decoder(Passages)
+    passages: bytes | None = None  # packed, for `Catalog.snippet`
 
 
 def mark(kind: MarkKind, value: str) -> str:
@@ -87,11 +91,14 @@ def mark(kind: MarkKind, value: str) -> str:
 
 
 CITING = mark("is", "citing")
+EVIDENCED = mark("is", "evidenced")
 ARCHIVED = mark("is", "archived")
 
 
 def citations(entry: Entry) -> tuple[Citation, ...]:
     """The code that an entry cites, as evidence or in its text."""
+    if entry.citations is not None:
+        return entry.citations
     declared = filter(None, map(parse_citation, entry.evidence))
     return tuple(dict.fromkeys([*declared, *find_citations(entry.body)]))
 
@@ -104,6 +111,10 @@ def fingerprint(entry: Entry) -> str:
 def record_of(entry: Entry, path: str) -> Record:
     """Analyse an entry. This is most of the cost of indexing."""
     passages, terms = analyse_entry(entry)
+    is_long = len(entry.body) > LONGEST_OPENING
+    kept = msgspec.structs.replace(
+        entry, body=entry.body[:LONGEST_OPENING], citations=citations(entry), stub={}
+    )
     return Record(
         entry.id,
         fingerprint(entry),
@@ -112,12 +123,13 @@ def record_of(entry: Entry, path: str) -> Record:
         int(epoch(entry.updated)),
         entry.type[:_LONGEST_MARK],
         [tag[:_LONGEST_MARK] for tag in entry.tags],
-        _marks(entry, path),
+        _marks(entry, path, citations(kept)),
         terms,
         bool(entry.supersedes or entry.resolves),
-        msgspec.msgpack.encode(msgspec.structs.replace(entry, stub={})),
-        msgspec.msgpack.encode(passages),
+        msgspec.msgpack.encode(kept),
+        None if is_long else msgspec.msgpack.encode(passages),
         stub_text(entry),
+        _in_pieces(entry.body, passages) if is_long else None,
     )
 
 
@@ -126,7 +138,17 @@ def stub_text(entry: Entry) -> str:
     return msgspec.json.format(msgspec.json.encode(entry.stub)).decode().replace("\n", "\n    ")
 
 
-def _marks(entry: Entry, path: str) -> list[str]:
+def _in_pieces(body: str, passages: Passages) -> LongBody:
+    counts: defaultdict[str, dict[int, int]] = defaultdict(dict)
+    for number, terms in enumerate(passages.terms):
+        for term, count in Counter(terms.split()).items():
+            counts[term][number] = count
+    pack = msgspec.msgpack.encode
+    snippets = list(map(pack, passages.snippets(body)))
+    return LongBody(body, snippets, {term: pack(each) for term, each in counts.items()})
+
+
+def _marks(entry: Entry, path: str, cited: tuple[Citation, ...]) -> list[str]:
     marks = {mark("type", entry.type)}
     marks.update(mark("day", time.partition("T")[0]) for time in (entry.created, entry.updated))
     for tag in entry.tags:  # `a/b` is also an `a`
@@ -136,7 +158,9 @@ def _marks(entry: Entry, path: str) -> list[str]:
     marks.update(mark("topic", topic) for topic in entry.topics)
     marks.update(mark("name", name) for name in (entry.name or entry.id, *entry.aliases))
     marks.update(mark("link", link) for link in (*entry.links, *markdown.linked_notes(entry.body)))
-    if cited := citations(entry):
+    if entry.evidence:
+        marks.add(EVIDENCED)
+    if cited:
         marks.update([CITING, *(mark("cites", citation.path) for citation in cited)])
     if "/archive/" in f"/{path.lower()}":
         marks.add(ARCHIVED)

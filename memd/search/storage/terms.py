@@ -1,13 +1,15 @@
 """The half of the index that finds entries by their terms and marks, in tantivy."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import tantivy
-from tantivy import FieldType, Occur, Query
+from tantivy import FieldType, Occur
+from tantivy import Query as Query  # noqa: PLC0414 - the rest of memd passes it on unopened
 
 from memd.search.storage.records import MarkKind, Record
 
@@ -45,34 +47,25 @@ class Filters:
     only: Collection[int] | None = None
     without: Collection[int] = ()
 
-    def query(self) -> Query:
-        """Matches every entry that passes."""
-        return self.restrict(Query.all_query())
-
-    def restrict(self, query: Query) -> Query:
-        """`query`, with its scores as they are, for the entries that pass."""
-        musts = [_any_of("vault", self.vaults), *(_any_of("mark", each) for each in self.marks)]
-        if self.only is not None:
-            musts.append(_any_of("key", self.only))
-        if self.since is not None or self.until is not None:
-            low = None if self.since is None else _order(int(self.since), 0)
-            high = None if self.until is None else _order(int(self.until), -1)
-            musts.append(Query.range_query(SCHEMA, "order", FieldType.Integer, low, high))
-        clauses = [(Occur.Must, query), *((Occur.Must, unscored(each)) for each in musts)]
-        for field, values in (("mark", self.without_marks), ("key", self.without)):
-            if values:
-                clauses.append((Occur.MustNot, _any_of(field, values)))
-        return Query.boolean_query(clauses)
-
 
 def unscored(query: Query) -> Query:
     """`query` as a condition that adds nothing to a score."""
     return Query.const_score_query(query, 0.0)
 
 
+def any_of(queries: Iterable[Query]) -> Query:
+    """Matches what any of these does, with the sum of their scores. Without any, nothing."""
+    return Query.boolean_query([(Occur.Should, each) for each in queries])
+
+
+def has_term(term: str) -> Query:
+    """Matches the entries that hold one term, by BM25."""
+    return Query.term_query(SCHEMA, TEXT, term, "freq")
+
+
 def has_mark(mark: str) -> Query:
     """Matches the entries with one mark."""
-    return _any_of("mark", [mark])
+    return _with_any("mark", [mark])
 
 
 def has_mark_like(kind: MarkKind, pattern: str) -> Query:
@@ -80,29 +73,38 @@ def has_mark_like(kind: MarkKind, pattern: str) -> Query:
     return Query.regex_query(SCHEMA, "mark", f"{kind}:({pattern})")
 
 
+def has_vault(vaults: Collection[str]) -> Query:
+    """Matches the entries of these vaults."""
+    return _with_any("vault", vaults)
+
+
 def has_key(keys: Collection[int]) -> Query:
     """Matches the entries with these keys."""
-    return _any_of("key", keys)
+    return _with_any("key", keys)
 
 
 class TermReader:
-    """The term index as it stood at one commit."""
+    """The term index as it stood at one commit. Without filters or a query, all entries match."""
 
     def __init__(self, searcher: tantivy.Searcher) -> None:
         self.searcher = searcher
         self.size = searcher.num_docs
 
-    def best(self, query: Query, limit: int) -> tuple[list[tuple[int, float]], int]:
+    def best(
+        self, filters: Filters | None, query: Query, limit: int
+    ) -> tuple[list[tuple[int, float]], int]:
         """The keys and scores of the best matches, and how many match in all."""
-        found = self.searcher.search(query, max(limit, 1))  # tantivy panics at 0
-        scores = [score for score, _ in found.hits]
-        return list(zip(self._keys(found), scores, strict=True))[:limit], _count(found)
+        found = self.searcher.search(self._among(filters, query), max(limit, 1))  # 0 is a panic
+        hits = found.hits
+        return list(zip(self._keys(hits), [score for score, _ in hits], strict=True)), _count(found)
 
-    def scores(self, query: Query, keys: Collection[int]) -> dict[int, float]:
+    def scores(
+        self, query: Query, keys: Collection[int], filters: Filters | None = None
+    ) -> dict[int, float]:
         """The scores of those of these entries that match."""
         if not keys:
             return {}
-        return dict(self.best(query.and_must_match(unscored(has_key(keys))), len(keys))[0])
+        return dict(self.best(filters, query.and_must_match(unscored(has_key(keys))), len(keys))[0])
 
     def holders(self, term: str) -> int:
         """How many entries hold a term, in any vault. One that was just removed may count."""
@@ -114,36 +116,77 @@ class TermReader:
 
     def size_of(self, vaults: Collection[str]) -> int:
         """About how many entries these vaults hold."""
-        return min(sum(self.searcher.doc_freq("vault", vault) for vault in vaults), self.size)
+        return min(sum(self._vault_sizes.get(vault, 0) for vault in vaults), self.size)
+
+    def count(self, filters: Filters | None, query: Query | None = None) -> int:
+        """How many entries match."""
+        return _count(self.searcher.search(unscored(self._among(filters, query)), 1))
 
     def newest(
-        self, query: Query, limit: int, offset: int = 0, *, reverse: bool = False
+        self,
+        filters: Filters | None,
+        limit: int,
+        offset: int = 0,
+        query: Query | None = None,
+        *,
+        reverse: bool = False,
     ) -> tuple[list[int], int]:
         """The keys of the last updated matches, and how many match in all."""
         order = tantivy.Order.Asc if reverse else tantivy.Order.Desc
-        most = self.size
+        wanted, skipped = max(min(limit, self.size), 1), min(offset, self.size)
         found = self.searcher.search(
-            query, max(min(limit, most), 1), True, "order", min(offset, most), order
+            self._among(filters, query), wanted, True, "order", skipped, order
         )
-        return self._keys(found)[:limit], _count(found)
+        return self._keys(found.hits)[:limit], _count(found)
 
-    def every(self, query: Query) -> list[int]:
+    def every(self, filters: Filters | None = None, query: Query | None = None) -> list[int]:
         """The keys of all matches, newest first."""
-        return self.newest(query, self.newest(query, 0)[1])[0]
+        return self.newest(filters, self.count(filters, query), query=query)[0]
 
-    def facet(self, query: Query, facet: Facet) -> dict[str, int]:
+    def facet(self, filters: Filters, facet: Facet, query: Query | None = None) -> dict[str, int]:
         """How many matches have each value, the most frequent first."""
         request = {facet: {"terms": {"field": facet, "size": _MOST_FACETS}}}
-        buckets = self.searcher.aggregate(query, request)[facet]["buckets"]
+        buckets = self.searcher.aggregate(self._among(filters, query), request)[facet]["buckets"]
         counts = [(bucket["key"], bucket["doc_count"]) for bucket in buckets]
         return dict(sorted(counts, key=lambda each: (-each[1], each[0])))
 
-    def marks(self, prefix: str, query: Query) -> list[str]:
-        """The marks with this prefix that some match has."""
-        return [mark for mark, _ in self.searcher.terms_with_prefix("mark", prefix, query)]
+    def marks(self, filters: Filters, prefix: str) -> list[str]:
+        """The marks with this prefix that some entry has."""
+        found = self.searcher.terms_with_prefix("mark", prefix, self._among(filters, None))
+        return [mark for mark, _ in found]
 
-    def _keys(self, found: tantivy.SearchResult) -> list[int]:
-        addresses = [address for _, address in found.hits]
+    def completions(self, prefix: str, limit: int) -> list[str]:
+        """The most common terms that start so."""
+        return [term for term, _ in self.searcher.terms_with_prefix(TEXT, prefix, limit=limit)]
+
+    def _among(self, filters: Filters | None, query: Query | None) -> Query:
+        """`query`, with its scores as they are, for the entries that pass."""
+        query = Query.all_query() if query is None else query
+        if filters is None:
+            return query
+        musts = [_with_any("mark", each) for each in filters.marks]
+        if filters.only is not None:
+            musts.append(has_key(filters.only))
+        if filters.since is not None or filters.until is not None:
+            low = None if filters.since is None else _order(int(filters.since), 0)
+            high = None if filters.until is None else _order(int(filters.until), -1)
+            musts.append(Query.range_query(SCHEMA, "order", FieldType.Integer, low, high))
+        # tantivy walks every entry of the vaults that a query names, so name the lesser part.
+        others = self._vault_sizes.keys() - filters.vaults
+        if others and 2 * self.size_of(others) > self.size:
+            musts.append(has_vault(filters.vaults))
+            others = set()
+        unwanted = (("vault", others), ("mark", filters.without_marks), ("key", filters.without))
+        clauses = [(Occur.Must, unscored(each)) for each in musts]
+        clauses += [(Occur.MustNot, _with_any(field, each)) for field, each in unwanted if each]
+        return Query.boolean_query([(Occur.Must, query), *clauses]) if clauses else query
+
+    @cached_property
+    def _vault_sizes(self) -> dict[str, int]:
+        return dict(self.searcher.terms_with_prefix("vault", ""))
+
+    def _keys(self, hits: list[tuple[Any, tantivy.DocAddress]]) -> list[int]:
+        addresses = [address for _, address in hits]
         return self.searcher.fast_field_values("key", addresses)  # type: ignore[return-value]
 
 
@@ -177,9 +220,6 @@ class TermWriter:
         for key in keys:
             self._writer.delete_documents_by_term("key", key)
 
-    def clear(self) -> None:
-        self._writer.delete_all_documents()
-
     def commit(self) -> TermReader:
         self._writer.commit()
         return self.reader()
@@ -195,11 +235,11 @@ def _order(moment: int, key: int) -> int:
     return (moment << _KEY_BITS) | (key & ((1 << _KEY_BITS) - 1))
 
 
-def _any_of(field: str, values: Collection[str] | Collection[int]) -> Query:
+def _with_any(field: str, values: Collection[str] | Collection[int]) -> Query:
     if len(values) > _FEW_TERMS:
         return Query.term_set_query(SCHEMA, field, list(values))
     terms = [Query.term_query(SCHEMA, field, value, "basic") for value in values]
-    return terms[0] if len(terms) == 1 else Query.boolean_query([(Occur.Should, t) for t in terms])
+    return terms[0] if len(terms) == 1 else any_of(terms)
 
 
 def _count(found: tantivy.SearchResult) -> int:
