@@ -9,7 +9,7 @@ import pytest
 
 from memd.entries.citations import parse_citation
 from memd.evidence import Claim, Drift, Evidence
-from memd.host.git import git
+from memd.host.git import git_bytes
 from tests.support.user import eventually
 
 TAX = """\
@@ -42,7 +42,7 @@ class Repo:
             "GIT_AUTHOR_DATE": f"{int(at or time.time())} +0000",
         }
         identity = ("-c", "user.name=Ada", "-c", "user.email=ada@example.com")
-        return git(self.path, *identity, *arguments, env=env)
+        return git_bytes(self.path, *identity, *arguments, env=env).decode().strip()
 
     def write(self, name, text, at=None):
         file = self.path / name

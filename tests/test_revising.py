@@ -1,8 +1,13 @@
 """Edit, forget, restore and purge, and credentials on the way in and out."""
 
+import os
 import re
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import pytest
+import tantivy
 
 from memd.entries.journal import format_block, split_journal
 from tests.support.credentials import Credentials
@@ -92,7 +97,33 @@ def test_purge_leaves_no_trace_in_memd(user):
         assert not user.json("forget", name, "--purge")["in_git_history"]
         user.memctl("restore", name, status=1)
     assert held_anywhere(user, "qzxjvkw") + held_anywhere(user, "wkvjxzq") == []
+    assert not index_has_term(user, "qzxjvkw")
     assert user.found("stays") == ["keep.md"]
+
+
+def index_has_term(user, term):
+    """Also if only a removed entry has it. Terms are compressed, so no search of bytes tells."""
+    (folder,) = user.memd_home.glob("cache/index/v*/terms")
+    return tantivy.Index.open(str(folder)).searcher().doc_freq("text", term) > 0
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_purge_in_a_large_index_ends_in_the_background(user, killed):
+    notes = {f"{number}.md": f"Stays {number} " * 100 for number in range(1500)}
+    user.notes(notes | {"a.md": "# qzxjvkw\n" + "qzxjvkw and more\n" * 4000})
+    user.memctl("wait")
+    pid = user.pid()
+    assert index_has_term(user, "qzxjvkw")
+    assert user.json("forget", "a.md", "--purge")["erasing"]
+    if killed:
+        os.kill(pid, signal.SIGKILL)
+    assert user.found("qzxjvkw") == []
+    added = user.add("Written meanwhile", "--vault", "notes")
+    assert user.found("meanwhile") == [added["id"]]
+    eventually(lambda: user.json("status")["notices"] == [])
+    assert not index_has_term(user, "qzxjvkw")
+    assert held_anywhere(user, "qzxjvkw") == []
+    assert user.json("search", "stays")["total"] == len(notes)
 
 
 def test_purge_says_when_git_still_holds_the_entry(user):

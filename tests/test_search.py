@@ -1,5 +1,6 @@
 """Search by keyword: operators, filters, code, scripts, dates, typos and the prompt's gate."""
 
+import random
 import unicodedata
 from datetime import date
 
@@ -185,3 +186,40 @@ def test_no_query_fails(user):
         assert user.api("GET", "/v1/search", q=query)[0] == 200
 
     search()
+
+
+@pytest.mark.parametrize("sections", [3, 3000], ids=["short", "stored in pieces"])
+def test_a_hit_shows_the_right_passage_of_a_note_of_any_length(user, sections):
+    filler = "Routine remarks about the quokka. " * 8
+    text = "".join(f"## Part {number}\n\n{filler}\n\n" for number in range(sections))
+    text += f"## Closing\n\nThe quokka guards src/vault.py:3 at the zeppelin dock. {filler * 2}\n"
+    folder = user.notes({"long.md": f"---\ntitle: Log\n---\n\n{text}"})
+    (hit,) = user.json("search", "quokka zeppelin")["hits"]
+    assert hit["heading"] == "Closing"
+    assert "zeppelin dock" in hit["snippet"]
+    assert (folder / "long.md").read_text().split("\n")[hit["line"] - 1] == "## Closing"
+    assert user.json("search", "log")["hits"][0]["heading"] == "Part 0"
+    assert user.found("src/vault.py:3") == user.found("zepelin") == ["long.md"]
+    assert user.json("show", "long.md")["body"] == text.rstrip()
+    write(folder / "long.md", text.replace("zeppelin", "blimp"))
+    user.memctl("wait")
+    assert "blimp dock" in user.json("search", "blimp")["hits"][0]["snippet"]
+
+
+@pytest.mark.parametrize(("mine", "theirs"), [(1, 9), (9, 1)])
+def test_a_scope_holds_whether_it_is_the_lesser_or_the_greater_part(user, mine, theirs):
+    user.notes({f"mine-{number}.md": "Kiwi" for number in range(mine)}, "mine")
+    user.notes({f"theirs-{number}.md": "Kiwi" for number in range(theirs)}, "theirs")
+    expected = {f"mine-{number}.md" for number in range(mine)}
+    assert set(user.found("kiwi", "--vault", "mine")) == expected
+    assert set(user.listed("--vault", "mine")) == expected
+    assert user.found("kiwi", "--scope", "project") == []
+
+
+def test_a_near_copy_is_noticed_among_notes_that_share_its_words(user):
+    words = [f"{stem}{end}" for stem in ("deploy", "backup") for end in "bcdfg"]
+    chance = random.Random(0)
+    notes = {f"{n}.md": " ".join(chance.sample(words, 3)) + f" n{n}" for n in range(2000)}
+    user.notes(notes | {"first.md": "# Runbook\n" + " ".join(words)})
+    added = user.add(" ".join(words), "--title", "Runbook again", "--vault", "notes")
+    assert [each["id"] for each in added["similar"]] == ["first.md"]

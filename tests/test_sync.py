@@ -10,7 +10,7 @@ import pytest
 from memd.entries.journal import format_block, split_journal
 from memd.errors import InvalidError, UnavailableError
 from memd.host import files
-from memd.host.git import git
+from memd.host.git import git, git_bytes
 from memd.sync import Sync
 from memd.sync.commits import MOST_QUEUED
 from tests.support.user import eventually
@@ -316,10 +316,14 @@ def test_links_and_other_files_of_a_remote_are_not_written(tmp_path, a, shared_n
 
 @pytest.mark.parametrize("step", ["..", ".git", ".GIT"])
 def test_a_remote_path_cannot_leave_the_vault(tmp_path, a, remote, shared_note, step):
-    item = "100644 blob " + git(remote, "hash-object", "-w", "--stdin", stdin=b"x")
+    item = b"100644 blob " + git_bytes(remote, "hash-object", "-w", "--stdin", stdin=b"x")
     for name in reversed(["global", "assets", step, step, step, "escaped"]):
-        item = "40000 tree " + git(remote, "mktree", stdin=f"{item}\t{name}\n".encode())
-    commit = git(remote, *IDENTITY, "commit-tree", "-p", "HEAD", "-m", "Odd", item.split()[-1])
+        item = b"40000 tree " + git_bytes(
+            remote, "mktree", stdin=item.strip() + f"\t{name}\n".encode()
+        )
+    commit = git(
+        remote, *IDENTITY, "commit-tree", "-p", "HEAD", "-m", "Odd", item.decode().split()[-1]
+    )
     git(remote, "update-ref", "HEAD", commit)
     a.now()
     assert list(tmp_path.rglob("escaped")) == []

@@ -116,6 +116,7 @@ def test_a_restart_reads_only_what_changed_meanwhile(user):
     user.memd("start")
     files = {f"{name}.md": f"# {name}" for name in ("same", "edited", "deleted")}
     notes = watched(user, files)
+    user.memctl("wait")  # what was read within a tick of its writing is read once more
     user.memd("stop")
     write(notes / "edited.md", "# EDITED")
     write(notes / "new.md", "# new")

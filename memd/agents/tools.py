@@ -10,7 +10,6 @@ from msgspec import Meta
 from memd.entries.markdown import shorten
 from memd.entries.model import Draft
 from memd.errors import InvalidError, explaining_os_errors
-from memd.memory.admin.registering import required
 from memd.memory.context.briefing import BriefingRequest, briefing
 from memd.memory.core import Memory
 from memd.memory.reads import browsing, searching
@@ -195,7 +194,7 @@ def _briefing(memory: Memory, cwd: str, _: Arguments) -> str:
 def _journal_write(memory: Memory, cwd: str, given: _JournalWrite) -> str:
     """Append an entry to the journal."""
     draft = Draft(body=given.content, type=given.type)
-    project = required(scope_of(memory, Request(cwd=cwd)).project)
+    project = scope_of(memory, Request(cwd=cwd)).required_project()
     link = project.root / JOURNAL_LINK
     was_linked = link.exists()
     written = journaling.write_journal(memory, Request(cwd=cwd), draft, given.scope)

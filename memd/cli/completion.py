@@ -118,6 +118,3 @@ def _values(
         choices = re.findall(r"[a-z][\w-]*", parameter.metavar or "")
         return {each: "" for each in choices if each.startswith(word)}
     return {item.value: item.help or "" for item in parameter.shell_complete(ctx, word)}
-
-
-COMMANDS: list[click.Command] = [completion, complete]

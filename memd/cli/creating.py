@@ -11,8 +11,8 @@ from memd.errors import InvalidError
 from memd.memory.admin import checking, creating
 from memd.memory.admin.checking import CheckRequest
 from memd.memory.admin.creating import Created
-from memd.memory.admin.registering import folder_from, required
 from memd.memory.memcrate import pinning
+from memd.memory.paths import folder_from
 from memd.memory.requests import Request
 from memd.memory.scope import scope_of
 from memd.vaults.formats import jotbook
@@ -62,7 +62,7 @@ def init(terminal: Terminal, folder: str | None, kind: str, remote: str | None, 
 def update(terminal: Terminal, folder: str | None) -> None:
     """Renew the schema, skill, /remember and hook that `init` wrote. Your changes stay."""
     here = request(Request, terminal)
-    project = required(scope_of(terminal.memory, here).project)
+    project = scope_of(terminal.memory, here).required_project()
     root = folder_from(here, folder, terminal.memory.places.home) if folder else project.root
     if not (root / jotbook.FOLDER).is_dir():
         raise InvalidError(f"{root} has no {jotbook.FOLDER}. Run `memctl init`.")

@@ -33,6 +33,3 @@ def doctor(terminal: Terminal, fix: bool, as_json: bool) -> int:
         offer = f" `memctl doctor --fix` mends {fixable}." if fixable else ""
         terminal.print("", f"{render.counted(len(problems), 'problem', 'problems')}.{offer}")
     return 1 if problems else 0
-
-
-COMMANDS: list[click.Command] = [doctor]

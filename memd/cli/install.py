@@ -93,6 +93,3 @@ def _report(
     refused = [c for changes in report.values() for c in changes if c.action == "refused"]
     terminal.warn(*(f"memctl: left {change.path} as it is." for change in refused))
     return 2 if refused else 0
-
-
-COMMANDS: list[click.Command] = [install, uninstall]

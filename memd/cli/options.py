@@ -93,6 +93,10 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the API does.")
 vault_option = click.option("--vault", metavar="NAME", help="Use this vault alone.")
+paging_options = together(
+    click.option("-n", "--limit", type=int, help="How many to show."),
+    click.option("--offset", type=int, help="How many to skip."),
+)
 selection_options = together(
     click.option("--type", multiple=True, help="Of this type, or of any that is given."),
     click.option("--tag", multiple=True, help="With this tag, and every other that is given."),

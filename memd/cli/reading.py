@@ -10,6 +10,7 @@ from memd.cli.options import (
     QueryCommand,
     command,
     json_option,
+    paging_options,
     request,
     selection_options,
     vault_option,
@@ -26,14 +27,10 @@ from memd.memory.views import Answer
 Asked = TypeVar("Asked", bound=Selection)
 Answered = TypeVar("Answered", bound=Answer)
 
-limit_option = click.option("-n", "--limit", type=int, help="How many to show.")
-offset_option = click.option("--offset", type=int, help="How many to skip.")
-
 
 @command("search", QueryCommand)
 @click.argument("query", nargs=-1, required=True)
-@limit_option
-@offset_option
+@paging_options
 @selection_options
 @click.option(
     "--mode",
@@ -60,8 +57,7 @@ def search(terminal: Terminal, query: tuple[str, ...], as_json: bool, **options:
 
 
 @command("list")
-@limit_option
-@offset_option
+@paging_options
 @selection_options
 @json_option
 def list_entries(terminal: Terminal, as_json: bool, **options: object) -> int:
@@ -130,6 +126,6 @@ def _complete(
 def _say_how_many(terminal: Terminal, shown: int, total: int, offset: int) -> None:
     if not shown:
         terminal.warn("Nothing found.")
-    elif terminal.is_watched and offset + shown < total:
-        more = f"{shown} of {total:,}. For more, add -n N or --offset {offset + shown}."
-        terminal.print_styled("", terminal.styled(more, dim=True))
+    elif terminal.is_watched:
+        for line in render.more(shown, total, offset):
+            terminal.print_styled("", terminal.styled(line, dim=True))

@@ -25,7 +25,7 @@ def hit_lines(terminal: Terminal, hit: Hit, terms: frozenset[str]) -> list[str]:
         f"  {style(place, fg='cyan')}{style(under, dim=True)}",
         *(f"  {style(remark, fg='yellow')}" for remark in remarks_on(hit)),
     ]
-    if excerpt := _excerpt(terminal, hit, terms):
+    if hit.snippet != hit.title and (excerpt := _excerpt(terminal, hit, terms)):
         lines.append(f"  {excerpt}")
     return lines
 
@@ -74,6 +74,12 @@ def report_write(terminal: Terminal, verb: str, written: Written, *, as_json: bo
     opening = "Kept" if written.duplicate else verb
     terminal.print(f"{opening} {written.id} in {_shortened(terminal, written.path)}")
     terminal.print(*remarks_on_write(written))
+
+
+def more(shown: int, total: int, offset: int) -> list[str]:
+    """How to get the next page, if there is one."""
+    end = offset + shown
+    return [f"{shown} of {total:,}. For more, add -n N or --offset {end}."] if end < total else []
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:

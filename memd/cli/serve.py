@@ -59,6 +59,3 @@ def _port_from(terminal: Terminal) -> int | None:
                 raise InvalidError(f"{name} must be a port from 0 to {_LAST_PORT}, not {value!r}.")
             return int(value)
     return None
-
-
-COMMANDS: list[click.Command] = [serve]

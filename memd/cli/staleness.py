@@ -5,8 +5,14 @@ from collections.abc import Iterator
 import click
 
 from memd.cli import render
-from memd.cli.options import command, json_option, request, selection_options, vault_option
-from memd.cli.reading import limit_option, offset_option
+from memd.cli.options import (
+    command,
+    json_option,
+    paging_options,
+    request,
+    selection_options,
+    vault_option,
+)
 from memd.cli.terminal import Terminal
 from memd.memory.admin.status import await_first_index
 from memd.memory.requests import EntryRequest
@@ -19,8 +25,7 @@ _DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 
 @command("stale")
 @click.option("--moved", is_flag=True, help="Also the entries whose code only moved.")
-@limit_option
-@offset_option
+@paging_options
 @selection_options
 @json_option
 def stale(terminal: Terminal, as_json: bool, **options: object) -> int:
@@ -33,11 +38,9 @@ def stale(terminal: Terminal, as_json: bool, **options: object) -> int:
     elif listing.entries:
         blocks = ("\n".join(_entry_lines(terminal, entry)) for entry in listing.entries)
         terminal.print_styled("\n\n".join(blocks))
-        shown = asked.offset + len(listing.entries)
-        more = f"{shown} of {listing.total:,}. For more, add -n N or --offset {shown}."
         terminal.warn(
             *listing.notices,
-            *([more] if shown < listing.total else []),
+            *render.more(len(listing.entries), listing.total, asked.offset),
             "If an entry still holds, run `memctl confirm ID`. If not, edit or supersede it.",
         )
     else:
@@ -62,6 +65,3 @@ def _entry_lines(terminal: Terminal, entry: Summary) -> Iterator[str]:
         yield f"  {style(in_words(drift), fg='yellow')}"
         for line in drift.diff.split("\n") if drift.diff else ():
             yield f"    {style(line, fg=_DIFF_COLOURS.get(line[:1], 'reset'))}"
-
-
-COMMANDS: list[click.Command] = [stale, confirm]

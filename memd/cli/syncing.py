@@ -36,6 +36,3 @@ def sync_lines(state: SyncState) -> list[str]:
     partner = f" with {state.remote}" if state.remote else ""
     conflicts = (f"  conflict in {each}" for each in state.conflicts)
     return [f"Sync of {state.name}{partner}: {outcome}", *conflicts]
-
-
-COMMANDS: list[click.Command] = [sync]

@@ -1,17 +1,14 @@
-"""The commands that register vaults, name projects and report on them."""
+"""The commands that register vaults and name projects."""
 
 import click
 
 from memd.cli import render
 from memd.cli.options import Group, command, json_option, request
-from memd.cli.syncing import sync_lines
 from memd.cli.terminal import Terminal
 from memd.memory.admin import registering, status
 from memd.memory.admin.registering import ProjectRequest, ProjectView, VaultView
 from memd.memory.requests import Request, Selection
 from memd.vaults.formats import FORMATS
-
-_PROBLEMS_SHOWN = 20
 
 
 @command("add")
@@ -44,7 +41,7 @@ def list_vaults(terminal: Terminal, as_json: bool) -> None:
     if as_json:
         terminal.print_json(listed)
     else:
-        terminal.print(*_vault_lines(listed.vaults, with_snapshots=True))
+        terminal.print(*vault_lines(listed.vaults, with_snapshots=True))
 
 
 @command("remove")
@@ -82,50 +79,8 @@ def project(terminal: Terminal, name: str | None, split: str | None, as_json: bo
         terminal.print(*render.table(rows))
 
 
-@command("status")
-@json_option
-def show_status(terminal: Terminal, as_json: bool) -> None:
-    """Show the daemon, the vaults, sync, and the files that have problems."""
-    found = status.status(terminal.memory, request(Request, terminal))
-    if as_json:
-        terminal.print_json(found)
-        return
-    process = f"pid {found.pid}" if terminal.memory.in_daemon else "without a daemon"
-    terminal.print(f"memd {found.version}, {process}: {found.state}", *found.notices)
-    terminal.print(str(found.meaning), "", *_vault_lines(found.vaults, with_snapshots=False))
-    for each in found.sync:
-        if each.remote or each.problem:
-            terminal.print("", *sync_lines(each))
-    if found.problems:
-        terminal.print("", f"{render.counted(found.problem_count, 'problem', 'problems')}:")
-        terminal.print(*map(str, found.problems[:_PROBLEMS_SHOWN]))
-        if found.problem_count > _PROBLEMS_SHOWN:
-            terminal.print("`memctl validate --vault NAME` lists them all.")
-
-
-@command("wait")
-@click.option("--embeddings", is_flag=True, help="Also until every entry can be found by meaning.")
-@click.option(
-    "--timeout",
-    type=float,
-    metavar="SECONDS",
-    help="Give up after this; if not set, 600, or a day with --embeddings.",
-)
-@json_option
-def wait(terminal: Terminal, as_json: bool, **options: object) -> int:
-    """Return once the index matches the disk."""
-    asked = request(status.WaitRequest, terminal, **options)
-    found = status.wait(terminal.memory, asked, terminal.progress)
-    no_vectors = asked.embeddings and found.meaning.state != "ready"
-    if as_json:
-        terminal.print_json(found)
-    else:
-        terminal.warn(*found.notices, *([str(found.meaning)] if no_vectors else []))
-    indexing = any(vault.state == "indexing" for vault in found.vaults)
-    return 2 if indexing or (no_vectors and found.meaning.state != "off") else 0
-
-
-def _vault_lines(vaults: list[VaultView], *, with_snapshots: bool) -> list[str]:
+def vault_lines(vaults: list[VaultView], *, with_snapshots: bool) -> list[str]:
+    """A table of vaults."""
     if not vaults:
         return ["No vaults yet. Run `memctl init`, `memctl add` or `memctl vault add PATH`."]
     rows = [("NAME", "FORMAT", "SCOPE", "ENTRIES", "STATE", "PATH", "SNAPSHOT")]

@@ -9,7 +9,6 @@ from memd.cli import render
 from memd.cli.options import TextCommand, command, json_option, request, together, vault_option
 from memd.cli.terminal import Terminal
 from memd.errors import InvalidError, MemdError
-from memd.memory.reads import browsing
 from memd.memory.requests import EntryRequest
 from memd.memory.views import Written
 from memd.memory.writes import forgetting, revising, writing
@@ -73,7 +72,7 @@ def edit(
     if all(value in {None, ()} for value in options.values()):
         written = _edit_in_editor(terminal, which, version)
     else:
-        version = version or browsing.show(terminal.memory, which).version
+        version = version or revising.version_of(terminal.memory, which)
         asked = request(
             revising.EditRequest, terminal, id=which.id, vault=vault, version=version, **options
         )

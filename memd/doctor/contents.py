@@ -6,6 +6,7 @@ from functools import partial
 
 from memd.control import process
 from memd.doctor.findings import NO_DAEMON, Finding, Patient
+from memd.indexing.reading import CREDENTIAL
 from memd.memory.admin.auditing import Audit
 from memd.memory.admin.checking import read_all
 from memd.memory.admin.status import Status
@@ -17,7 +18,6 @@ from memd.vaults.vault import Vault
 _MOST_LISTED = 20
 _INDEXING_PATIENCE_S = 20
 _READING_PATIENCE_S = 900
-_CREDENTIAL = "a credential"  # how the cause of that problem opens
 _NO_SETTINGS = Finding("skipped", "This check needs valid settings.")
 
 
@@ -27,13 +27,10 @@ def check_vaults(patient: Patient) -> Iterator[Finding]:
     if not memory.settings.problem:
         scope_of(memory, Request(cwd=patient.cwd))  # registers the vaults that are near
     vaults = memory.registry.vaults
-    for path in memory.registry.set_aside():
-        message = f"An unreadable registry is kept as {path}. Add its vaults again, then delete it."
-        yield Finding("problem", message)
+    yield from (Finding("problem", notice) for notice in memory.registry.notices())
     views = patient.status.vaults if patient.status else []
     unavailable = {view.name for view in views if view.state == "unavailable"}
-    # A vault that memd found by itself goes with its checkout, which is no fault.
-    expected = [each for each in vaults if each.origin == "added" or os.path.isdir(each.path)]
+    expected = [each for each in vaults if each.is_expected]
     lost = [each for each in expected if each.name in unavailable or not _is_readable(each)]
     for vault in lost:
         message = (
@@ -73,13 +70,13 @@ def check_notes(patient: Patient) -> Iterator[Finding]:
         yield _NO_SETTINGS
         return
     problems = [
-        FileProblem(f"{vault.path}/{path}", problem.line, problem.cause)
+        FileProblem.of(vault, path, problem)
         for vault in filter(_is_readable, memory.registry.vaults)
         for path, parsed in read_all(memory, vault)
         for problem in parsed.problems
     ]
-    others = [each for each in problems if not each.cause.startswith(_CREDENTIAL)]
-    credentials = (str(each) for each in problems if each.cause.startswith(_CREDENTIAL))
+    others = [each for each in problems if not each.cause.startswith(CREDENTIAL)]
+    credentials = (str(each) for each in problems if each.cause.startswith(CREDENTIAL))
     yield from (Finding("problem", line) for line in dict.fromkeys(credentials))
     yield from (Finding("warning", str(each)) for each in others[:_MOST_LISTED])
     if (more := len(others) - _MOST_LISTED) > 0:

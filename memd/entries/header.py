@@ -28,6 +28,28 @@ class _PastLimitError(Exception):
     """The header is nested too deeply or expands to too many values."""
 
 
+class _BoundedLoader(yaml.CBaseLoader):
+    """Keeps `10:05`, `no` and `00123` as they were typed, and stops aliases that multiply."""
+
+    _values = _characters = 0
+
+    def construct_document(self, node: yaml.Node, depth: int = 0) -> object:
+        if isinstance(node, yaml.ScalarNode):
+            self._characters += len(node.value)
+            return node.value
+        self._values += len(node.value)
+        if self._values > MAX_HEADER_VALUES or depth == MAX_HEADER_DEPTH:
+            raise _PastLimitError
+        inner, below = self.construct_document, depth + 1
+        if isinstance(node, yaml.SequenceNode):
+            value: object = [inner(item, below) for item in node.value]
+        else:
+            value = {self.construct_scalar(key): inner(item, below) for key, item in node.value}
+        if self._characters > MAX_HEADER_CHARS:
+            raise _PastLimitError
+        return value
+
+
 @dataclass
 class Note:
     """A file cut into its header and its body. Keys are in lower case; every scalar is text."""
@@ -131,12 +153,9 @@ def _load(header: str) -> object:
     if len(header) > _SHORT_ENOUGH_TO_RECURSE:
         _check_nesting(header)
     try:
-        # The base loader keeps `10:05`, `no` and `00123` as they were typed.
-        loaded = _HANDLER.load(header, Loader=yaml.CBaseLoader)
+        return _HANDLER.load(header, Loader=_BoundedLoader)
     except RecursionError as error:
         raise _PastLimitError from error
-    _check_size(loaded)
-    return loaded
 
 
 def _check_nesting(header: str) -> None:
@@ -147,25 +166,6 @@ def _check_nesting(header: str) -> None:
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_HEADER_DEPTH:
             raise _PastLimitError
-
-
-def _check_size(loaded: object) -> None:
-    level = [loaded]
-    values = characters = 0
-    for _ in range(MAX_HEADER_DEPTH + 1):
-        below: list[object] = []
-        for value in level:
-            if isinstance(value, str):
-                characters += len(value)
-            elif isinstance(value, dict | list):
-                below += value.values() if isinstance(value, dict) else value
-                values += len(value)
-            if values > MAX_HEADER_VALUES or characters > MAX_HEADER_CHARS:
-                raise _PastLimitError
-        if not below:
-            return
-        level = below
-    raise _PastLimitError
 
 
 def _salvaged(note: Note, header: str, error: yaml.YAMLError) -> Note:

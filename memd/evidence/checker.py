@@ -15,7 +15,7 @@ from memd.evidence.claims import Claim, Drift
 from memd.evidence.pins import compare
 from memd.evidence.store import Baseline, Store
 from memd.host.files import stamp, stamp_of
-from memd.host.git import GitError
+from memd.host.git import GitError, git_folder
 
 _VERDICTS_KEPT = 5_000
 _CLOCK_TICK_SECONDS = 1
@@ -174,9 +174,9 @@ class Evidence:
 
 def _index(files: _Files) -> str | None:
     """Changes whenever git could have seen another rename."""
-    return files.watch(history.git_folder(files.checkout) / "index")
+    return files.watch(git_folder(files.checkout) / "index")
 
 
 def _head(files: _Files) -> str:
     """Changes whenever HEAD moves."""
-    return files.watch(history.git_folder(files.checkout) / "logs/HEAD") or "unlogged"
+    return files.watch(git_folder(files.checkout) / "logs/HEAD") or "unlogged"

@@ -4,15 +4,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 from memd.evidence.worktree import exists
-from memd.host.git import ask_git, git_bytes
+from memd.host.git import OFFLINE, ask_git, git_bytes, read_blobs
 
-_OFFLINE = {"GIT_ALLOW_PROTOCOL": "none"}  # a partial clone would fetch what it lacks
 _PLAIN_LOG = ("-c", "log.follow=false", "log", "--no-show-signature", "--no-color", "--no-renames")
 _BATCH_BYTES = 2_000_000
 _MAX_RENAMES = 20  # of one file, in a row
@@ -38,15 +35,6 @@ class Blob(NamedTuple):
 def has_commits(checkout: Path) -> bool:
     """Whether `checkout` is the top of a repository with a history."""
     return exists(checkout, ".git") and bool(ask_git(checkout, "rev-parse", "--verify", "HEAD"))
-
-
-def git_folder(checkout: Path) -> Path:
-    """Where git keeps the index and the log of HEAD for this checkout. Does not run git."""
-    folder = checkout / ".git"
-    with suppress(OSError):  # in a worktree, a file that names the folder
-        if folder.is_file():
-            return checkout / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
-    return folder
 
 
 def changes(checkout: Path, paths: Collection[str]) -> dict[str, list[Change]]:
@@ -86,7 +74,7 @@ def blobs(checkout: Path, names: Collection[str]) -> dict[str, Blob]:
     return {name: Blob(f[1].decode(), int(f[2])) for name, f in zip(names, files, strict=True) if f}
 
 
-def contents(checkout: Path, files: Iterable[Blob]) -> Iterator[tuple[Blob, bytes]]:
+def contents(checkout: Path, files: Iterable[Blob]) -> Iterator[tuple[Blob, bytes | None]]:
     """The content of each blob, read a few megabytes at a time."""
     waiting = list(files)
     while waiting:
@@ -94,10 +82,8 @@ def contents(checkout: Path, files: Iterable[Blob]) -> Iterator[tuple[Blob, byte
         while waiting and total < _BATCH_BYTES:
             batch.append(waiting.pop())
             total += batch[-1].size
-        output = BytesIO(_git(checkout, "cat-file", "--batch", lines=[blob.id for blob in batch]))
-        for blob in batch:
-            output.readline()
-            yield blob, output.read(blob.size + 1)[:-1]
+        found = read_blobs(checkout, [blob.id for blob in batch], len(batch))
+        yield from zip(batch, found, strict=True)
 
 
 def renames(checkout: Path, missing: Collection[str]) -> dict[str, str]:
@@ -144,4 +130,4 @@ def _fields(output: bytes) -> Iterator[str]:
 
 def _git(checkout: Path, *arguments: str, lines: Iterable[str] = ()) -> bytes:
     stdin = os.fsencode("".join(f"{line}\n" for line in lines))
-    return git_bytes(checkout, *arguments, stdin=stdin, env=_OFFLINE, timeout=120)
+    return git_bytes(checkout, *arguments, stdin=stdin, env=OFFLINE, timeout=120)

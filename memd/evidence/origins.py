@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memd.evidence import history
 from memd.evidence.claims import Claim
+from memd.host.git import git_folder
 
 _DAY = 86_400
 _TYPED_TIME_SLACK = 600  # seconds that a hand-written `updated` may lag behind the saving
@@ -28,7 +29,7 @@ class Origins:
         self._checkout = checkout
         files = filter(None, map(self._file, claims)) if versioned else ()
         folders = {posixpath.dirname(file) or file for file in files}
-        self._busy = (history.git_folder(checkout) / "index.lock").exists()
+        self._busy = (git_folder(checkout) / "index.lock").exists()
         self._uncommitted = history.uncommitted(checkout, folders) if folders else {}
         self._changes = history.changes(checkout, folders)
         self._blamed: dict[str, dict[int, str]] = {}

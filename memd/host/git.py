@@ -1,14 +1,16 @@
 """Runs git so that it never prompts, never hangs and ignores the caller's repository."""
 
+import io
 import os
 import signal
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from memd.errors import UnavailableError
 
+OFFLINE = {"GIT_ALLOW_PROTOCOL": "none"}  # a partial clone would fetch what it lacks
 # Set while a git hook runs; a daemon started from one would aim every call at that repository.
 _REPOSITORY_VARIABLES = frozenset(
     {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
@@ -71,16 +73,9 @@ def end_git(process: subprocess.Popen[bytes]) -> None:
                 process.wait(1)
 
 
-def git(
-    folder: Path | str,
-    *arguments: str,
-    stdin: bytes = b"",
-    env: Mapping[str, str] | None = None,
-    timeout: float = 30,
-) -> str:
+def git(folder: Path | str, *arguments: str, timeout: float = 30) -> str:
     """Run git in `folder` and return its output as text, less the final newline."""
-    output = git_bytes(folder, *arguments, stdin=stdin, env=env, timeout=timeout)
-    return os.fsdecode(output).removesuffix("\n")
+    return os.fsdecode(git_bytes(folder, *arguments, timeout=timeout)).removesuffix("\n")
 
 
 def ask_git(folder: Path | str, *arguments: str) -> str | None:
@@ -89,3 +84,25 @@ def ask_git(folder: Path | str, *arguments: str) -> str | None:
         return git(folder, *arguments)
     except GitError:
         return None
+
+
+def git_folder(checkout: Path) -> Path:
+    """Where git keeps the index and HEAD of a checkout. This does not run git."""
+    folder = checkout / ".git"
+    with suppress(OSError):  # in a worktree or a submodule, a file that names the folder
+        if folder.is_file():
+            return checkout / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
+    return folder
+
+
+def read_blobs(folder: Path, objects: Sequence[str], at_once: int) -> Iterator[bytes | None]:
+    """The content of each object in turn, or None for one that the repository lacks."""
+    for start in range(0, len(objects), at_once):
+        batch = objects[start : start + at_once]
+        request = os.fsencode("".join(f"{name}\n" for name in batch))
+        reply = io.BytesIO(
+            git_bytes(folder, "cat-file", "--batch", stdin=request, env=OFFLINE, timeout=120)
+        )
+        for _ in batch:
+            size = reply.readline().split()[-1]
+            yield reply.read(int(size) + 1)[:-1] if size.isdigit() else None

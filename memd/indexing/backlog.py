@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import structlog
 
-from memd.indexing.reading import Job, read_file
+from memd.indexing.reading import Job, read_files
 from memd.indexing.workers import WorkerError, Workers
 from memd.search.storage.index import Index
 from memd.search.storage.records import Reading
@@ -85,7 +85,7 @@ class Backlog:
 
     def read_now(self, file: Unread) -> None:
         self.cancel(file.vault.key, file.path)
-        if reading := self._read_appended(file) or read_file(self._job(file)):
+        if reading := self._read_appended(file) or read_files([self._job(file)])[0]:
             self._index.put(file.vault.key, reading)
 
     def work_off(self, seconds: float) -> None:
@@ -160,7 +160,7 @@ class Backlog:
         if resume is None:
             return None
         known = frozenset(catalog.fingerprints(key, file.path, resume.line))
-        reading = read_file(Job(file.vault, file.path, known, resume))
+        (reading,) = read_files([Job(file.vault, file.path, known, resume)])
         if reading is None or not reading.records:
             return None
         # A copy of an earlier entry gets its id from the count of copies, which takes them all.

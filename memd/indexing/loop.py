@@ -90,6 +90,7 @@ class Loop:
         is_awaited = any(each.written or not each.tracked.backlog for each in requests)
         for request in requests:
             self._scanner.serve(request)
+        had_backlog = bool(self._backlog)
         self._backlog.work_off(_BACKLOG_SLICE_S)
         if is_awaited or chores or not self._backlog or started >= self._next_commit:
             self._commit(requests, started)
@@ -98,6 +99,8 @@ class Loop:
         for chore in chores:
             chore.run()
             chore.outcome.set_result(None)
+        if not (requests or chores or had_backlog):
+            self._index.tidy()
 
     def _mend(self) -> None:
         if not self._index.is_intact():

@@ -1,23 +1,25 @@
-"""Reads one file into what the index takes. Whatever the file holds, this does not fail."""
+"""Reads files into what the index takes. Whatever a file holds, this does not fail."""
 
 import os
 import time
 import zlib
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
 import structlog
 
 from memd.entries.model import Entry, Parsed, Problem
-from memd.entries.redaction import find_secrets, redact
+from memd.entries.redaction import REDACTED, find_secrets, redact
 from memd.host import files
-from memd.search.storage.records import Reading, Record, Resume, fingerprint, record_of
+from memd.search.storage.records import Reading, Record, Resume, citations, fingerprint, record_of
 from memd.vaults.formats.protocol import Source
 from memd.vaults.vault import UnreadableError, Vault
 from memd.vaults.walk import UNREADABLE
 
 log = structlog.get_logger()
 
+CREDENTIAL = "a credential"  # how the cause of that problem opens
 _MOST_PROBLEMS = 20
 _SECOND_NS = 10**9
 _FINE_TICK_NS = _SECOND_NS // 50
@@ -34,66 +36,120 @@ class Job(msgspec.Struct, array_like=True):
     resume: Resume | None = None
 
 
-def read_file(job: Job) -> Reading | None:
-    """What the file holds now. None if it was to be resumed, but has changed above that point."""
-    try:
-        content, status = job.vault.read(job.path)
-    except FileNotFoundError:
-        if not os.path.islink(job.vault.root / job.path):
-            return Reading(job.path, None)
-        return _skipped(job, "it is a link to nothing")
-    except UnreadableError as error:
-        return _skipped(job, str(error), may_pass=isinstance(error.__cause__, OSError))
-    start = job.resume or Resume(0, 0, 0)
-    if (
-        len(content) < start.offset
-        or zlib.crc32(memoryview(content)[: start.offset]) != start.checksum
-    ):
-        return None
-    rest = content[start.offset :]
-    source = job.vault.source(job.path, rest, status.st_mtime)
-    try:
-        parsed = parse_safely(job.vault, source, rest)
-        for entry in parsed.entries:
+class _File:
+    """A file on its way from the disk to a reading. `reading` is None if it cannot be resumed."""
+
+    content: bytes  # from the point at which it is resumed
+    source: Source
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.start = job.resume or Resume(0, 0, 0)
+        self.parsed = Parsed([], [])
+        self.reading: Reading | None = None
+        self.is_done = False
+
+    def load(self) -> None:
+        job, start = self.job, self.start
+        try:
+            content, status = job.vault.read(job.path)
+        except FileNotFoundError:
+            self.reading, self.is_done = Reading(job.path, None), True
+            if os.path.islink(job.vault.root / job.path):
+                self.skip("it is a link to nothing")
+        except UnreadableError as error:
+            self.skip(str(error), may_pass=isinstance(error.__cause__, OSError))
+        else:
+            above = memoryview(content)[: start.offset]
+            self.is_done = len(above) < start.offset or zlib.crc32(above) != start.checksum
+            if not self.is_done:
+                self.content = content[start.offset :]
+                self.source = job.vault.source(job.path, self.content, status.st_mtime)
+                self.reading = Reading(job.path, _trusted_stamp(status), from_line=start.line)
+
+    def parse(self) -> None:
+        self.parsed = self.job.vault.parse(self.source, self.content)
+
+    def hide_secrets(self) -> None:
+        _hide_secrets(self.parsed, self.source.text)
+
+    def find_citations(self) -> None:
+        for entry in self.parsed.entries:
+            if not self.job.known or fingerprint(entry) not in self.job.known:
+                entry.citations = citations(entry)
+
+    def analyse(self) -> None:
+        start, reading = self.start, self.reading
+        assert reading
+        for entry in self.parsed.entries:
             entry.line += start.line
-        for problem in parsed.problems:
-            problem.line += start.line
-        records = [_record(entry, job) for entry in parsed.entries]
-    except Exception:
-        log.exception("a file could not be parsed", vault=job.vault.name)
-        return _skipped(job, "memd failed on it, which is a bug; `memd logs` has the details")
-    offset = job.vault.layout.resume_at(rest)
-    resume = Resume(
-        start.offset + offset,
-        start.line + len(rest[:offset].splitlines()),
-        zlib.crc32(memoryview(rest)[:offset], start.checksum),
-    )
-    return Reading(
-        job.path,
-        _trusted_stamp(status),
-        records,
-        sorted(parsed.problems, key=lambda problem: problem.line)[:_MOST_PROBLEMS],
-        resume if resume.offset else None,
-        start.line,
-    )
+            reading.records.append(_record(entry, self.job))
+        problems = sorted(self.parsed.problems, key=lambda problem: problem.line)[:_MOST_PROBLEMS]
+        reading.problems = [Problem(each.line + start.line, each.cause) for each in problems]
+        known = self.content[: self.job.vault.layout.resume_at(self.content)]
+        if offset := start.offset + len(known):
+            lines = start.line + len(known.splitlines())
+            reading.resume = Resume(offset, lines, zlib.crc32(known, start.checksum))
+
+    def skip(self, reason: str, *, may_pass: bool = False) -> None:
+        """Every scan tries again if the reason may pass, and a link, whose stamp never matches."""
+        job = self.job
+        try:
+            stamp = "" if may_pass else _trusted_stamp(os.lstat(job.vault.root / job.path))
+        except OSError:
+            stamp = UNREADABLE
+        self.parsed = Parsed([], [Problem(1, f"skipped: {reason}")])
+        self.reading, self.is_done = Reading(job.path, stamp, [], self.parsed.problems), True
+
+
+_PARSING = (_File.load, _File.parse, _File.hide_secrets)
+
+
+def read_files(jobs: Iterable[Job]) -> list[Reading | None]:
+    """What each file holds now. None for one to be resumed that has changed above that point."""
+    steps = (*_PARSING, _File.find_citations, _File.analyse)
+    return [each.reading for each in _run(jobs, steps)]
+
+
+def parse_file(vault: Vault, path: str) -> Parsed:
+    """The entries and problems of a file, just as indexing finds them."""
+    return _run([Job(vault, path)], _PARSING)[0].parsed
 
 
 def parse_safely(vault: Vault, source: Source, content: bytes) -> Parsed:
-    """Parse a file, with its credentials reported, and redacted from everything returned."""
+    """Parse some text, with its credentials reported, and redacted from everything returned."""
     parsed = vault.parse(source, content)
-    secrets = find_secrets(source.text)
+    _hide_secrets(parsed, source.text)
+    return parsed
+
+
+def _run(jobs: Iterable[Job], steps: Iterable[Callable[[_File], None]]) -> list[_File]:
+    """A step for all files, then the next: its code stays in the processor's cache that way."""
+    batch = list(map(_File, jobs))
+    for step in steps:
+        for file in batch:
+            try:
+                if not file.is_done:
+                    step(file)
+            except Exception:
+                log.exception("a file could not be parsed", vault=file.job.vault.name)
+                file.skip("memd failed on it, which is a bug; `memd logs` has the details")
+    return batch
+
+
+def _hide_secrets(parsed: Parsed, text: str) -> None:
+    secrets = find_secrets(text)
     if not secrets:
-        return parsed
+        return
     line, counted = 1, 0
     for secret in secrets:
-        line += source.text.count("\n", counted, secret.start)
+        line += text.count("\n", counted, secret.start)
         counted = secret.start
-        cause = f"a credential ({secret.kind}); memd hides it, but remove it and rotate it"
+        cause = f"{CREDENTIAL} ({secret.kind}); memd hides it, but remove it and rotate it"
         parsed.problems.append(Problem(line, cause))
     # A title that was cut from the body may hold a part of one, which no rule would match.
-    fragments = [source.text[secret.start : secret.end][:8] for secret in secrets[:_MOST_PROBLEMS]]
+    fragments = [text[secret.start : secret.end][:8] for secret in secrets[:_MOST_PROBLEMS]]
     parsed.entries = [_without_secrets(entry, fragments) for entry in parsed.entries]
-    return parsed
 
 
 def _without_secrets(entry: Entry, fragments: list[str]) -> Entry:
@@ -107,23 +163,14 @@ def _without_secrets(entry: Entry, fragments: list[str]) -> Entry:
     entry = Entry(**clean(msgspec.structs.asdict(entry)))
     for fragment in fragments:
         if fragment in entry.title:
-            entry.title = entry.stub["title"] = entry.title.partition(fragment)[0] + "[REDACTED]"
+            entry.title = entry.stub["title"] = entry.title.partition(fragment)[0] + REDACTED
     return entry
 
 
 def _record(entry: Entry, job: Job) -> Record:
-    if (known := fingerprint(entry)) in job.known:
+    if job.known and (known := fingerprint(entry)) in job.known:
         return Record(entry.id, known, entry.line)
     return record_of(entry, job.path)
-
-
-def _skipped(job: Job, reason: str, *, may_pass: bool = False) -> Reading:
-    """Every scan tries again if the reason may pass, and a link, whose own stamp never matches."""
-    try:
-        stamp = "" if may_pass else _trusted_stamp(os.lstat(job.vault.root / job.path))
-    except OSError:
-        stamp = UNREADABLE
-    return Reading(job.path, stamp, problems=[Problem(1, f"skipped: {reason}")])
 
 
 def _trusted_stamp(status: os.stat_result) -> str:

@@ -11,7 +11,7 @@ from memd.indexing.tracked import FILES_AT_ONCE, Request
 from memd.search.storage.index import Index
 from memd.search.storage.records import Reading
 from memd.vaults.vault import Vault
-from memd.vaults.walk import Walk
+from memd.vaults.walk import Walk, is_text
 
 _FIRST_FILES_AT_ONCE = 600  # readers wait for a first scan either way
 _BYTES_AT_ONCE = 1024 * 1024  # more take longer to read than the workers do to start
@@ -31,16 +31,9 @@ class Survey:
 def survey(walk: Walk, paths: Collection[str]) -> Survey:
     """Look at the disk. Raises OSError if the vault is unavailable."""
     stamps = {path: stamp for top in paths for path, stamp in walk.stamps(top)}
-    skipped = dict(walk.skipped)
-    for path in [path for path in stamps if not _is_text(path)]:
-        del stamps[path]
-        skipped[path] = "its name is not UTF-8"
-    causes = {path: f"skipped: {why}" for path, why in skipped.items()}
-    causes |= {
-        path: f"the folder cannot be read: {why}" for path, why in walk.closed_folders.items()
-    }
+    causes = {path: f"skipped: {why}" for path, why in walk.unfollowed.items()} | walk.faults()
     return Survey(
-        list(filter(_is_text, paths)),
+        list(filter(is_text, paths)),
         stamps,
         tuple(os.path.join(folder, "") for folder in walk.closed_folders),
         [(path, Problem(0, cause)) for path, cause in sorted(causes.items())],
@@ -104,7 +97,3 @@ class Reconciler:
     def _remove(self, vault_key: str, path: str) -> None:
         self._backlog.cancel(vault_key, path)
         self._index.put(vault_key, Reading(path, None))
-
-
-def _is_text(path: str) -> bool:
-    return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)

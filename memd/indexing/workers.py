@@ -16,7 +16,7 @@ from typing import IO
 import msgspec
 import structlog
 
-from memd.indexing.reading import Job, read_file
+from memd.indexing.reading import Job, read_files
 from memd.search.storage.records import Reading
 
 _MOST_WORKERS = 4
@@ -102,7 +102,7 @@ def _work() -> None:
     gc.disable()
     with suppress(BrokenPipeError, KeyboardInterrupt):
         while message := _receive(sys.stdin.buffer):
-            readings = [read_file(job) for job in _JOBS.decode(message)]
+            readings = read_files(_JOBS.decode(message))
             _send(sys.stdout.buffer, msgspec.msgpack.encode(readings))
             sys.stdout.buffer.flush()
 

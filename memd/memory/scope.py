@@ -1,6 +1,5 @@
 """What one request may see: its project, its vaults, and how sure the index is of them."""
 
-import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +7,7 @@ from functools import cached_property
 from memd.entries.times import parse_bound
 from memd.errors import ConflictError, InvalidError, NotFoundError
 from memd.memory.core import Memory
+from memd.memory.paths import working_folder
 from memd.memory.relations import Relations, relations_among, spellings
 from memd.memory.requests import Breadth, InVault, Request, Selection
 from memd.memory.views import Reference, State
@@ -44,6 +44,12 @@ class Scope:
     @cached_property
     def by_key(self) -> dict[str, Vault]:
         return {vault.key: vault for vault in self.context}
+
+    def required_project(self) -> Project:
+        """The project, for an operation that needs one."""
+        if self.project is None:
+            raise InvalidError("give `cwd`, to say which project.")
+        return self.project
 
     def narrowed(self, vaults: list[Vault]) -> "Scope":
         """This scope, with only these vaults searched. They need not have been in it."""
@@ -131,15 +137,6 @@ def scope_of(memory: Memory, request: Request, breadth: Breadth = "both") -> Sco
     return Scope(memory, project, vaults, list(context.values()))
 
 
-def working_folder(request: Request) -> str | None:
-    """The real path of the folder that a request names."""
-    if request.cwd is None:
-        return None
-    if not os.path.isabs(request.cwd) or "\0" in request.cwd or not request.cwd.isprintable():
-        raise InvalidError("`cwd` must be an absolute path, in UTF-8.")
-    return os.path.realpath(request.cwd)
-
-
 def health_of(memory: Memory, vaults: Sequence[Vault]) -> tuple[State, list[str]]:
     """Whether answers from these vaults are complete, and if not, why."""
     state: State = "ready"
@@ -183,12 +180,8 @@ def _belongs(vault: Vault, project: Project | None, near: Collection[str]) -> bo
     if vault.project != project.key:
         return vault.path in near and vault.origin != "added"
     # A worktree that was removed, or a checkout that was renamed, is nobody's trouble here.
-    return vault.path.startswith(f"{project.checkout.root}/") or _is_present(vault)
+    return vault.path.startswith(f"{project.checkout.root}/") or vault.is_expected
 
 
 def _is_other(vault: Vault) -> bool:
-    return vault.project is not None and _is_present(vault)
-
-
-def _is_present(vault: Vault) -> bool:
-    return vault.origin == "added" or os.access(vault.path, os.F_OK)
+    return vault.project is not None and vault.is_expected

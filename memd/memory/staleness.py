@@ -55,7 +55,7 @@ def record_baseline(
 
 def prepare_baselines(memory: Memory, vault: Vault, change: Change) -> None:
     """Work out, in the background, the baselines of entries that others have written."""
-    if not change.citing or vault.project is None or vault.origin == "conversations":
+    if not change.citing or vault.project is None or not vault.holds_notes:
         return
     checkouts, owner = _checkouts(memory, vault), _owner(memory, vault.project)
     batches = defaultdict(list)
@@ -117,7 +117,7 @@ def in_words(drift: Drift) -> str:
 
 
 def _cited(vault: Vault, entry: Entry) -> tuple[Citation, ...]:
-    if vault.origin == "conversations":
+    if not vault.holds_notes:
         return ()
     if vault.project is None:  # a path in its text may be that of any project
         return tuple(filter(None, map(parse_citation, entry.evidence)))

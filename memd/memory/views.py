@@ -1,10 +1,12 @@
 """What operations return. The API, `--json`, MCP and the viewer all show these."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import msgspec
 
+from memd.entries.model import Problem
 from memd.evidence import Drift
+from memd.vaults.vault import Vault
 
 State = Literal["ready", "indexing", "degraded"]
 
@@ -103,6 +105,12 @@ class FileProblem(msgspec.Struct):
     path: str
     line: int
     cause: str
+
+    @classmethod
+    def of(cls, vault: Vault, path: str, problem: Problem) -> Self:
+        """A problem in a file of a vault, whose name may not be text."""
+        printable = path.encode(errors="replace").decode()
+        return cls(f"{vault.path}/{printable}", problem.line, problem.cause)
 
     def __str__(self) -> str:
         return (

@@ -23,7 +23,6 @@ _TWO_SLIPS_FROM = 9
 _MOST_WORDS = 4
 _MOST_STEMS = 4
 _NOTES_READ = 3
-_CHARS_READ = 200_000
 
 
 def corrections_for(
@@ -62,7 +61,7 @@ def _mend(index: Index, word: str, filters: Filters) -> str | None:
     holders = {term: count for term in map(stem, edits) if (count := index.terms.holders(term))}
     seen: list[str] = []
     for term in sorted(holders, key=lambda term: (-holders[term], term))[:_MOST_STEMS]:
-        seen += _words(index, has_term(term), filters)
+        seen += _words(index, has_term(term), filters, term)
         if spelling := next((each for each in seen if each in edits and stem(each) == term), None):
             return spelling
     if len(word) < _TWO_SLIPS_FROM:
@@ -84,12 +83,13 @@ def _edits(word: str) -> Iterator[str]:
             yield head + letter + tail[1:]
 
 
-def _words(index: Index, query: TermQuery, filters: Filters) -> list[str]:
-    """The words of the first few notes in scope that match."""
+def _words(index: Index, query: TermQuery, filters: Filters, term: str = "") -> list[str]:
+    """Words of the first few notes in scope that match: their opening, and those around `term`."""
     best, _ = index.terms.best(filters, query, _NOTES_READ)
     words: set[str] = set()
-    for stored in index.catalog.load(dict(best)).values():
+    for stored in index.catalog.skim(dict(best)).values():
         entry = stored.entry
-        text = " ".join([entry.title, *entry.tags, *entry.aliases, entry.details, entry.body])
-        words.update(LETTERS.findall(text[:_CHARS_READ]))
+        texts = [entry.title, *entry.tags, *entry.aliases, entry.details, entry.body]
+        texts.append(index.catalog.snippet(stored, {term: 1}).text)
+        words.update(LETTERS.findall(" ".join(texts)))
     return sorted(map(fold, words))

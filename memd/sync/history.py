@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from memd.host.git import ask_git
-from memd.sync.repository import read_blobs
+from memd.host.git import ask_git, read_blobs
 
 _VERSIONS_AT_ONCE = 16
 

@@ -15,9 +15,10 @@ import msgspec
 
 from memd.errors import ConflictError, UnavailableError
 from memd.host import files
+from memd.host.git import read_blobs
 from memd.sync.journal_merge import merge_journal
 from memd.sync.layouts import IGNORE_FILE, JOURNAL, JOURNAL_FILE
-from memd.sync.repository import Repository, read_blobs
+from memd.sync.repository import Repository
 from memd.sync.staging import Staging
 from memd.vaults.private import with_id
 

@@ -7,13 +7,13 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 import structlog
 
+from memd.entries.times import format_time, now
 from memd.errors import MemdError, UnavailableError
 from memd.host import files
 from memd.host.git import GitError
@@ -153,7 +153,7 @@ class Replica:
                 self.status.update(remote=url and remote.without_credentials(url))
                 if url:
                     arrived = _persistently(lambda: self._pull_and_push(url))
-                    self.status.update(synced=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
+                    self.status.update(synced=format_time(now()))
             except (MemdError, OSError) as error:
                 if self._repository.hung_up:
                     return False

@@ -1,17 +1,16 @@
 """One synced folder as a git repository, driven by plumbing that never writes in the work tree."""
 
-import io
 import os
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
 from memd.errors import UnavailableError
 from memd.host import files
-from memd.host.git import GitError, ask_git, end_git, git_bytes
+from memd.host.git import GitError, ask_git, end_git, git_bytes, git_folder
 from memd.sync.layouts import Layout
 
 # git holds a lock for milliseconds, so one this old was left by a git that was killed.
@@ -51,10 +50,7 @@ class Repository:
 
     @property
     def git_folder(self) -> Path:
-        folder = self.root / ".git"
-        if folder.is_file():  # as in a submodule
-            return self.root / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
-        return folder
+        return git_folder(self.root)
 
     def exists(self) -> bool:
         return (self.git_folder / "HEAD").exists()
@@ -161,14 +157,3 @@ class Repository:
         self._slow_call = process
         if self.hung_up:
             end_git(process)
-
-
-def read_blobs(folder: Path, objects: Sequence[str], at_once: int) -> Iterator[bytes | None]:
-    """The content of each object in turn, or None for one that the repository lacks."""
-    for start in range(0, len(objects), at_once):
-        batch = objects[start : start + at_once]
-        request = os.fsencode("".join(f"{name}\n" for name in batch))
-        reply = io.BytesIO(git_bytes(folder, "cat-file", "--batch", stdin=request))
-        for _ in batch:
-            size = reply.readline().split()[-1]
-            yield reply.read(int(size) + 1)[:-1] if size.isdigit() else None

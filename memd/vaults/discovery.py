@@ -143,8 +143,7 @@ def drop_long_missing(registry: Registry) -> None:
     with registry.changing(must_last=False) as changed:
         kept = []
         for vault in changed.vaults:
-            missing = vault.origin != "added" and not os.path.isdir(vault.path)
-            since = (vault.missing_since or format_time(now())) if missing else None
+            since = None if vault.is_expected else vault.missing_since or format_time(now())
             if since is None or epoch(since) > (now() - _DROPPED_AFTER).timestamp():
                 kept.append(msgspec.structs.replace(vault, missing_since=since))
         changed.vaults = kept

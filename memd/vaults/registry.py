@@ -79,9 +79,12 @@ class Registry:
                 return vault
         raise NotFoundError(f"no vault is named {name!r}. `memctl vault list` shows the names.")
 
-    def set_aside(self) -> list[Path]:
-        """Earlier registries that could not be read."""
-        return sorted(self.path.parent.glob(f"{self.path.name}.corrupt-*"))
+    def notices(self) -> list[str]:
+        """A word on each earlier registry that could not be read."""
+        return [
+            f"An unreadable registry is kept as {path}. Add its vaults again, then delete it."
+            for path in sorted(self.path.parent.glob(f"{self.path.name}.corrupt-*"))
+        ]
 
     @contextmanager
     def changing(self, *, must_last: bool = True) -> Iterator[Records]:

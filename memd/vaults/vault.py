@@ -50,9 +50,19 @@ class Vault(msgspec.Struct, frozen=True, dict=True, kw_only=True):
         return FORMATS[self.format]
 
     @property
+    def holds_notes(self) -> bool:
+        """False for the records of conversations, which nobody chose to write."""
+        return self.origin != "conversations"
+
+    @property
     def follows_links(self) -> bool:
         """Only on the user's word: a found vault may have come with a cloned repository."""
         return self.origin == "added"
+
+    @property
+    def is_expected(self) -> bool:
+        """False once a vault that memd found by itself has gone, as with its checkout: no fault."""
+        return self.origin == "added" or os.path.isdir(self.path)
 
     def contains(self, path: str) -> bool:
         """Whether a real, absolute path is the root or lies below it."""

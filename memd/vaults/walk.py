@@ -32,7 +32,8 @@ class Walk:
         watch: Callable[[str], None] = lambda _: None,
     ) -> None:
         self.closed_folders: dict[str, str] = {}  # each with the reason
-        self.skipped: dict[str, str] = {}  # likewise
+        self.unfollowed: dict[str, str] = {}  # links, likewise
+        self._skipped: dict[str, str] = {}
         self.met_links = False
         self._vault = vault
         self._layout = vault.layout
@@ -50,9 +51,19 @@ class Walk:
         Raises:
             OSError: The root cannot be listed.
         """
-        if below:
-            yield from self._part(below)
-            return
+        for path, stamp in self._part(below) if below else self._whole():
+            if is_text(path):
+                yield path, stamp
+            else:
+                self._skipped[path] = "its name is not UTF-8"
+
+    def faults(self) -> dict[str, str]:
+        """The files and folders that the walk so far could not take, each with the cause."""
+        faults = {path: f"skipped: {why}" for path, why in self._skipped.items()}
+        closed = self.closed_folders.items()
+        return faults | {path: f"the folder cannot be read: {why}" for path, why in closed}
+
+    def _whole(self) -> Stamps:
         yield from self._tree("", self._vault.path)
         while self._links:
             yield from self._link(heapq.heappop(self._links))
@@ -124,12 +135,12 @@ class Walk:
         if not os.path.exists(target):
             yield path, UNREADABLE  # reading it reports why
         elif PurePath(self._vault.path, path).is_relative_to(target):
-            self.skipped[path] = "it is a link that loops"
+            self.unfollowed[path] = "it is a link that loops"
         elif not self._claimed.isdisjoint([target, *map(str, PurePath(target).parents)]):
             return
         elif not self._vault.follows_links:
             if os.path.isdir(target):
-                self.skipped[path] = LEAVES
+                self.unfollowed[path] = LEAVES
             else:
                 yield path, UNREADABLE
         elif os.path.isdir(target):
@@ -158,9 +169,14 @@ class Walk:
         except FileNotFoundError:
             return []
         except UnreadableError as error:
-            self.skipped[IGNORE_FILE] = str(error)
+            self._skipped[IGNORE_FILE] = str(error)
             return []
         return content.decode("utf-8-sig", "replace").splitlines()
+
+
+def is_text(path: str) -> bool:
+    """Whether a path is UTF-8, as all that is indexed or printed must be."""
+    return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)
 
 
 @lru_cache(maxsize=32)

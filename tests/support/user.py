@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -141,8 +142,12 @@ def write(path, content):
 
 def contents(folder):
     """Every file below a folder, with its bytes."""
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+    found = {}
+    for parent, _, names in os.walk(folder):
+        for path in filter(Path.is_file, (Path(parent, name) for name in names)):
+            with suppress(FileNotFoundError):  # a running daemon may just have removed it
+                found[str(path.relative_to(folder))] = path.read_bytes()
+    return found
 
 
 def eventually(condition, seconds=30):

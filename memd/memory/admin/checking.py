@@ -8,17 +8,17 @@ import msgspec
 
 from memd.entries.model import Entry, Parsed, Problem
 from memd.errors import InvalidError
-from memd.indexing.reading import parse_safely
+from memd.indexing.reading import parse_file
 from memd.indexing.snapshots import snapshot_path, write_snapshot
-from memd.memory.admin.registering import folder_from
 from memd.memory.core import Memory
+from memd.memory.paths import folder_from
 from memd.memory.relations import IN_A_CYCLE, bare, in_cycles, targets_of
 from memd.memory.requests import InVault
 from memd.memory.scope import scope_of
 from memd.memory.views import FileProblem
 from memd.search.storage.records import STUB_SEPARATOR, stub_text
 from memd.vaults.formats import detect_format, jotbook
-from memd.vaults.vault import UnreadableError, Vault
+from memd.vaults.vault import Vault
 from memd.vaults.walk import Walk
 
 
@@ -50,9 +50,8 @@ def validate(memory: Memory, request: CheckRequest) -> Validation:
     entries: list[tuple[str, Entry]] = []
     for vault in _chosen(memory, request):
         for path, parsed in read_all(memory, vault):
-            file = f"{vault.path}/{path}"
-            validation.problems += [FileProblem(file, p.line, p.cause) for p in parsed.problems]
-            entries += [(file, entry) for entry in parsed.entries]
+            validation.problems += [FileProblem.of(vault, path, each) for each in parsed.problems]
+            entries += [(f"{vault.path}/{path}", entry) for entry in parsed.entries]
     older = {bare(entry.id): list(map(bare, entry.supersedes)) for _, entry in entries}
     cyclic = in_cycles(older)
     for file, entry in entries:
@@ -97,7 +96,7 @@ def _chosen(memory: Memory, request: CheckRequest) -> list[Vault]:
         for vault in scope.vaults
         if vault.contains(folder)
         or (vault.path.startswith(inside) and vault.format == "jotbook" and vault.project)
-    ] or [v for v in scope.vaults if v.project and v.origin != "conversations"]
+    ] or [v for v in scope.vaults if v.project and v.holds_notes]
     if not vaults:
         raise InvalidError("there is no vault here. Name its folder, or run `memctl init`.")
     return vaults
@@ -117,15 +116,6 @@ def read_all(memory: Memory, vault: Vault) -> Iterator[tuple[str, Parsed]]:
     """Each file of a vault as it is on disk, by path."""
     walk = Walk(vault, memory.settings.current.ignore, memory.registry.vaults)
     for path, _ in sorted(walk.stamps()):
-        printable = path.encode(errors="replace").decode()
-        try:
-            if printable != path:
-                raise UnreadableError("its name is not UTF-8")
-            content, status = vault.read(path)
-        except (UnreadableError, FileNotFoundError) as error:
-            cause = error if isinstance(error, UnreadableError) else "it is a link to nothing"
-            yield printable, Parsed([], [Problem(1, f"skipped: {cause}")])
-        else:
-            yield path, parse_safely(vault, vault.source(path, content, status.st_mtime), content)
-    for folder, reason in walk.closed_folders.items():
-        yield folder, Parsed([], [Problem(0, f"the folder cannot be read: {reason}")])
+        yield path, parse_file(vault, path)
+    for path, cause in sorted(walk.faults().items()):
+        yield path, Parsed([], [Problem(0, cause)])

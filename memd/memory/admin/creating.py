@@ -8,8 +8,8 @@ from memd.entries.markdown import sections, without_comments
 from memd.errors import InvalidError
 from memd.indexing.snapshots import FILE
 from memd.memory.admin import checking
-from memd.memory.admin.registering import folder_from, remote_from, required
 from memd.memory.core import Memory
+from memd.memory.paths import folder_from, remote_from
 from memd.memory.requests import Request
 from memd.memory.scope import scope_of
 from memd.vaults import discovery, scaffold
@@ -28,13 +28,13 @@ class Created(NamedTuple):
 def init_jotbook(memory: Memory, request: Request, folder: str | None) -> Created:
     """Give a project, or `folder`, a `.claude-memory/`. Harmless when repeated."""
     if folder is None:
-        root = required(scope_of(memory, request).project).root
+        root = scope_of(memory, request).required_project().root
     else:
         root = folder_from(request, folder, memory.places.home)
     if root == memory.places.home:
         raise InvalidError("the home folder is no project. Run this in one, or use `add --global`.")
     written = scaffold.lay_out_jotbook(root / jotbook.FOLDER)
-    project = required(scope_of(memory, Request(cwd=str(root))).project)
+    project = scope_of(memory, Request(cwd=str(root))).required_project()
     vault = discovery.enrol(discovery.jotbook_vault(project, str(root)), memory.registry)
     if checking.build_snapshot(memory, vault).changed:
         written.append(vault.root / FILE)

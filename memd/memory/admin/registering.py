@@ -12,12 +12,12 @@ from memd.entries.markdown import slug
 from memd.errors import ConflictError, InvalidError
 from memd.indexing.snapshots import snapshot_path
 from memd.memory.core import Memory
+from memd.memory.paths import folder_from
 from memd.memory.requests import Request
-from memd.memory.scope import scope_of, working_folder
+from memd.memory.scope import scope_of
 from memd.search.storage.terms import Filters
 from memd.vaults import projects
 from memd.vaults.formats import FORMATS, detect_format, jotbook
-from memd.vaults.projects import Project
 from memd.vaults.vault import Vault
 
 _NAME = re.compile(r"\w[\w.-]{0,63}")
@@ -147,43 +147,18 @@ def view_of(memory: Memory, vault: Vault) -> VaultView:
 def show_project(memory: Memory, request: Request) -> ProjectView:
     """Say which project a folder belongs to."""
     scope = scope_of(memory, request, "project")
-    project = required(scope.project)
+    project = scope.required_project()
     return ProjectView(project.name, project.key, str(project.root), [v.name for v in scope.vaults])
 
 
 def name_project(memory: Memory, request: ProjectRequest) -> ProjectView:
     """Name a project, or make one checkout of it a project of its own."""
-    project = required(scope_of(memory, request).project)
+    project = scope_of(memory, request).required_project()
     if request.split:
         projects.split(project, request.name, memory.registry)
     else:
         projects.rename(project, request.name, memory.places, memory.registry)
     return show_project(memory, request)
-
-
-def required(project: Project | None) -> Project:
-    """The project, for an operation that needs one."""
-    if project is None:
-        raise InvalidError("give `cwd`, to say which project.")
-    return project
-
-
-def folder_from(request: Request, path: str, home: Path) -> Path:
-    """The real place of a path that a user typed."""
-    if "\0" in path or not path.isprintable():
-        raise InvalidError("`path` must be printable UTF-8 text.")
-    if path == "~" or path.startswith("~/"):
-        path = f"{home}{path[1:]}"
-    folder = working_folder(request)
-    if folder is None and not os.path.isabs(path):
-        raise InvalidError("`path` must be absolute, unless `cwd` is given.")
-    return Path(os.path.realpath(os.path.join(folder or "/", path)))
-
-
-def remote_from(request: Request, url: str) -> str:
-    """A git remote as it can be used from anywhere: a relative path is made absolute."""
-    is_relative = ":" not in url and not url.startswith(("/", "~", "-"))
-    return os.path.normpath(os.path.join(request.cwd or "/", url)) if is_relative else url
 
 
 def _root(memory: Memory, request: VaultRequest) -> Path:

@@ -49,14 +49,11 @@ def status(memory: Memory, request: Request) -> Status:
     if request.cwd is not None and not bad_settings:
         scope_of(memory, request).settle()
     vaults = memory.registry.vaults
-    present = [vault for vault in vaults if vault.origin == "added" or os.path.isdir(vault.path)]
+    present = [vault for vault in vaults if vault.is_expected]
     state, notices = health_of(memory, present)
     if bad_settings:
         state, notices = "degraded", [bad_settings, *notices]
-    notices += [
-        f"An unreadable registry is kept as {path}. Add its vaults again, then delete it."
-        for path in memory.registry.set_aside()
-    ]
+    notices += memory.registry.notices()
     if memory.eraser.is_pending:
         notices.append(
             "Purged entries are being erased from the index; `memctl wait` waits for it."
@@ -80,9 +77,7 @@ def problems_in(memory: Memory, vaults: Sequence[Vault]) -> list[FileProblem]:
     problems = []
     for vault in vaults:
         found = [*memory.indexer.tracked(vault).problems, *memory.index.catalog.problems(vault.key)]
-        for path, problem in found:
-            printable = path.encode(errors="replace").decode()
-            problems.append(FileProblem(f"{vault.path}/{printable}", problem.line, problem.cause))
+        problems += [FileProblem.of(vault, path, problem) for path, problem in found]
     roots = {vault.key: vault.path for vault in vaults}
     return problems + [
         FileProblem(f"{roots[stored.vault]}/{stored.path}", 1, cause)

@@ -4,8 +4,8 @@ import os
 
 import msgspec
 
-from memd.memory.admin.registering import remote_from
 from memd.memory.core import Memory
+from memd.memory.paths import remote_from
 from memd.memory.requests import Request
 from memd.sync import SyncState
 

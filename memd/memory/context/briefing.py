@@ -38,8 +38,8 @@ def brief(scope: Scope, budget: int | None = None) -> Digest:
     """A scope's memory in order of worth, within a budget, at any size of vault."""
     budget = budget or scope.memory.settings.current.briefing_bytes
     retired = scope.settle().relations.retired()
-    notes = [vault for vault in scope.vaults if vault.origin != "conversations"]
-    records = [vault for vault in scope.vaults if vault.origin == "conversations"]
+    notes = [vault for vault in scope.vaults if vault.holds_notes]
+    records = [vault for vault in scope.vaults if not vault.holds_notes]
     own = [v for v in notes if v.format != "auto-memory" and (v.project or v.origin == "private")]
     most = min(budget // _SMALLEST_ITEM_BYTES, 80)
 

@@ -57,7 +57,7 @@ def for_files(scope: Scope, paths: Sequence[str], is_new: IsNew) -> Digest | Non
 
 
 def _offered(scope: Scope, any_mark: Sequence[str] = ()) -> Filters:
-    notes = [vault for vault in scope.vaults if vault.origin != "conversations"]
+    notes = [vault for vault in scope.vaults if vault.holds_notes]
     return Filters(
         keys_of(notes), [any_mark] if any_mark else [], without=scope.relations.retired()
     )

@@ -13,8 +13,9 @@ from memd.errors import InvalidError
 from memd.memory.context.briefing import brief, context_files
 from memd.memory.context.digest import size
 from memd.memory.core import Memory
+from memd.memory.paths import working_folder
 from memd.memory.requests import InVault
-from memd.memory.scope import Scope, scope_of, working_folder
+from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Text
 from memd.search.ranking import rank
 from memd.search.storage.records import ARCHIVED, Stored, mark

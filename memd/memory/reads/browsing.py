@@ -53,9 +53,7 @@ def show(memory: Memory, request: EntryRequest) -> Detail:
     vault = scope.by_key[stored.vault]
     chain = relations.chain(stored.key)
     hidden = {*relations.shadowed, *relations.superseded_by, *chain}
-    others = Filters(
-        keys_of([v for v in scope.context if v.origin != "conversations"]), without=hidden
-    )
+    others = Filters(keys_of([v for v in scope.context if v.holds_notes]), without=hidden)
     problems = memory.index.catalog.problems(vault.key, stored.path)
     return Detail(
         **summary_fields(scope, relations, stored),

@@ -50,7 +50,7 @@ def _search(
     state, notices = scope.health()  # first, or a commit could pass an older answer off as whole
     index, relations = scope.memory.index, scope.relations
     filters = scope.filters(request, without=relations.shadowed)
-    conversations = [vault for vault in scope.vaults if vault.origin == "conversations"]
+    conversations = [vault for vault in scope.vaults if not vault.holds_notes]
     folding = bool(relations.superseded_by) and not request.all_versions
     end = request.offset + request.limit
     wanted = end + _SPARE_MATCHES * bool(conversations or folding)

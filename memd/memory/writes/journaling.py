@@ -3,7 +3,6 @@
 from typing import Literal
 
 from memd.entries.model import Draft
-from memd.memory.admin.registering import required
 from memd.memory.core import Memory
 from memd.memory.reads.searching import search_in
 from memd.memory.requests import Request, SearchRequest
@@ -20,7 +19,7 @@ def write_journal(
     """Append to the global journal or to this project's."""
     scope = scope_of(memory, request)
     draft, redacted = writing.checked(draft)
-    vault = journal_of(scope, None if breadth == "global" else required(scope.project))
+    vault = journal_of(scope, None if breadth == "global" else scope.required_project())
     return writing.add_to(scope, vault, draft, redacted)
 
 

@@ -69,6 +69,11 @@ def revise(scope: Scope, stored: Stored, version: str, revision: Revision) -> Wr
     return _replace_text(scope, stored, version, change)
 
 
+def version_of(memory: Memory, request: EntryRequest) -> str:
+    """The version of an entry, for a caller who has not read it."""
+    return current(scope_of(memory, request).settle(), request.id).entry.version
+
+
 def own_text(memory: Memory, request: EntryRequest) -> tuple[str, str]:
     """What a person edits of an entry, and its version: the whole file, or a journal's body."""
     scope = scope_of(memory, request).settle()

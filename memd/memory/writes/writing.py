@@ -12,10 +12,11 @@ from memd.errors import ConflictError, InvalidError
 from memd.host import files
 from memd.memory import staleness
 from memd.memory.core import Memory
+from memd.memory.paths import working_folder
 from memd.memory.presenting import content_fields, plain_fields
 from memd.memory.recent import Write
 from memd.memory.requests import Request
-from memd.memory.scope import Scope, keys_of, scope_of, working_folder
+from memd.memory.scope import Scope, keys_of, scope_of
 from memd.memory.views import Reference, Written
 from memd.memory.writes.destination import destination
 from memd.memory.writes.drafts import cleaned
@@ -144,7 +145,7 @@ def _existing_copy(scope: Scope, vault: Vault, same: str) -> Stored | None:
 
 def _similar(scope: Scope, terms: frozenset[str], entry: Entry) -> list[Reference]:
     memory = scope.memory
-    notes = [vault for vault in scope.context if vault.origin != "conversations"]
+    notes = [vault for vault in scope.context if vault.holds_notes]
     done = {vault.key: memory.indexer.tracked(vault).done for vault in notes}
     memory.recent.drop(lambda write: write.request <= done.get(write.vault, 0))
     found = {

@@ -1,5 +1,6 @@
 """The SQLite file under the catalog: one connection that writes, and a pool that read."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
@@ -14,10 +15,12 @@ from memd.search.storage.damage import DamagedError, is_damage
 
 ANY_OF = "(SELECT value FROM json_each(?))"  # its argument comes from `listed`
 _IDLE_READERS = 8
+_LONG_LOG_BYTES = 4_000_000
 # No fsync at commit: what a power cut takes from here is read from the notes again.
 _WRITING = (
     "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;"
     "PRAGMA cache_size=-4000; PRAGMA journal_size_limit=8000000;"
+    "PRAGMA wal_autocheckpoint=25000;"  # pages. Short of that, `tidy` spares a commit the work.
 )
 
 
@@ -56,6 +59,12 @@ class Database:
         with suppress(IndexError):  # one at a time, as a reader may be taking one
             while True:
                 idle.pop().close()
+
+    def tidy(self) -> None:
+        """Move a long log into the file. Call it between commits, when nobody is waiting."""
+        with suppress(FileNotFoundError):
+            if os.path.getsize(f"{self.path}-wal") > _LONG_LOG_BYTES:
+                self.empty_log()
 
     def empty_log(self) -> None:
         """The log is the one place where removed text lingers."""

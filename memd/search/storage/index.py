@@ -170,6 +170,10 @@ class Index:
             follower.committed(changes)
         return changes
 
+    def tidy(self) -> None:
+        """Do what commits have put off. Call it just after one."""
+        self._database.tidy()
+
     def rewrite(self, keys: Sequence[int]) -> None:
         """Move entries to a new file of terms. Call it just after a commit.
 

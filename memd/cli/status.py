@@ -1,0 +1,56 @@
+"""The commands that say how memd stands, and wait for it."""
+
+import click
+
+from memd.cli import render
+from memd.cli.options import command, json_option, request
+from memd.cli.syncing import sync_lines
+from memd.cli.terminal import Terminal
+from memd.cli.vaults import vault_lines
+from memd.memory.admin import status
+from memd.memory.requests import Request
+
+_PROBLEMS_SHOWN = 20
+
+
+@command("status")
+@json_option
+def show_status(terminal: Terminal, as_json: bool) -> None:
+    """Show the daemon, the vaults, sync, and the files that have problems."""
+    found = status.status(terminal.memory, request(Request, terminal))
+    if as_json:
+        terminal.print_json(found)
+        return
+    process = f"pid {found.pid}" if terminal.memory.in_daemon else "without a daemon"
+    terminal.print(f"memd {found.version}, {process}: {found.state}", *found.notices)
+    terminal.print(str(found.meaning), "", *vault_lines(found.vaults, with_snapshots=False))
+    for each in found.sync:
+        if each.remote or each.problem:
+            terminal.print("", *sync_lines(each))
+    if found.problems:
+        terminal.print("", f"{render.counted(found.problem_count, 'problem', 'problems')}:")
+        terminal.print(*map(str, found.problems[:_PROBLEMS_SHOWN]))
+        if found.problem_count > _PROBLEMS_SHOWN:
+            terminal.print("`memctl validate --vault NAME` lists them all.")
+
+
+@command("wait")
+@click.option("--embeddings", is_flag=True, help="Also until every entry can be found by meaning.")
+@click.option(
+    "--timeout",
+    type=float,
+    metavar="SECONDS",
+    help="Give up after this; if not set, 600, or a day with --embeddings.",
+)
+@json_option
+def wait(terminal: Terminal, as_json: bool, **options: object) -> int:
+    """Return once the index matches the disk."""
+    asked = request(status.WaitRequest, terminal, **options)
+    found = status.wait(terminal.memory, asked, terminal.progress)
+    no_vectors = asked.embeddings and found.meaning.state != "ready"
+    if as_json:
+        terminal.print_json(found)
+    else:
+        terminal.warn(*found.notices, *([str(found.meaning)] if no_vectors else []))
+    indexing = any(vault.state == "indexing" for vault in found.vaults)
+    return 2 if indexing or (no_vectors and found.meaning.state != "off") else 0
