@@ -1,63 +1,21 @@
-"""What the benchmarks share: a daemon in a scratch home, clients for it, and timing."""
+"""What the benchmarks share: a daemon in a scratch home, and clients for it."""
 
 import json
 import os
-import random
-import re
 import shutil
 import socket
 import subprocess
 import sys
-import tarfile
 import tempfile
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 from urllib.parse import urlencode
 
 BIN = Path(sys.executable).parent
 PYTHON_PASS = [sys.executable, "-c", "pass"]
 _HUB_CACHE = os.environ.get("HF_HUB_CACHE") or str(Path.home() / ".cache/huggingface/hub")
-
-
-class Timing(NamedTuple):
-    """Milliseconds that some calls took, and how many of the calls gave a result."""
-
-    times: list[float]
-    results: int
-
-    @property
-    def p50(self) -> float:
-        return self.percentile(50)
-
-    @property
-    def p99(self) -> float:
-        return self.percentile(99)
-
-    def percentile(self, percent: float) -> float:
-        return sorted(self.times)[min(int(len(self.times) * percent / 100), len(self.times) - 1)]
-
-
-def timed(call: Callable[[Any], object], inputs: Iterable[Any]) -> Timing:
-    """Time `call` on each input. It returns something true when it had a result."""
-    return side_by_side({"": call}, inputs)[""]
-
-
-def side_by_side(
-    calls: Mapping[str, Callable[[Any], object]], inputs: Iterable[Any]
-) -> dict[str, Timing]:
-    """Time several calls in turn on each input, so that the machine's moods hit all alike."""
-    times: dict[str, list[float]] = {name: [] for name in calls}
-    results = dict.fromkeys(calls, 0)
-    for each in inputs:
-        for name, call in calls.items():
-            started = time.perf_counter()
-            result = call(each)
-            times[name].append((time.perf_counter() - started) * 1000)
-            results[name] += bool(result)
-    return {name: Timing(times[name], results[name]) for name in calls}
 
 
 class Home:
@@ -95,6 +53,7 @@ class Memd(Home):
         super().__init__(folder)
         self.state = folder / ".memd"
         self.state.mkdir(exist_ok=True)
+        self.vectors = self.state / "cache/meaning"
         self.env["MEMD_HOME"] = str(self.state)
         self._socket: socket.socket | None = None
 
@@ -136,6 +95,18 @@ class Memd(Home):
     def search(self, query: str, **options: object) -> list[dict[str, Any]]:
         hits: list[dict[str, Any]] = self.api("GET", "/v1/search", q=query, **options)["hits"]
         return hits
+
+    def keep_vectors_in(self, folder: Path) -> None:
+        """Share vectors with other runs, since embedding is slow. The daemon must be stopped."""
+        for each in (folder, self.vectors.parent):
+            each.mkdir(parents=True, exist_ok=True)
+        shutil.rmtree(self.vectors, ignore_errors=True)
+        self.vectors.symlink_to(folder.resolve())
+
+    def await_vectors(self) -> None:
+        self.memctl("wait", "--embeddings")
+        if (meaning := self.api("GET", "/v1/status")["meaning"])["state"] != "ready":
+            raise SystemExit(f"search by meaning is not ready: {meaning}")
 
     def pid(self) -> int:
         return int((self.state / "memd.lock").read_text())
@@ -217,23 +188,3 @@ def cpu_seconds(pid: int) -> float:
     """The processor time that a process has used. Linux only."""
     threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
     return sum(int(each.read_text().split()[0]) for each in threads) / 1e9
-
-
-def copy_notes(corpus: Path, target: Path) -> list[Path]:
-    """Put a corpus, a folder of notes or one with a `.tar.xz` of them, where it may be changed."""
-    if archives := sorted(corpus.glob("*.tar.xz")):
-        with tarfile.open(archives[0]) as archive:
-            archive.extractall(target, filter="data")
-    else:
-        shutil.copytree(corpus, target, copy_function=shutil.copyfile)
-    return sorted(target.rglob("*.md"))
-
-
-def drawn_queries(notes: Sequence[Path], count: int, seed: int) -> list[str]:
-    """Queries that nobody has tuned to: one to six neighbouring words of a random note."""
-    chance, queries = random.Random(seed), list[str]()
-    while len(queries) < count:
-        if words := re.findall(r"[A-Za-z]{3,}", chance.choice(notes).read_text(errors="replace")):
-            start = chance.randrange(len(words))
-            queries.append(" ".join(words[start : start + chance.randint(1, 6)]).lower())
-    return queries

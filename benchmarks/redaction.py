@@ -1,6 +1,6 @@
 """How many notes of a corpus redaction would alter, and how long it takes.
 
-Usage: python benchmarks/redaction.py CORPUS [--show]
+python -m benchmarks.redaction CORPUS [--show]
 """
 
 import argparse

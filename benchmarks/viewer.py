@@ -2,66 +2,30 @@
 
 Both are timed inside Chromium, up to the end of the frame that shows the rows.
 
-Usage: python -m benchmarks.viewer CORPUS [--vectors FOLDER]
+python -m benchmarks.viewer CORPUS [--vectors FOLDER]
 """
 
 import argparse
-import shutil
 import time
 from pathlib import Path
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page
 
-from benchmarks.harness import (
-    Timing,
-    copy_notes,
-    cpu_seconds,
-    drawn_queries,
-    resident_mb,
-    scratch_memd,
-)
+from benchmarks.browser import ROWS_ANSWER_THE_QUERY, chromium, new_tab, shown
+from benchmarks.harness import cpu_seconds, resident_mb, scratch_memd
+from benchmarks.timing import Timing
+from benchmarks.workloads import copy_notes, drawn_queries
 
 LOADS = 10
 QUERIES = 15
 IDLE_S = 15
-PROFILE_START_MS = 1000  # a new profile keeps Chromium busy, which a user's new tab does not
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-
-# `shown` resolves to the milliseconds from the navigation, or the last key, to the drawn list.
-PROBE = """
-let since = 0, resolve;
-const expectRows = () => (window.shown = new Promise((done) => (resolve = done)));
-expectRows();
-addEventListener("keydown", (event) => { since = event.timeStamp; expectRows(); }, true);
-new MutationObserver(([{ target }]) => {
-  if (target.dataset.query !== document.getElementById("query").value) return;
-  requestAnimationFrame(() => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => resolve(performance.now() - since);
-    port2.postMessage(null);
-  });
-}).observe(document, { subtree: true, attributeFilter: ["data-query"] });
-"""
-
-
-def new_tab(browser: Browser) -> Page:
-    """A tab in a profile whose cache is empty."""
-    page = browser.new_page(viewport={"width": 1440, "height": 900})
-    page.add_init_script(PROBE)
-    page.wait_for_timeout(PROFILE_START_MS)
-    return page
-
-
-def shown(page: Page) -> float:
-    """Wait for the list, and return how long it took."""
-    return float(page.evaluate("window.shown"))
 
 
 def first_pages(browser: Browser, address: str) -> tuple[Timing, Timing]:
     """Opening the viewer with an empty cache, and opening it again."""
     cold, warm = [], []
     for _ in range(LOADS):
-        page = new_tab(browser)
+        page = new_tab(browser, ROWS_ANSWER_THE_QUERY)
         page.goto(address, wait_until="commit")
         cold.append(shown(page))
         page.locator(".briefing").wait_for()
@@ -91,19 +55,16 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--vectors", type=Path, help="search by meaning, keeping vectors here")
     arguments = parser.parse_args()
-    with scratch_memd(meaning=bool(arguments.vectors)) as memd, sync_playwright() as playwright:
+    with scratch_memd(meaning=bool(arguments.vectors)) as memd, chromium() as browser:
         if arguments.vectors:
-            arguments.vectors.mkdir(parents=True, exist_ok=True)
-            (memd.state / "cache").mkdir()
-            (memd.state / "cache/meaning").symlink_to(arguments.vectors.resolve())
+            memd.keep_vectors_in(arguments.vectors)
         notes = copy_notes(arguments.corpus, memd.folder / "notes")
         memd.memctl("vault", "add", "notes", "--global")
         memd.memctl("wait", *(["--embeddings"] if arguments.vectors else []))
         before = resident_mb(memd.pid())
         address = memd.memctl("serve", "--port", "0").strip()
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         cold, warm = first_pages(browser, address)
-        page = new_tab(browser)
+        page = new_tab(browser, ROWS_ANSWER_THE_QUERY)
         page.goto(address)
         page.locator(".briefing").wait_for()
         typing = keystrokes(page, drawn_queries(notes, QUERIES, seed=7))

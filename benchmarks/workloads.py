@@ -1,6 +1,9 @@
-"""Made-up vaults of a given size, whose words come from the corpus."""
+"""The corpus, and the queries and made-up vaults whose words come from it."""
 
 import random
+import re
+import shutil
+import tarfile
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -12,6 +15,26 @@ from memd.entries.times import format_time
 CODE_FILES = 200
 _ENTRY_TYPES = ("note", "decision", "convention", "todo", "correction", "failure")
 _START = datetime(2024, 1, 1, tzinfo=UTC)
+
+
+def copy_notes(corpus: Path, target: Path) -> list[Path]:
+    """Put a corpus, a folder of notes or one with a `.tar.xz` of them, where it may be changed."""
+    if archives := sorted(corpus.glob("*.tar.xz")):
+        with tarfile.open(archives[0]) as archive:
+            archive.extractall(target, filter="data")
+    else:
+        shutil.copytree(corpus, target, copy_function=shutil.copyfile)
+    return sorted(target.rglob("*.md"))
+
+
+def drawn_queries(notes: Sequence[Path], count: int, seed: int) -> list[str]:
+    """Queries that nobody has tuned to: one to six neighbouring words of a random note."""
+    chance, queries = random.Random(seed), list[str]()
+    while len(queries) < count:
+        if words := re.findall(r"[A-Za-z]{3,}", chance.choice(notes).read_text(errors="replace")):
+            start = chance.randrange(len(words))
+            queries.append(" ".join(words[start : start + chance.randint(1, 6)]).lower())
+    return queries
 
 
 def prose(notes: Sequence[Path], seed: int, words: int = 60) -> str:
@@ -47,14 +70,17 @@ def make_project(home: Home, notes: Sequence[Path], entries: int) -> Path:
     return project
 
 
-def fill_journal(home: Home, notes: Sequence[Path]) -> Path:
+def global_journal(home: Home) -> Path:
+    """Where Claude Journal keeps it."""
+    return home.folder / ".claude/journal/global/journal.md"
+
+
+def fill_journal(home: Home, notes: Sequence[Path]) -> None:
     """Make each note an entry of the global journal, which must exist."""
-    journal = home.folder / ".claude/journal/global/journal.md"
-    with journal.open("w") as file:
+    with global_journal(home).open("w") as file:
         for number, note in enumerate(notes):
             text = note.read_text("utf-8-sig", "replace")
             file.write(format_block(_time(number), TYPES[number % len(TYPES)], text))
-    return journal
 
 
 def fill_memcrate(vault: Path, notes: Sequence[Path], logs: int) -> None:

@@ -10,9 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Timing
-from benchmarks.soak_rig import GONE, PROCESSES, RefusedError, Rig, rewrite_all
-from benchmarks.soak_writers import MARK, Writer, losses
+from benchmarks.soak.rig import GONE, PROCESSES, RefusedError, Rig, rewrite_all
+from benchmarks.soak.writers import MARK, Writer, losses
+from benchmarks.timing import Timing
 
 _SAMPLES = 10
 _CHURN_EVERY_S = 0.05

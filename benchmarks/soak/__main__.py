@@ -13,8 +13,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import soak_crashes, soak_load
-from benchmarks.harness import copy_notes
+from benchmarks.soak import crashes, load
+from benchmarks.workloads import copy_notes
 
 
 def main() -> None:
@@ -37,11 +37,9 @@ def main() -> None:
         if not notes:
             parser.error(f"{options.corpus} holds no .md file.")
         if options.part == "crashes":
-            faults = soak_crashes.run(folder, notes, options.rounds, chance)
+            faults = crashes.run(folder, notes, options.rounds, chance)
         else:
-            faults = soak_load.run(
-                folder / "home", notes, options.minutes * 60, options.clients, chance
-            )
+            faults = load.run(folder / "home", notes, options.minutes * 60, options.clients, chance)
     print(*faults[:20], f"{len(faults)} faults", sep="\n")
     sys.exit(bool(faults))
 

@@ -16,9 +16,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from benchmarks import relevance_sets as sets
 from benchmarks.harness import Memd, scratch_memd
-from benchmarks.relevance_sets import DEPTH, Corpus, Question, Ranker
+from benchmarks.relevance import sets
+from benchmarks.relevance.sets import DEPTH, Corpus, Question, Ranker
 
 
 class Quality(NamedTuple):
@@ -33,14 +33,13 @@ class Quality(NamedTuple):
 def serving(corpus: Corpus, vectors: Path) -> Iterator[Memd]:
     """A daemon with default settings and the corpus as its only vault, indexed and embedded."""
     with scratch_memd() as memd:
-        notes, cache = memd.folder / "notes", memd.state / "cache"
-        for folder in (notes, cache, vectors):
-            folder.mkdir(exist_ok=True)
-        (cache / "meaning").symlink_to(vectors.resolve())
+        notes = memd.folder / "notes"
+        notes.mkdir()
+        memd.keep_vectors_in(vectors)
         for document in corpus.documents:
             (notes / f"{document.id}.md").write_text(document.note(), "utf-8")
         memd.memctl("vault", "add", notes, "--global")
-        memd.memctl("wait", "--embeddings")
+        memd.await_vectors()
         yield memd
 
 

@@ -1,43 +1,53 @@
 """Prints the race as a Markdown table, and draws it."""
 
 import math
+from collections.abc import Mapping
 from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.harness import Timing
+from benchmarks.timing import Timing, figure
+
+MEMD = "memd"
+BASELINE = "python -c pass"
+HEADING = (
+    "| Job | memd p50 / p99 | Beside | Its p50 / p99 | Ratio | Aim | Calls with a result |\n"
+    "|---|---:|---|---:|---:|---|---|"
+)
 
 
 class Row(NamedTuple):
-    """One job: how memd did it, and how each other tool did."""
+    """One job: how memd did it, and how each other tool did.
+
+    An aim is the least ratio to a tool, the greatest to `BASELINE`, or the most for `MEMD` itself.
+    """
 
     job: str
     memd: Timing
     others: dict[str, Timing]
-
-
-BASELINE = "python -c pass"
-HEADING = (
-    "| Job | memd p50 / p99 | Beside | Its p50 / p99 | Ratio | Calls with a result |\n"
-    "|---|---:|---|---:|---:|---|"
-)
+    aims: Mapping[str, float] = {}
 
 
 def table_lines(row: Row) -> list[str]:
     """A line for each tool that memd ran beside. Refuses a tool that never gave a result."""
-    for name, timing in {"memd": row.memd, **row.others}.items():
+    for name, timing in {MEMD: row.memd, **row.others}.items():
         if not timing.results:
             raise SystemExit(f"{name} gave no result at all for: {row.job}")
     lines = []
     for name, other in row.others.items():
+        ratio, aim = other.p50 / row.memd.p50, row.aims.get(name)
         if name == BASELINE:
-            ratio, results = f"{row.memd.p50 / other.p50:.2f} of it", _results(row.memd)
+            verdict = _verdict(f"{aim} of it", 1 / ratio <= aim) if aim else ""
+            cells = [f"{1 / ratio:.2f} of it", verdict, _results(row.memd)]
         else:
-            ratio = f"**{_number(other.p50 / row.memd.p50)}x**"
-            results = f"{_results(row.memd)}, {_results(other)}"
-        lines.append(f"{name} | {_times(other)} | {ratio} | {results} |")
-    first, *rest = lines or [f"| | | {_results(row.memd)} |"]
-    return [f"| {row.job} | {_times(row.memd)} | {first}", *(f"| | | {line}" for line in rest)]
+            verdict = _verdict(f"{aim}x", ratio >= aim) if aim else ""
+            cells = [f"{figure(ratio)}x", verdict, f"{_results(row.memd)}, {_results(other)}"]
+        lines.append(["", "", name, _times(other), *cells])
+    lines = lines or [["", "", "", "", "", "", _results(row.memd)]]
+    lines[0][:2] = row.job, _times(row.memd)
+    if most := row.aims.get(MEMD):
+        lines[0][5] = _verdict(f"{most:,} at most", row.memd.p50 <= most)
+    return [f"| {' | '.join(cells)} |" for cells in lines]
 
 
 def draw(rows: list[Row], path: Path) -> None:
@@ -68,7 +78,7 @@ def draw(rows: list[Row], path: Path) -> None:
                 f'height="18" fill="{"#2b7bb9" if ratio >= 2 else "#c7781a"}"/>'
             ),
             (
-                f'<text x="{left + max(width, 0) + 6:.0f}" y="{y + 14}">{_number(ratio)}x '
+                f'<text x="{left + max(width, 0) + 6:.0f}" y="{y + 14}">{figure(ratio)}x '
                 f'<tspan fill="#666">{escape(name)}</tspan></text>'
             ),
         ]
@@ -76,13 +86,13 @@ def draw(rows: list[Row], path: Path) -> None:
 
 
 def _times(timing: Timing) -> str:
-    both = f"{_number(timing.p50)} / {_number(timing.p99)}"
-    return both if len(timing.times) > 1 else _number(timing.p50)
+    both = f"{figure(timing.p50)} / {figure(timing.p99)}"
+    return both if len(timing.times) > 1 else figure(timing.p50)
 
 
 def _results(timing: Timing) -> str:
     return f"{timing.results}/{len(timing.times)}"
 
 
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 2 else f"{value:.2f}"
+def _verdict(aim: str, is_met: bool) -> str:
+    return f"{aim}: {'met' if is_met else '**missed**'}"

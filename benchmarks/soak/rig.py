@@ -17,8 +17,8 @@ from urllib.parse import urlencode
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(
     [
-        "benchmarks.soak_crashes",
-        "benchmarks.soak_load",
+        "benchmarks.soak.crashes",
+        "benchmarks.soak.load",
         "memd.daemon.commands",
         "memd.daemon.server",
     ]

@@ -13,6 +13,7 @@ from pathlib import Path
 from benchmarks.harness import Home, McpClient
 from memd.search.text.english import STOP_WORDS
 
+BASIC_MEMORY_NOTES = 1000
 _PYTHON_PEERS = {
     "claude-journal": ("claude-journal==0.0.4", "mcp<2"),
     "basic-memory": ("basic-memory==0.24.1",),
@@ -67,10 +68,15 @@ class Fts5:
 class ClaudeJournal(Home):
     """claude-journal, whose only interface is MCP."""
 
+    name = "claude-journal"
+
     def __init__(self, peers: Path, home: Path) -> None:
         super().__init__(home)
         self.program = peers / "claude-journal/bin/claude-journal"
         self.run(self.program, "init")
+
+    def serve(self) -> McpClient:
+        return self.mcp(self.program)
 
     @staticmethod
     def search(server: McpClient, query: str) -> bool:
@@ -86,12 +92,17 @@ class ClaudeJournal(Home):
 class Qmd(Home):
     """qmd, by keyword: its search by meaning needs models of several gigabytes."""
 
+    name = "qmd"
+
     def __init__(self, peers: Path, home: Path) -> None:
         super().__init__(home)
         modules = peers / "qmd/node_modules"
         self.env["PATH"] = f"{modules / '.bin'}{os.pathsep}{self.env['PATH']}"
         # Its own launcher starts Node.js twice.
         self.program = [modules / ".bin/node", modules / "@tobilu/qmd/dist/cli/qmd.js"]
+
+    def serve(self) -> McpClient:
+        return self.mcp(*self.program, "mcp")
 
     def index(self, notes: Path) -> bool:
         return "Indexed" in self.run(*self.program, "collection", "add", notes, "--name", "notes")
@@ -109,6 +120,8 @@ class Qmd(Home):
 class BasicMemory(Home):
     """basic-memory, by keyword, on its own copy of some notes: it rewrites them."""
 
+    name = f"basic-memory ({BASIC_MEMORY_NOTES:,} notes)"
+
     def __init__(self, peers: Path, home: Path, notes: Sequence[Path]) -> None:
         super().__init__(home)
         self.program = peers / "basic-memory/bin/basic-memory"
@@ -124,9 +137,11 @@ class BasicMemory(Home):
             "FASTMCP_CHECK_FOR_UPDATES": "off",
         }
 
-    def index(self) -> bool:
+    def serve(self) -> McpClient:
+        return self.mcp(self.program, "mcp")
+
+    def index(self) -> None:
         self.run(self.program, "reindex", "--search")
-        return True
 
     def shell_search(self, query: str) -> bool:
         return '"permalink"' in self.run(self.program, "tool", "search-notes", query)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from benchmarks.soak_rig import VAULTS, Rig
+from benchmarks.soak.rig import VAULTS, Rig
 
 MARK = "soakbegin"
 _WHOLE = re.compile(rf"{MARK} (\w+) [\w ]+ soakend")

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.soak_rig import GONE, Rig, rewrite_all
-from benchmarks.soak_writers import MARK, Writer, losses
+from benchmarks.soak.rig import GONE, Rig, rewrite_all
+from benchmarks.soak.writers import MARK, Writer, losses
 
 _FEW_NOTES = 25
 _MANY_NOTES = 170  # just too many to be read without the workers, when all change at once

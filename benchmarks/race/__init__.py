@@ -1,0 +1,1 @@
+"""memd beside other tools."""

@@ -1,0 +1,123 @@
+"""The rows for indexing, for writes, and for changes from outside."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks import workloads
+from benchmarks.harness import scratch_memd
+from benchmarks.race.field import Field
+from benchmarks.race.report import MEMD, Row
+from benchmarks.timing import Timing, joined, timed
+
+_CITING_ENTRIES = 1000
+_SESSION_LOGS = 2000
+_PATIENCE_S = 120
+_AS_LINE = "\n{}\n"
+_AS_ENTRY = "## [2030-01-01T00:00:00Z] insight\n\n{}\n\n---\n"
+
+
+def indexing(field: Field) -> Iterator[Row]:
+    """This comes first: it gives every tool its notes, and memd a project too."""
+    memd, others = field.memd, {}
+    memd.memd("start")
+    whole = f"{len(field.notes):,} entries"
+    ours = timed(lambda folder: whole in memd.memctl("vault", "add", folder), [field.folder])
+    if field.peers:
+        _, qmd, basic = field.peers
+        others[qmd.name] = timed(qmd.index, [field.folder])
+        times, _ = timed(lambda _: basic.index(), [0])
+        others[basic.name] = Timing(times, any(map(basic.shell_search, field.queries[:5])))
+    yield Row("Cold index", ours, others, dict.fromkeys(others, 5))
+
+    restarts = []
+    for query in field.queries[:5]:
+        memd.memd("stop")
+        restarts.append(timed(partial(memd.memctl, "search"), [query]))
+    yield Row("Start on an unchanged vault, to a first result", joined(restarts), {}, {MEMD: 1000})
+    workloads.make_project(memd, field.notes, _CITING_ENTRIES)
+    memd.memctl("wait")
+
+
+def writing(field: Field) -> Iterator[Row]:
+    """A file for each entry."""
+    memd, notes, others = field.memd, field.notes, {}
+    texts = [f"{workloads.prose(notes, number + 5000)} {number}" for number in range(300)]
+    here = str(memd.cwd)
+    ours = timed(lambda text: memd.api("POST", "/v1/entries", {"body": text, "cwd": here}), texts)
+    if field.peers:
+        with field.peers.basic.serve() as server:
+            write = partial(field.peers.basic.write, server)
+            others[field.peers.basic.name] = timed(write, texts[:10])
+    yield Row("Durable write", ours, others, {MEMD: 2})
+
+    memd.memctl("wait")
+    ours, others = _until_found(notes[:50], partial(memd.search, mode="keyword")), {}
+    if field.peers:
+        _, qmd, basic = field.peers
+        with qmd.serve() as server:
+            others["qmd, updated by hand"] = _until_found(
+                notes[50:55],
+                lambda word: qmd.run(*qmd.program, "update") and qmd.search(server, word),
+            )
+        with basic.serve() as server:
+            files, search = sorted(basic.notes.glob("*.md"))[:6], partial(basic.search, server)
+            _until_found(files[:1], search)  # once it has checked its notes at start-up
+            others[basic.name] = _until_found(files[1:], search)
+    yield Row("Outside edit to searchable", ours, others, dict.fromkeys(others, 30))
+
+
+def other_formats(field: Field) -> Iterator[Row]:
+    """All of the notes as one journal, and a Memcrate vault."""
+    texts = [workloads.prose(field.notes, number) for number in range(100)]
+    appends, edits = {}, {}
+    if field.peers:
+        peer = field.peers.journal
+        with peer.serve() as server:
+            appends[peer.name] = timed(partial(peer.write, server), texts[:10])
+            files = [workloads.global_journal(peer)] * 5
+            edits[peer.name] = _until_found(files, partial(peer.search, server), _AS_ENTRY)
+    with scratch_memd(meaning=False) as memd:
+
+        def append(text: str) -> object:
+            return memd.api("POST", "/v1/entries", {"body": text, "vault": "journal"})
+
+        def settle() -> None:
+            memd.memctl("sync")
+            memd.memctl("wait")
+
+        memd.memctl("init", "--format", "journal")
+        memd.memctl("init", "--format", "memcrate")
+        workloads.fill_journal(memd, field.notes)
+        workloads.fill_memcrate(memd.folder / "vault", field.notes, _SESSION_LOGS)
+        settle()
+        found = _until_found([workloads.global_journal(memd)] * 30, memd.search, _AS_ENTRY)
+        yield Row("Journal: outside append to searchable", found, edits, dict.fromkeys(edits, 30))
+        yield Row("Journal: durable append", timed(append, texts), appends, {MEMD: 2})
+        settle()
+        load = field.beside_python(lambda _: "Raw Log" in memd.memctl("load"), range(100))
+        yield Row(f"Memcrate: load, {_SESSION_LOGS:,} logs", *load)
+
+
+def _until_found(
+    files: list[Path], search: Callable[[str], object], form: str = _AS_LINE
+) -> Timing:
+    """From appending a new word to each file until a search finds it."""
+
+    def edit(file: Path) -> bool:
+        word, deadline = f"zq{os.urandom(6).hex()}", time.monotonic() + _PATIENCE_S
+        with file.open("a") as opened:
+            opened.write(form.format(word))
+        while not search(word):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.001)
+        return True
+
+    timings = []
+    for file in files:
+        time.sleep(0.1)
+        timings.append(timed(edit, [file]))
+    return joined(timings)

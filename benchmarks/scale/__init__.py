@@ -1,0 +1,1 @@
+"""Everything that memd offers, at several sizes."""

@@ -1,0 +1,1 @@
+"""Crashes and load, for as long as one likes."""
