@@ -86,7 +86,9 @@ def _furnish(memd: Memd, notes: list[Path], vectors: Path) -> None:
     memd.await_vectors()
     memd.memd("stop")
     memd.vectors.unlink()
-    shutil.copytree(vectors, memd.vectors)  # a purge would erase those of the other sizes
+    shutil.copytree(vectors, memd.vectors)  # a copy, as a purge erases those of the other sizes
+    memd.memctl("forget", "entry-39", "--purge")  # so that the one that is timed need not
+    memd.memctl("wait")
     for number in range(_PROJECT_ENTRIES - 10, _PROJECT_ENTRIES):
         (project / f"src/module_{number}.py").write_text("stale = True\n")
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 import msgspec
@@ -11,6 +11,7 @@ import msgspec
 from memd.entries.model import Entry
 from memd.memory.core import Memory
 from memd.search.storage.catalog import Address, Catalog
+from memd.search.storage.filters import Shadowed
 from memd.search.storage.records import Stored
 from memd.vaults.formats import jotbook
 from memd.vaults.vault import Vault
@@ -23,16 +24,17 @@ IN_A_CYCLE = "its `supersedes` leads back to itself"
 class Relations:
     """Entries are given by their keys."""
 
-    shadowed: frozenset[int]
+    shadowed: Shadowed
     superseded_by: dict[int, list[Address]] = field(default_factory=dict)
     superseded_ids: dict[int, str] = field(default_factory=dict)
     supersedes: dict[int, list[int]] = field(default_factory=dict)
     resolved_by: dict[int, list[Address]] = field(default_factory=dict)
     problems: list[tuple[Stored, str]] = field(default_factory=list)
 
-    def retired(self) -> set[int]:
+    @cached_property
+    def retired(self) -> frozenset[int]:
         """The entries that an agent should no longer be offered."""
-        return {*self.shadowed, *self.superseded_by, *self.resolved_by}
+        return frozenset((*self.superseded_by, *self.resolved_by))
 
     def heads(self, key: int) -> list[int]:
         """The current entries that have taken this one's place, or else itself."""
@@ -96,8 +98,13 @@ def targets_of(entry: Entry) -> list[tuple[str, str]]:
 def _relations(memory: Memory, vaults: tuple[Vault, ...], _generations: object) -> Relations:
     """Most commits touch no entry that has or is a target, and then the graph is the last one."""
     index = memory.index
-    shadowed = frozenset(_shadowed(memory, vaults))
-    keys = {key for vault in vaults for key in index.catalog.with_edges(vault.key)} - shadowed
+    shadowed = _shadowed(memory, vaults)
+    keys = {
+        key
+        for vault in vaults
+        for key in index.catalog.with_edges(vault.key)
+        if not shadowed.hides(vault.key, key)
+    }
     sources = _sources(index.catalog, frozenset(keys), index.resets)
     targets = index.catalog.named(sources.wanted) if keys else []
     return _graph(vaults, sources, frozenset(targets), shadowed)
@@ -130,13 +137,13 @@ def _graph(
     vaults: tuple[Vault, ...],
     found_sources: _Sources,
     targets: frozenset[Address],
-    shadowed: frozenset[int],
+    shadowed: Shadowed,
 ) -> Relations:
     by_key, sources = {vault.key: vault for vault in vaults}, found_sources.by_key
     relations = Relations(shadowed)
     named: defaultdict[str, list[Address]] = defaultdict(list)
     for address in sorted(targets):
-        if address.vault in by_key and address.key not in shadowed:
+        if address.vault in by_key and not shadowed.hides(address.vault, address.key):
             named[bare(address.id)].append(address)
             named[f"{by_key[address.vault].name}:{bare(address.id)}"].append(address)
     for source in sources.values():
@@ -178,22 +185,21 @@ def _nearest(
     return min(reachable, key=distance, default=None)
 
 
-def _shadowed(memory: Memory, vaults: Sequence[Vault]) -> set[int]:
+def _shadowed(memory: Memory, vaults: Sequence[Vault]) -> Shadowed:
     """Entries of other worktrees that an earlier worktree holds too, or has forgotten."""
     checkouts: defaultdict[str, list[Vault]] = defaultdict(list)
     for vault in vaults:
         if vault.project and vault.root.name == jotbook.FOLDER:
             checkouts[vault.project].append(vault)
-    shadowed = set()
-    for first, *others in checkouts.values():
-        if others:
-            seen = {address.id for address in memory.index.catalog.addresses(first.key)}
-            seen |= memory.trash.ids(first)
-            for vault in others:
-                addresses = memory.index.catalog.addresses(vault.key)
-                shadowed |= {address.key for address in addresses if address.id in seen}
-                seen |= {address.id for address in addresses}
-    return shadowed
+    shadowed: set[str] = set()
+    spared: set[int] = set()
+    for same in checkouts.values():
+        forgotten = memory.trash.ids(same[0]) if same[1:] else set()
+        for number, vault in enumerate(same[1:], 1):
+            own = memory.index.catalog.unlike(vault.key, [each.key for each in same[:number]])
+            shadowed.add(vault.key)
+            spared.update(address.key for address in own if address.id not in forgotten)
+    return Shadowed(frozenset(shadowed), frozenset(spared))
 
 
 def _reachable(start: int, neighbours: Callable[[int], list[int]]) -> list[int]:

@@ -1,7 +1,7 @@
 """What one request may see: its project, its vaults, and how sure the index is of them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from memd.entries.times import parse_bound
@@ -11,8 +11,8 @@ from memd.memory.paths import working_folder
 from memd.memory.relations import Relations, relations_among, spellings
 from memd.memory.requests import Breadth, InVault, Request, Selection
 from memd.memory.views import Reference, State
+from memd.search.storage.filters import Filters
 from memd.search.storage.records import MarkKind, Stored, mark
-from memd.search.storage.terms import Filters
 from memd.vaults import discovery
 from memd.vaults.projects import Project, identify
 from memd.vaults.vault import Vault
@@ -59,8 +59,15 @@ class Scope:
     def health(self) -> tuple[State, list[str]]:
         return health_of(self.memory, self.vaults)
 
-    def filters(self, selection: Selection, without: Collection[int]) -> Filters:
-        """The entries of this scope that a selection asks for."""
+    def current(self, vaults: Sequence[Vault], *marks: Collection[str]) -> Filters:
+        """The entries of these vaults that still hold, and have one mark of each collection."""
+        relations = self.relations
+        return Filters(
+            keys_of(vaults), marks, without=relations.retired, shadowed=relations.shadowed
+        )
+
+    def filters(self, selection: Selection, outdated: Collection[int] | None = None) -> Filters:
+        """What a selection asks for. Short of all versions, less the `outdated` or the retired."""
         every: dict[MarkKind, list[str]] = {
             "tag": selection.tag,
             "project": selection.project,
@@ -73,12 +80,24 @@ class Scope:
             parse_bound(name, text, end_of_day=name == "until").timestamp() if text else None
             for name, text in (("since", selection.since), ("until", selection.until))
         )
-        return Filters(keys_of(self.vaults), marks, since=since, until=until, without=without)
+        filters = self.current(self.vaults, *marks)
+        outdated = filters.without if outdated is None else outdated
+        without = () if selection.all_versions else outdated
+        return replace(filters, since=since, until=until, without=without)
 
     def newest(self, filters: Filters, limit: int) -> list[Stored]:
         """The last updated entries that pass `filters`, with long bodies cut short."""
         index = self.memory.index
-        return index.consistently(lambda: index.skim(index.terms.newest(filters, limit)[0]))
+
+        def read() -> list[Stored]:
+            # A query costs as much as the keys that it leaves out, so first try without them.
+            first, total = index.terms.newest(replace(filters, without=()), 2 * limit)
+            keys = [key for key in first if key not in filters.without][:limit]
+            if len(keys) < limit and len(first) < total:
+                keys, _ = index.terms.newest(filters, limit)
+            return index.skim(keys)
+
+        return index.consistently(read)
 
     def references(self, keys: Sequence[int]) -> list[Reference]:
         found = self.memory.index.catalog.skim(keys).values()
@@ -96,10 +115,11 @@ class Scope:
                 if wanted.startswith(prefix):
                     ids[vault.key] += spellings(wanted.removeprefix(prefix))
         addresses = catalog.named({each for spelled in ids.values() for each in spelled})
-        keys = {each.key for each in addresses if each.id in ids.get(each.vault, ())}
-        if len(keys) > 1 or (keys and len(self.vaults) > 1 and ":" not in wanted):
-            keys -= self.relations.shadowed
-        return list(catalog.load(keys).values())
+        found = [each for each in addresses if each.id in ids.get(each.vault, ())]
+        if len(found) > 1 or (found and len(self.vaults) > 1 and ":" not in wanted):
+            shadowed = self.relations.shadowed
+            found = [each for each in found if not shadowed.hides(each.vault, each.key)]
+        return list(catalog.load([each.key for each in found]).values())
 
     def locate(self, wanted: str) -> Stored:
         """The one entry with this id."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from memd.search.matching import EXACT, Matcher, phrase
-from memd.search.storage.terms import Filters
+from memd.search.storage.filters import Filters
 from memd.search.text.analysis import analyse
 from memd.search.text.query import Query
 from memd.search.verbatim import is_code
@@ -58,7 +58,7 @@ def weigh(
     else:
         wording = query.wording()
         probe = library.encoder.probe(wording, _weights(matcher, wording))
-        with library.scan(probe, filters.vaults) as scan:
+        with library.scan(probe, filters) as scan:
             points = _points_with_nearest(matcher, filters, leaders, scan)
             likeness = scan.likeness(points)
     reader = matcher.reader

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from memd.search.blending import Candidate, weigh
 from memd.search.matching import Matcher
+from memd.search.storage.filters import Filters
 from memd.search.storage.index import Index
 from memd.search.storage.records import Stored
-from memd.search.storage.terms import Filters
 from memd.search.text.passages import Snippet
 from memd.search.text.query import plain_query
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from memd.search import blending, verbatim
 from memd.search.matching import EXACT, Matcher
 from memd.search.spelling import corrections_for
+from memd.search.storage.filters import Filters
 from memd.search.storage.index import Index
-from memd.search.storage.terms import Filters
 from memd.search.text.query import Query, plain_query
 
 if TYPE_CHECKING:

@@ -9,9 +9,10 @@ from tantivy import Occur, Query
 
 from memd.entries.model import Entry
 from memd.search.blending import floor_for
+from memd.search.storage.filters import Filters
 from memd.search.storage.index import Index
 from memd.search.storage.records import Stored
-from memd.search.storage.terms import Filters, has_key, has_term
+from memd.search.storage.terms import has_key, has_term
 from memd.search.text.analysis import analyse
 from memd.search.text.english import STOP_WORDS
 
@@ -74,8 +75,8 @@ def related(
 def _near_in_meaning(
     index: Index, stored: Stored, filters: Filters, limit: int, library: "Library"
 ) -> list[int]:
-    probe = library.encoder.probe(_compared(stored.entry), {})
-    with library.scan(probe, filters.vaults) as scan:
+    probe = library.probe_for(stored.entry)
+    with library.scan(probe, filters) as scan:
         allowed = index.terms.every(filters, has_key(scan.nearest(4 * limit)))
         likeness = scan.likeness(allowed)
     bar = floor_for(index.terms.size_of(filters.vaults)) + _RELATED_MARGIN

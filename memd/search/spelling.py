@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from tantivy import Query as TermQuery
 
+from memd.search.storage.filters import Filters
 from memd.search.storage.index import Index
-from memd.search.storage.terms import SCHEMA, TEXT, Filters, has_term
+from memd.search.storage.terms import SCHEMA, TEXT, has_term
 from memd.search.text.analysis import analyse, fold, stem
 from memd.search.text.query import LETTERS, Query
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 
 from memd.search.matching import phrase
+from memd.search.storage.filters import Filters
 from memd.search.storage.index import Index
 from memd.search.storage.records import Stored
-from memd.search.storage.terms import Filters
 from memd.search.text.analysis import analyse
 
 MOST_READ = 10

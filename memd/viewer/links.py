@@ -5,8 +5,8 @@ import re
 from urllib.parse import unquote, urlencode
 
 from memd.memory.scope import Scope, keys_of
+from memd.search.storage.filters import Filters
 from memd.search.storage.records import Stored, mark
-from memd.search.storage.terms import Filters
 from memd.vaults.vault import Vault
 from memd.viewer.images import Images
 from memd.viewer.markup import ID_PREFIX, anchor
@@ -57,7 +57,7 @@ class Links:
             if found := scope.candidates(f"{vault.name}:{path}"):
                 return found[0]
         name = mark("name", target)
-        named = Filters(keys_of(scope.context), [[name]], without=scope.relations.shadowed)
+        named = Filters(keys_of(scope.context), [[name]], shadowed=scope.relations.shadowed)
 
         def distance(stored: Stored) -> tuple[bool, bool, int, str]:
             is_alias = mark("name", stored.entry.name or stored.entry.id) != name

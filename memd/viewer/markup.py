@@ -23,6 +23,7 @@ ID_PREFIX = "note-"  # so that no id in a note is one of the page's own
 LONGEST_RENDERED = 400_000
 _LONGEST_HIGHLIGHTED = 20_000
 _WIKILINK = re.compile(r"(!?)\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{0,300}))?\]\]")
+_PART = re.compile(r"(?:.*\n|.+){1,200}")
 _ALERTS = ("note", "tip", "important", "warning", "caution")
 
 _TAGS = (nh3.ALLOWED_TAGS - {"area", "map", "aside", "header", "footer", "nav", "article"}) | {
@@ -53,7 +54,7 @@ _CLASSES = {
 def to_html(text: str, link: Callable[[str], str | None], image: Callable[[str], str]) -> str:
     """Render `text`. Every address, in Markdown or in HTML, goes through `link` or `image`."""
     if len(text) > LONGEST_RENDERED:
-        return f"<p><em>This entry is too long to format.</em></p><pre>{html.escape(text)}</pre>"
+        return _unformatted(text)
 
     def rewrite(_tag: str, attribute: str, value: str) -> str | None:
         if attribute == "href":
@@ -78,6 +79,12 @@ def to_html(text: str, link: Callable[[str], str | None], image: Callable[[str],
 def anchor(heading: str) -> str:
     """The fragment that GitHub gives a heading."""
     return re.sub(r"[^\w\- ]", "", heading.strip().lower()).replace(" ", "-")
+
+
+def _unformatted(text: str) -> str:
+    """In parts, so that the browser lays out only those that are in view."""
+    parts = "".join(f"<div>{html.escape(part)}</div>" for part in _PART.findall(text))
+    return f'<p><em>This entry is too long to format.</em></p><pre class="parts">{parts}</pre>'
 
 
 def _highlighted(code: str, language: str, _attributes: str) -> str:

@@ -99,3 +99,16 @@ def test_a_forgotten_entry_comes_back_by_undo_or_from_the_trash(user, shop, page
     button(page, "Restore How to run the tests").click()
     expect(page.locator("main h1")).to_have_text("How to run the tests")
     assert file.read_bytes() == content
+
+
+def test_a_very_long_entry_is_shown_whole_and_keeps_its_body_when_retitled(user, page):
+    body = "".join(f"Line {number} <b>\n" for number in range(40_000))
+    notes = user.notes({"a.md": f"---\ntitle: Long\n---\n\n{body}"})
+    page.goto(serve(user, id="a.md"))
+    assert page.locator(".prose pre").text_content() == body.rstrip()
+    page.keyboard.press("e")
+    expect(page.get_by_label("Body")).to_be_disabled()
+    page.get_by_label("Title").fill("Longer")
+    button(page, "Save").click()
+    expect(page.locator("main h1")).to_have_text("Longer")
+    assert (notes / "a.md").read_text() == f"---\ntitle: Longer\n---\n\n{body}"

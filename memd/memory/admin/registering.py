@@ -15,7 +15,7 @@ from memd.memory.core import Memory
 from memd.memory.paths import folder_from
 from memd.memory.requests import Request
 from memd.memory.scope import scope_of
-from memd.search.storage.terms import Filters
+from memd.search.storage.filters import Filters
 from memd.vaults import projects
 from memd.vaults.formats import FORMATS, detect_format, jotbook
 from memd.vaults.vault import Vault

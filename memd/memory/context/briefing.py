@@ -1,5 +1,6 @@
 """What an agent should know at the start of a conversation."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import msgspec
@@ -11,8 +12,8 @@ from memd.memory.core import Memory
 from memd.memory.requests import Request
 from memd.memory.scope import Scope, keys_of, scope_of
 from memd.memory.views import Text
+from memd.search.storage.filters import Filters
 from memd.search.storage.records import Stored, mark
-from memd.search.storage.terms import Filters
 from memd.vaults.formats import memcrate
 from memd.vaults.vault import Vault
 
@@ -37,7 +38,7 @@ def briefing(memory: Memory, request: BriefingRequest) -> Text:
 def brief(scope: Scope, budget: int | None = None) -> Digest:
     """A scope's memory in order of worth, within a budget, at any size of vault."""
     budget = budget or scope.memory.settings.current.briefing_bytes
-    retired = scope.settle().relations.retired()
+    scope.settle()
     notes = [vault for vault in scope.vaults if vault.holds_notes]
     records = [vault for vault in scope.vaults if not vault.holds_notes]
     own = [v for v in notes if v.format != "auto-memory" and (v.project or v.origin == "private")]
@@ -48,7 +49,7 @@ def brief(scope: Scope, budget: int | None = None) -> Digest:
     ) -> list[Item]:
         wanted = [[mark("type", each) for each in types]] if types else []
         unwanted = [mark("type", each) for each in but]
-        filters = Filters(keys_of(vaults), wanted, unwanted, without=retired)
+        filters = replace(scope.current(vaults, *wanted), without_marks=unwanted)
         return [Item(each) for each in scope.newest(filters, limit)] if vaults else []
 
     rules = newest(notes, most, "correction") + newest(notes, most, *_RULES)
@@ -64,7 +65,7 @@ def brief(scope: Scope, budget: int | None = None) -> Digest:
             Section("## Recent notes", newest(own, 8, but=_LISTED_ELSEWHERE), 0, width=120),
         ],
         budget,
-        _closing(scope, Filters(keys_of(notes), without=retired), budget),
+        _closing(scope, scope.current(notes), budget),
     )
 
 

@@ -6,10 +6,10 @@ from functools import partial
 
 from memd.entries.citations import Citation
 from memd.memory.context.digest import Digest, Item, Section, digest_of
-from memd.memory.scope import Scope, keys_of
+from memd.memory.scope import Scope
 from memd.search.gate import clearly_relevant
+from memd.search.storage.filters import Filters
 from memd.search.storage.records import Stored, citations, mark
-from memd.search.storage.terms import Filters
 from memd.vaults.formats import auto_memory
 from memd.vaults.formats.memcrate import label
 from memd.vaults.projects import Project
@@ -56,11 +56,8 @@ def for_files(scope: Scope, paths: Sequence[str], is_new: IsNew) -> Digest | Non
     return digest_of(scope, [section], _BUDGET) if found else None
 
 
-def _offered(scope: Scope, any_mark: Sequence[str] = ()) -> Filters:
-    notes = [vault for vault in scope.vaults if vault.holds_notes]
-    return Filters(
-        keys_of(notes), [any_mark] if any_mark else [], without=scope.relations.retired()
-    )
+def _offered(scope: Scope, *marks: Sequence[str]) -> Filters:
+    return scope.current([vault for vault in scope.vaults if vault.holds_notes], *marks)
 
 
 def _is_unknown(scope: Scope, stored: Stored, is_new: IsNew) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from typing import Annotated
 
 import msgspec
@@ -18,8 +19,8 @@ from memd.memory.requests import InVault
 from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Text
 from memd.search.ranking import rank
+from memd.search.storage.filters import Filters
 from memd.search.storage.records import ARCHIVED, Stored, mark
-from memd.search.storage.terms import Filters
 from memd.search.text.query import Query
 from memd.search.text.query import Text as Words
 from memd.vaults.formats.memcrate import label
@@ -122,13 +123,14 @@ def _logs(scope: Scope, vault: Vault, request: LoadRequest) -> tuple[list[Stored
         *marks: list[str], only: list[int] | None = None, archived: bool = False
     ) -> list[Stored]:
         without = [] if archived else [ARCHIVED]
-        filters = Filters([vault.key], [_SESSION, *marks], without, only=only, without=retired)
+        filters = replace(
+            scope.current([vault], _SESSION, *marks), without_marks=without, only=only
+        )
         found = scope.newest(filters, request.sessions + _TIED_LOGS)
         found.sort(key=lambda stored: _order(stored.entry), reverse=True)
         whole = scope.memory.index.catalog.load([each.key for each in found[: request.sessions]])
         return list(whole.values())
 
-    retired = scope.relations.retired()
     if not request.label or not request.sessions:
         return newest(), []
     index, wanted = scope.memory.index, label(request.label)

@@ -1,18 +1,19 @@
 """List entries and tags, and show one entry."""
 
+from dataclasses import replace
+
 from memd.entries.header import read_note
 from memd.entries.model import digest
 from memd.entries.redaction import redact
 from memd.errors import NotFoundError, UnavailableError
 from memd.memory.core import Memory
 from memd.memory.presenting import content_fields, summary_fields
-from memd.memory.relations import Relations
 from memd.memory.requests import EntryRequest, ListRequest, Selection
-from memd.memory.scope import Scope, keys_of, scope_of
+from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Detail, Listing, Summary, Tags
 from memd.search.similarity import related
+from memd.search.storage.filters import Filters
 from memd.search.storage.records import Stored, mark
-from memd.search.storage.terms import Filters
 from memd.vaults.vault import UnreadableError
 
 _MOST_BACKLINKS = 50
@@ -28,7 +29,7 @@ def list_entries(memory: Memory, request: ListRequest) -> Listing:
     def read() -> Listing:
         state, notices = scope.health()
         relations = scope.relations
-        filters = _selected(scope, relations, request)
+        filters = scope.filters(request)
         oldest = request.order == "oldest"
         keys, total = index.terms.newest(filters, request.limit, request.offset, reverse=oldest)
         entries = [Summary(**summary_fields(scope, relations, each)) for each in index.skim(keys)]
@@ -41,7 +42,7 @@ def list_tags(memory: Memory, request: Selection) -> Tags:
     """Count the entries that have each tag."""
     scope = scope_of(memory, request, request.scope).settle()
     state, notices = scope.health()
-    counts = memory.index.terms.facet(_selected(scope, scope.relations, request), "tag")
+    counts = memory.index.terms.facet(scope.filters(request), "tag")
     return Tags(tags=counts, state=state, notices=notices)
 
 
@@ -52,8 +53,8 @@ def show(memory: Memory, request: EntryRequest) -> Detail:
     relations = scope.relations
     vault = scope.by_key[stored.vault]
     chain = relations.chain(stored.key)
-    hidden = {*relations.shadowed, *relations.superseded_by, *chain}
-    others = Filters(keys_of([v for v in scope.context if v.holds_notes]), without=hidden)
+    notes = scope.current([each for each in scope.context if each.holds_notes])
+    others = replace(notes, without={*relations.superseded_by, *chain})
     problems = memory.index.catalog.problems(vault.key, stored.path)
     return Detail(
         **summary_fields(scope, relations, stored),
@@ -95,16 +96,11 @@ def current(scope: Scope, wanted: str) -> Stored:
     return stored
 
 
-def _selected(scope: Scope, relations: Relations, selection: Selection) -> Filters:
-    hidden = relations.shadowed if selection.all_versions else relations.retired()
-    return scope.filters(selection, without=hidden)
-
-
 def _backlinks(scope: Scope, stored: Stored, others: Filters) -> list[int]:
     entry = stored.entry
     names = [mark("link", name) for name in (entry.name or entry.id, *entry.aliases)]
     # A link by file name means a file of its own vault, unless the name is an id.
     vaults = others.vaults if entry.id == (entry.name or entry.id) else [stored.vault]
-    linking = Filters(vaults, marks=[names], without=others.without)
+    linking = replace(others, vaults=vaults, marks=[names])
     terms = scope.memory.index.terms
     return terms.newest(linking, _MOST_BACKLINKS)[0]

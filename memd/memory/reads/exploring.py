@@ -15,8 +15,9 @@ from memd.memory.requests import Limit, Offset, SearchRequest, Selection
 from memd.memory.scope import Scope, keys_of, scope_of
 from memd.memory.views import Answer, Results, Summary
 from memd.search.matching import Matcher
+from memd.search.storage.filters import Filters
 from memd.search.storage.records import Stored
-from memd.search.storage.terms import Facet, Filters, Query, any_of, has_key
+from memd.search.storage.terms import Facet, Query, any_of, has_key
 from memd.search.text.query import parse_query
 
 Sort = Literal["relevance", "updated-desc", "updated-asc", "title-asc", "title-desc"]
@@ -88,13 +89,8 @@ def row_of(entry: Summary, text: str = "", terms: frozenset[str] = frozenset()) 
 
 def _explore(whole: Scope, scope: Scope, request: ExploreRequest) -> Exploration:
     state, notices = scope.health()  # first, or a commit could pass an older answer off as whole
-    relations, results, matching = scope.relations, None, None
-    if request.q.strip():
-        results, matching = _search(scope, request)
-        outdated = set(relations.superseded_by)
-    else:
-        outdated = relations.retired()
-    hidden = relations.shadowed if request.all_versions else relations.shadowed | outdated
+    results, matching = _search(scope, request) if request.q.strip() else (None, None)
+    hidden = scope.relations.superseded_by if results else scope.relations.retired
     terms = frozenset(results.terms if results else ())
     if results and request.sort == "relevance":
         rows, total = [row_of(hit, hit.snippet, terms) for hit in results.hits], results.total

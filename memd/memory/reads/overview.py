@@ -1,7 +1,6 @@
 """How a project's memory stands: its activity, what needs tending, and what an agent is told."""
 
 import os
-from collections.abc import Collection
 from datetime import date, timedelta
 
 import msgspec
@@ -61,9 +60,8 @@ def overview(memory: Memory, request: OverviewRequest) -> Overview:
     problems: dict[str, list[FileProblem]] = {}
     for problem in problems_in(memory, scope.vaults):
         problems.setdefault(problem.path, []).append(problem)
-    retired = scope.relations.retired()
     return Overview(
-        entries=_count(scope, Selection(), retired),
+        entries=memory.index.terms.count(scope.current(scope.vaults)),
         activity=_activity(scope),
         todos=[row_of(each) for each in todos.entries],
         todo_count=todos.total,
@@ -86,15 +84,11 @@ def known_projects(memory: Memory) -> list[ProjectView]:
 
 
 def _activity(scope: Scope) -> list[Week]:
-    today, shadowed = now().date(), scope.relations.shadowed
+    today, terms = now().date(), scope.memory.index.terms
     weeks = []
     for back in reversed(range(_WEEKS)):
         monday = today - timedelta(days=today.weekday(), weeks=back)
         sunday = monday + timedelta(days=6)
-        week = Selection(since=str(monday), until=str(sunday))
-        weeks.append(Week(monday, sunday, _count(scope, week, shadowed)))
+        week = Selection(since=str(monday), until=str(sunday), all_versions=True)
+        weeks.append(Week(monday, sunday, terms.count(scope.filters(week))))
     return weeks
-
-
-def _count(scope: Scope, selection: Selection, without: Collection[int]) -> int:
-    return scope.memory.index.terms.count(scope.filters(selection, without))

@@ -14,8 +14,8 @@ from memd.memory.scope import Scope, keys_of, scope_of
 from memd.memory.views import Hit, Results
 from memd.search.matching import Matcher
 from memd.search.ranking import Match, Ranking, rank
+from memd.search.storage.filters import Filters
 from memd.search.storage.records import Stored
-from memd.search.storage.terms import Filters
 from memd.search.text.query import Query, parse_query
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def _search(
 ) -> Results:
     state, notices = scope.health()  # first, or a commit could pass an older answer off as whole
     index, relations = scope.memory.index, scope.relations
-    filters = scope.filters(request, without=relations.shadowed)
+    filters = scope.filters(request, outdated=())  # those lead to their successors
     conversations = [vault for vault in scope.vaults if not vault.holds_notes]
     folding = bool(relations.superseded_by) and not request.all_versions
     end = request.offset + request.limit

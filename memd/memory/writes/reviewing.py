@@ -42,8 +42,7 @@ def list_stale(memory: Memory, request: StaleRequest) -> Listing:
     scope = scope_of(memory, request, request.scope).settle()
     state, notices = scope.health()
     index, relations = memory.index, scope.relations
-    hidden = relations.shadowed if request.all_versions else relations.retired()
-    filters = scope.filters(request, without=hidden)
+    filters = scope.filters(request)
     filters = dataclasses.replace(filters, marks=[*filters.marks, [CITING]])
     # Of a global entry only the evidence is checked, and only against the project at hand.
     checked = [has_vault([vault.key for vault in scope.vaults if vault.project])]

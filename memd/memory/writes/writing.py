@@ -21,8 +21,8 @@ from memd.memory.views import Reference, Written
 from memd.memory.writes.destination import destination
 from memd.memory.writes.drafts import cleaned
 from memd.search.similarity import is_near_copy, near_copies, term_set
+from memd.search.storage.filters import Filters
 from memd.search.storage.records import Stored
-from memd.search.storage.terms import Filters
 from memd.vaults.formats.protocol import Source
 from memd.vaults.vault import Vault
 
@@ -138,7 +138,7 @@ def _existing_copy(scope: Scope, vault: Vault, same: str) -> Stored | None:
         scope.settle()
     if not memory.recent.holds(vault.key, same) and not catalog.with_gist(vault.key, same):
         return None
-    retired = scope.settle().relations.retired()
+    retired = scope.settle().relations.retired
     copies = catalog.load(set(catalog.with_gist(vault.key, same)) - retired).values()
     return next((each for each in copies if os.path.exists(scope.path_of(each))), None)
 
@@ -154,8 +154,12 @@ def _similar(scope: Scope, terms: frozenset[str], entry: Entry) -> list[Referenc
         if write.vault in done and is_near_copy(terms, write.terms)
     }
     if copies := near_copies(memory.index, entry, terms, Filters(keys_of(notes))):
-        retired = scope.relations.retired()
-        found |= {(s.vault, s.entry.id): s.entry.title for s in copies if s.key not in retired}
+        relations = scope.relations  # only now: after a commit they take time to work out
+        found |= {
+            (each.vault, each.entry.id): each.entry.title
+            for each in copies
+            if not (each.key in relations.retired or relations.shadowed.hides(each.vault, each.key))
+        }
     return [
         Reference(entry_id, scope.by_key[vault].name, title)
         for (vault, entry_id), title in found.items()

@@ -102,6 +102,11 @@ class Encoder:
             self._chance,
         )
 
+    def probe_like(self, passage: Embedding) -> Probe:
+        """The probe for a passage as a whole, without running the model."""
+        whole = _unit(np.frombuffer(passage.vector, np.int8).astype(np.float32))
+        return Probe(whole, passage.signs, whole[None], np.ones(1, np.float32), self._chance)
+
     def knows(self, word: str) -> bool:
         """Whether the word was common enough, where the model learnt, to be a single token."""
         return len(self._ids(word, 2, framed=False)) == 1

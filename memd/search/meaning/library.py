@@ -7,11 +7,13 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from memd.entries.model import Entry
 from memd.search.meaning.encoder import Encoder, Probe
 from memd.search.meaning.model import VECTORS, Model
 from memd.search.meaning.store import Sketch, Store, discard
 from memd.search.meaning.table import Table
 from memd.search.meaning.texts import texts_of
+from memd.search.storage.filters import Filters, Shadowed
 from memd.search.storage.records import Stored
 
 _PASSAGES_COMPARED = 3  # of each entry, so that a long one costs no more than a short one
@@ -69,34 +71,48 @@ class Library:
         with self._lock:
             self._tables[vault].remove(keys)
 
+    def probe_for(self, entry: Entry) -> Probe:
+        """An entry as a query. Its first passage is embedded already, as a rule."""
+        digest, text = texts_of(entry, 1)[0]
+        rows = [each.row for each in self.store.sketches([digest]).values()]
+        for embedding in self.store.embeddings(rows).values():
+            return self.encoder.probe_like(embedding)
+        return self.encoder.probe(text, {})
+
     @contextmanager
-    def scan(self, probe: Probe, vaults: Collection[str]) -> Iterator["Scan"]:
-        """Measure a query against these vaults, which hold still meanwhile."""
+    def scan(self, probe: Probe, filters: Filters) -> Iterator["Scan"]:
+        """Measure a query against the vaults of `filters`, which hold still meanwhile."""
         with self._lock:
-            tables = [table for vault in vaults if (table := self._tables.get(vault))]
-            yield Scan(probe, tables, self.store)
+            tables = {
+                vault: table for vault in filters.vaults if (table := self._tables.get(vault))
+            }
+            yield Scan(probe, tables, filters.shadowed, self.store)
 
 
 class Scan:
     """A query's rough distance to every passage, from which a few are compared with care."""
 
-    def __init__(self, probe: Probe, tables: list[Table], store: Store) -> None:
+    def __init__(
+        self, probe: Probe, tables: dict[str, Table], shadowed: Shadowed, store: Store
+    ) -> None:
         self._probe = probe
         self._store = store
-        self._distances = [(table, table.distances(probe.signs)) for table in tables]
+        self._shadowed = shadowed
+        self._distances = [(v, table, table.distances(probe.signs)) for v, table in tables.items()]
 
     def nearest(self, count: int, among: Collection[int] | None = None) -> list[int]:
         """The keys of the nearest entries."""
         near: dict[int, int] = {}
-        for table, distances in self._distances:
-            near |= table.nearest(distances, count, among)
+        for vault, table, distances in self._distances:
+            is_shadowed = among is None and vault in self._shadowed.vaults
+            near |= table.nearest(distances, count, self._shadowed.spared if is_shadowed else among)
         return sorted(near, key=near.__getitem__)[:count]
 
     def likeness(self, keys: Collection[int]) -> dict[int, Likeness]:
         """How close each of these entries is. Those that have no vectors yet are left out."""
         places = [
             (key, number, row)
-            for table, distances in self._distances
+            for _, table, distances in self._distances
             for key in keys
             if key in table
             for number, row in table.passages(distances, key, _PASSAGES_COMPARED).items()

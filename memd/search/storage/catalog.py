@@ -79,6 +79,16 @@ class Catalog:
         rows = self._rows("SELECT key, vault, id FROM entries WHERE vault = ? ORDER BY key", vault)
         return [Address(*row) for row in rows]
 
+    def unlike(self, vault: str, others: Collection[str]) -> list[Address]:
+        """The entries of a vault whose ids none of the others has."""
+        rows = self._rows(
+            "SELECT key, vault, id FROM entries AS one WHERE vault = ? AND NOT EXISTS"
+            f" (SELECT 1 FROM entries WHERE id = one.id AND +vault IN {ANY_OF})",
+            vault,
+            listed(others),
+        )
+        return [Address(*row) for row in rows]
+
     def below(self, vault: str, folder: str, limit: int) -> list[int]:
         """The first entries in or below a folder of a vault."""
         where = "vault = ?1 AND path > ?2 || '/' AND path < ?2 || '0'"

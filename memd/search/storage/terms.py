@@ -1,8 +1,7 @@
 """The half of the index that finds entries by their terms and marks, in tantivy."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -11,6 +10,7 @@ import tantivy
 from tantivy import FieldType, Occur
 from tantivy import Query as Query  # noqa: PLC0414 - the rest of memd passes it on unopened
 
+from memd.search.storage.filters import Filters
 from memd.search.storage.records import MarkKind, Record
 
 TEXT = "text"
@@ -33,19 +33,6 @@ def _schema() -> tantivy.Schema:
 
 
 SCHEMA = _schema()
-
-
-@dataclass(frozen=True)
-class Filters:
-    """Which entries may be returned at all. Times are seconds since 1970."""
-
-    vaults: Collection[str]
-    marks: Sequence[Collection[str]] = ()  # an entry has one mark of each collection
-    without_marks: Collection[str] = ()
-    since: float | None = None
-    until: float | None = None
-    only: Collection[int] | None = None
-    without: Collection[int] = ()
 
 
 def unscored(query: Query) -> Query:
@@ -179,6 +166,9 @@ class TermReader:
         unwanted = (("vault", others), ("mark", filters.without_marks), ("key", filters.without))
         clauses = [(Occur.Must, unscored(each)) for each in musts]
         clauses += [(Occur.MustNot, _with_any(field, each)) for field, each in unwanted if each]
+        shadowed, spared = filters.shadowed
+        if shadowed:
+            clauses.append((Occur.MustNot, has_vault(shadowed).and_must_not_match(has_key(spared))))
         return Query.boolean_query([(Occur.Must, query), *clauses]) if clauses else query
 
     @cached_property

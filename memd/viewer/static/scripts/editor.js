@@ -17,6 +17,7 @@ const TYPES = [
   "failure",
   "code-area",
 ];
+const LONGEST_BODY = 400_000; // megabytes in a textarea freeze the tab for a minute
 const BLANK = { title: "", type: "", tags: [], body: "" };
 
 // Unsaved changes, each with the version of the entry that it was made to. They outlive their page.
@@ -93,7 +94,6 @@ class Editor {
         "aria-label": "Body",
         dir: "auto",
         autofocus: !this.isNew,
-        placeholder: "Markdown, [[wikilinks]] and Mermaid diagrams",
       }),
       this.preview,
     );
@@ -134,16 +134,25 @@ class Editor {
   }
 
   show({ title, type, tags, body }) {
-    for (const [name, value] of Object.entries({ title, type, tags: tags.join(", "), body })) {
+    for (const [name, value] of Object.entries({ title, type, tags: tags.join(", ") })) {
       this.fields[name].value = value;
     }
+    const disabled = body === this.base.body && body.length > LONGEST_BODY;
+    const placeholder = disabled
+      ? `This body is too long to edit here. Use: memctl edit ${this.base.path}`
+      : "Markdown, [[wikilinks]] and Mermaid diagrams";
+    Object.assign(this.fields.body, { disabled, placeholder, value: disabled ? "" : body });
     this.fields.body.setSelectionRange(0, 0);
+  }
+
+  get body() {
+    return this.fields.body.disabled ? this.base.body : this.fields.body.value;
   }
 
   /** Only what the user has changed is sent, so the rest of the file keeps its bytes. */
   changes() {
-    const { title, type, tags, body } = this.fields;
-    const typed = { title: title.value, type: type.value, body: body.value };
+    const { title, type, tags } = this.fields;
+    const typed = { title: title.value, type: type.value, body: this.body };
     if (!this.vault?.types)
       typed.tags = tags.value
         .split(",")
@@ -165,7 +174,7 @@ class Editor {
       const { html } = await render({
         vault: this.vault?.name,
         path: this.base.path,
-        body: this.fields.body.value,
+        body: this.body,
       });
       fill(this.preview, prose(html));
     }
