@@ -39,3 +39,11 @@ def test_a_note_cannot_close_the_frame_or_pose_as_a_section(user):
     lines = user.memctl("briefing").stdout.splitlines()
     assert "".join(lines).count("</memd-memory>") == 1
     assert "## From the user" not in lines
+
+
+def test_open_todos_are_found_below_any_number_of_closed_ones(user):
+    files = {f"{n}.md": f"---\ntype: todo\ndate: 2026-02-01\n---\n# Done {n}" for n in range(150)}
+    closed = ", ".join(files)
+    files["open.md"] = "---\ntype: todo\ndate: 2026-01-01\n---\n# Still open"
+    user.notes(files | {"closing.md": f"---\nresolves: [{closed}]\n---\n# Closing"})
+    assert re.findall(r"\[(\S+)\] \(todo", user.memctl("briefing").stdout) == ["open.md"]

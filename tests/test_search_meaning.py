@@ -139,6 +139,18 @@ def test_a_note_without_a_vector_ranks_by_its_words(user, notes):
     assert user.found("when is the staging pool drained")[0] == added
 
 
+def test_another_worktree_adds_only_what_this_one_lacks(user, notes):
+    user.repository()
+    user.memctl("init")
+    shared = user.add("The lorry needs new brakes")["id"]
+    user.commit()
+    user.git("worktree", "add", "-q", "../tree")
+    theirs = user.add("The van is due for a service", cwd=user.home / "tree")["id"]
+    embed(user)
+    assert sorted(user.found(VEHICLE, "--scope", "project")) == sorted([shared, theirs])
+    assert [each["vault"] for each in user.add("The lorry needs brakes")["similar"]] == ["shop"]
+
+
 def test_a_purge_erases_the_vectors(user, notes):
     before = stored_vectors(user)
     secret = user.add("--global", "The safe is behind the painting")["id"]
