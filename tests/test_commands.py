@@ -93,3 +93,10 @@ def test_a_mistake_in_the_settings_is_named(user):
     assert "$.briefing_bytes" in user.memctl("status").stdout
     user.configure(default_vault="global")
     assert user.add("tea")["vault"] == "global"
+
+
+def test_an_id_ends_on_a_whole_word_and_a_part_of_it_leads_to_it(user):
+    entry = user.add("Tests need a short scratch folder, as every socket path is strictly limited")
+    assert entry["id"].endswith("-as-every-socket-path-is")
+    assert f"Did you mean {entry['id']}?" in user.memctl("show", "short-scratch", status=1).stderr
+    assert "Did you mean" not in user.memctl("forget", "limited", status=1).stderr

@@ -80,6 +80,8 @@ def test_worktrees_write_to_their_own_checkout_and_show_an_entry_once(user):
     user.git("worktree", "remove", "--force", tree)
     assert user.json("list")["state"] == "ready"
     assert user.listed() == [shared]
+    assert str(tree) not in user.memctl("status").stdout
+    assert str(tree) in user.memctl("vault", "list").stdout
 
 
 def test_projects_with_one_name_share_memory_and_a_worktree_can_split_off(user):

@@ -106,7 +106,9 @@ def _set_up_jotbook(terminal: Terminal, folder: str | None) -> None:
     from memd.agents.install import set_up_project
 
     created = creating.init_jotbook(terminal.memory, request(Request, terminal), folder)
-    terminal.print(*map(str, set_up_project(created.vault.root.parent)))
+    for change in set_up_project(created.vault.root.parent):
+        path = os.path.relpath(change.path, terminal.cwd)
+        terminal.print(f"{change.action} {path}: {change.detail}")
     _report(terminal, created)
 
 

@@ -23,7 +23,9 @@ def show_status(terminal: Terminal, as_json: bool) -> None:
         return
     process = f"pid {found.pid}" if terminal.memory.in_daemon else "without a daemon"
     terminal.print(f"memd {found.version}, {process}: {found.state}", *found.notices)
-    terminal.print(str(found.meaning), "", *vault_lines(found.vaults, with_snapshots=False))
+    gone = {vault.name for vault in terminal.memory.registry.vaults if not vault.is_expected}
+    vaults = [each for each in found.vaults if each.name not in gone]  # such as removed worktrees
+    terminal.print(str(found.meaning), "", *vault_lines(vaults, with_snapshots=False))
     for each in found.sync:
         if each.remote or each.problem:
             terminal.print("", *sync_lines(each))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memd.entries.model import MAX_LIST_ITEMS
 
 _SHORT_TITLE = 80
-_LONGEST_SLUG = 60
+LONGEST_SLUG = 60
 
 # Patterns that open with a newline are found far faster than ones that open with `^`.
 _HEADING_OR_FENCE = re.compile(r"\n {0,3}(?:(#{1,6})[ \t]+([^\n]*)|(`{3,}+|~{3,}+)([^\n]*))")
@@ -113,7 +113,7 @@ def slug(title: str, most_words: int | None = None) -> str:
     """Lower-case ASCII words joined by hyphens, safe as a file name anywhere."""
     plain = unicodedata.normalize("NFKD", title.casefold()).encode("ascii", "ignore").decode()
     words = re.findall(r"[a-z0-9]+", plain.replace("'", ""))[:most_words]
-    return "-".join(words)[:_LONGEST_SLUG].rstrip("-") or "entry"
+    return "-".join(words)[:LONGEST_SLUG].rstrip("-") or "entry"
 
 
 def _prose(text: str) -> str:

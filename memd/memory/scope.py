@@ -8,11 +8,13 @@ from memd.entries.times import parse_bound
 from memd.errors import ConflictError, InvalidError, NotFoundError
 from memd.memory.core import Memory
 from memd.memory.paths import working_folder
-from memd.memory.relations import Relations, relations_among, spellings
+from memd.memory.relations import Relations, bare, relations_among, spellings
 from memd.memory.requests import Breadth, InVault, Request, Selection
 from memd.memory.views import Reference, State
+from memd.search.matching import phrase
 from memd.search.storage.filters import Filters
 from memd.search.storage.records import MarkKind, Stored, mark
+from memd.search.text.analysis import analyse
 from memd.vaults import discovery
 from memd.vaults.projects import Project, identify
 from memd.vaults.vault import Vault
@@ -20,6 +22,7 @@ from memd.vaults.vault import Vault
 # How long a reader waits for the index. Without a daemon, nothing would finish the job later.
 _PATIENCE_S = 1.0
 _PATIENCE_ALONE_S = 3600.0
+_IDS_WEIGHED, _IDS_OFFERED = 20, 3
 
 
 @dataclass
@@ -126,12 +129,21 @@ class Scope:
         found = self.candidates(wanted)
         if not found:
             _, notices = self.health()
+            if alike := self._ids_holding(wanted):
+                notices.append(f"Did you mean {' or '.join(alike)}?")
             remedy = " ".join(notices) or "Search for it, or name its vault if it is elsewhere."
             raise NotFoundError(f"no entry has the id {wanted!r}. {remedy}")
         if len(found) > 1:
             choices = sorted(f"{self.by_key[each.vault].name}:{each.entry.id}" for each in found)
             raise ConflictError(f"several entries have that id. Use {' or '.join(choices)}.")
         return found[0]
+
+    def _ids_holding(self, part: str) -> list[str]:
+        """An entry's file name is among its terms, so a part of an id is a phrase of it."""
+        index, words = self.memory.index, analyse(bare(part))[0].split()
+        best, _ = index.terms.best(self.current(self.vaults), phrase(words), _IDS_WEIGHED)
+        ids = (each.entry.id for each in index.catalog.skim(dict(best)).values())
+        return [each for each in ids if part.lower() in each.lower()][:_IDS_OFFERED]
 
 
 def scope_of(memory: Memory, request: Request, breadth: Breadth = "both") -> Scope:

@@ -23,9 +23,6 @@ class Change(msgspec.Struct, frozen=True):
     action: Action
     detail: str
 
-    def __str__(self) -> str:
-        return f"{self.action:<8} {self.path}: {self.detail}"
-
 
 class Wish(msgspec.Struct, frozen=True):
     """A value that memd wants at a place. None: only that no rival be there."""

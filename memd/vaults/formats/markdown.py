@@ -102,7 +102,8 @@ class Markdown:
         return splice.format_header(fields) + (f"\n{draft.body}\n" if draft.body else "")
 
     def placements(self, root: Path, draft: Draft, now: datetime) -> Iterator[tuple[str, str]]:
-        words = markdown.slug(draft.title or markdown.opening_words(draft.body))
+        title = draft.title or markdown.opening_words(draft.body)
+        words = markdown.slug(markdown.shorten(title, markdown.LONGEST_SLUG))
         for name in free_names(root / self.inbox, f"{now.astimezone(UTC).date()}-{words}"):
             yield os.path.join(self.inbox, f"{name}.md"), self.render(draft, name, now)
 
