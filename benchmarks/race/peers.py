@@ -27,6 +27,9 @@ def install(folder: Path, python: str) -> None:
             print(f"installing {name}", file=sys.stderr)
             subprocess.run([python, "-m", "venv", folder / name], check=True)
             subprocess.run([folder / name / "bin/pip", "install", "-q", *packages], check=True)
+    # No setting keeps basic-memory from embedding, but without this it goes by keyword alone.
+    pip = folder / "basic-memory/bin/pip"
+    subprocess.run([pip, "uninstall", "-qqy", "sqlite-vec"], check=True)
     if not (folder / "qmd/node_modules/.bin/qmd").exists():
         print("installing qmd", file=sys.stderr)
         npm: list[str | Path] = ["npm", "install", "--silent", "--prefix", folder / "qmd"]
@@ -133,7 +136,6 @@ class BasicMemory(Home):
             "BASIC_MEMORY_NO_PROMOS": "1",
             "BASIC_MEMORY_AUTO_UPDATE": "false",
             "BASIC_MEMORY_FORCE_LOCAL": "true",
-            "BASIC_MEMORY_SEMANTIC_SEARCH_ENABLED": "false",
             "FASTMCP_CHECK_FOR_UPDATES": "off",
         }
 
