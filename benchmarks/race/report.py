@@ -9,7 +9,8 @@ from typing import NamedTuple
 from benchmarks.timing import Timing, figure
 
 MEMD = "memd"
-BASELINE = "python -c pass"
+# What no tool can beat: the start of a process, and a file that is written durably.
+BASELINE, BARE_WRITE = FLOORS = ("python -c pass", "the file alone")
 HEADING = (
     "| Job | memd p50 / p99 | Beside | Its p50 / p99 | Ratio | Aim | Calls with a result |\n"
     "|---|---:|---|---:|---:|---|---|"
@@ -19,7 +20,7 @@ HEADING = (
 class Row(NamedTuple):
     """One job: how memd did it, and how each other tool did.
 
-    An aim is the least ratio to a tool, the greatest to `BASELINE`, or the most for `MEMD` itself.
+    An aim is the least ratio to a tool, the greatest to a floor, or the most for `MEMD` itself.
     """
 
     job: str
@@ -36,7 +37,7 @@ def table_lines(row: Row) -> list[str]:
     lines = []
     for name, other in row.others.items():
         ratio, aim = other.p50 / row.memd.p50, row.aims.get(name)
-        if name == BASELINE:
+        if name in FLOORS:
             verdict = _verdict(f"{aim} of it", 1 / ratio <= aim) if aim else ""
             cells = [f"{1 / ratio:.2f} of it", verdict, _results(row.memd)]
         else:
@@ -54,7 +55,7 @@ def draw(rows: list[Row], path: Path) -> None:
     """A bar for each job: how many times as fast as the fastest peer memd is, on a log scale."""
     bars = []
     for row in rows:
-        if peers := [(t.p50, name) for name, t in row.others.items() if name != BASELINE]:
+        if peers := [(t.p50, name) for name, t in row.others.items() if name not in FLOORS]:
             fastest, name = min(peers)
             bars.append((row.job, name, fastest / row.memd.p50))
     left, per_decade, height = 330, 110, 26 * len(bars) + 64

@@ -9,8 +9,9 @@ from pathlib import Path
 from benchmarks import workloads
 from benchmarks.harness import scratch_memd
 from benchmarks.race.field import Field
-from benchmarks.race.report import MEMD, Row
+from benchmarks.race.report import BARE_WRITE, MEMD, Row
 from benchmarks.timing import Timing, joined, timed
+from memd.host import files
 
 _CITING_ENTRIES = 1000
 _SESSION_LOGS = 2000
@@ -29,7 +30,7 @@ def indexing(field: Field) -> Iterator[Row]:
         _, qmd, basic = field.peers
         others[qmd.name] = timed(qmd.index, [field.folder])
         times, _ = timed(lambda _: basic.index(), [0])
-        others[basic.name] = Timing(times, any(map(basic.shell_search, field.queries[:5])))
+        others[basic.name] = Timing(times, int(any(map(basic.shell_search, field.queries[:5]))))
     yield Row("Cold index", ours, others, dict.fromkeys(others, 5))
 
     restarts = []
@@ -43,10 +44,13 @@ def indexing(field: Field) -> Iterator[Row]:
 
 def writing(field: Field) -> Iterator[Row]:
     """A file for each entry."""
-    memd, notes, others = field.memd, field.notes, {}
+    memd, notes = field.memd, field.notes
     texts = [f"{workloads.prose(notes, number + 5000)} {number}" for number in range(300)]
-    here = str(memd.cwd)
+    here, bare = str(memd.cwd), memd.folder / "bare"
+    bare.mkdir()
     ours = timed(lambda text: memd.api("POST", "/v1/entries", {"body": text, "cwd": here}), texts)
+    alone = timed(lambda text: files.create(bare, [(text.split()[-1], text.encode())]), texts)
+    others = {BARE_WRITE: alone}
     if field.peers:
         with field.peers.basic.serve() as server:
             write = partial(field.peers.basic.write, server)
@@ -63,9 +67,9 @@ def writing(field: Field) -> Iterator[Row]:
                 lambda word: qmd.run(*qmd.program, "update") and qmd.search(server, word),
             )
         with basic.serve() as server:
-            files, search = sorted(basic.notes.glob("*.md"))[:6], partial(basic.search, server)
-            _until_found(files[:1], search)  # once it has checked its notes at start-up
-            others[basic.name] = _until_found(files[1:], search)
+            edited, search = sorted(basic.notes.glob("*.md"))[:6], partial(basic.search, server)
+            _until_found(edited[:1], search)  # once it has checked its notes at start-up
+            others[basic.name] = _until_found(edited[1:], search)
     yield Row("Outside edit to searchable", ours, others, dict.fromkeys(others, 30))
 
 
@@ -77,8 +81,8 @@ def other_formats(field: Field) -> Iterator[Row]:
         peer = field.peers.journal
         with peer.serve() as server:
             appends[peer.name] = timed(partial(peer.write, server), texts[:10])
-            files = [workloads.global_journal(peer)] * 5
-            edits[peer.name] = _until_found(files, partial(peer.search, server), _AS_ENTRY)
+            edited = [workloads.global_journal(peer)] * 5
+            edits[peer.name] = _until_found(edited, partial(peer.search, server), _AS_ENTRY)
     with scratch_memd(meaning=False) as memd:
 
         def append(text: str) -> object:
@@ -102,7 +106,7 @@ def other_formats(field: Field) -> Iterator[Row]:
 
 
 def _until_found(
-    files: list[Path], search: Callable[[str], object], form: str = _AS_LINE
+    paths: list[Path], search: Callable[[str], object], form: str = _AS_LINE
 ) -> Timing:
     """From appending a new word to each file until a search finds it."""
 
@@ -117,7 +121,7 @@ def _until_found(
         return True
 
     timings = []
-    for file in files:
+    for file in paths:
         time.sleep(0.1)
         timings.append(timed(edit, [file]))
     return joined(timings)

@@ -1,5 +1,6 @@
 """The sketches of one vault's passages, in memory, where a scan of all of them is fast."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from memd.search.meaning.store import Sketch
 
+_BLOCK = 16_384  # passages at a time, which stay in the processor's cache
 _GONE = -1
 _FAR = 1 << 14
 _MARGIN = 2  # bits in 64: a passage so much farther than its entry's nearest will not be the best
@@ -55,9 +57,11 @@ class Table:
 
     def distances(self, signs: bytes) -> NDArray[np.uint16]:
         """In how many bits each passage differs from a query."""
-        distances = np.zeros(self._size, np.uint16)
-        for row, word in zip(self._signs, np.frombuffer(signs, np.uint64), strict=False):
-            distances += np.bitwise_count(row[: self._size] ^ word)
+        distances = np.empty(self._size, np.uint16)
+        columns, query = self._signs[:, : self._size], np.frombuffer(signs, np.uint64)[:, None]
+        for start in range(0, self._size, _BLOCK):
+            block = slice(start, start + _BLOCK)
+            np.bitwise_count(columns[:, block] ^ query).sum(axis=0, out=distances[block])
         return distances
 
     def nearest(
@@ -70,8 +74,10 @@ class Table:
         elif self._gone:
             distances = np.where(keys != _GONE, distances, _FAR)
         most = count * _PASSAGES_PER_ENTRY
-        bound = np.partition(distances, most)[most] if most < len(distances) else _FAR
-        near = np.flatnonzero(distances <= min(bound, _FAR - 1))
+        # There are few distances, so counting for some of them beats a partial sort.
+        bounds = range(64 * len(self._signs))
+        bound = bisect_left(bounds, most, key=lambda each: np.count_nonzero(distances <= each))
+        near = np.flatnonzero(distances <= bound)
         near = near[np.argsort(distances[near], kind="stable")][:most][::-1]
         return dict(zip(keys[near].tolist(), distances[near].tolist(), strict=True))
 
