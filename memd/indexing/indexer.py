@@ -138,6 +138,10 @@ class Indexer:
                 self.stop()
         outcome.result()
 
+    def has_backlog(self) -> bool:
+        """Whether many files are being read."""
+        return any(tracked.backlog for tracked in self.all_tracked())
+
     def rebuild(self) -> None:
         """Throw the index away, and start to read every vault again."""
         self.index.condemn()

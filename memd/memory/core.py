@@ -63,8 +63,8 @@ class Memory:
         index = Index(claim_index_folder(self.places, self.closing, in_daemon=self.in_daemon))
         self.closing.callback(index.close)
         self.closing.enter_context(self.after_indexing)
-        self._meaning = Meaning(index, self.settings, self.places.cache / "meaning")
-        indexer = Indexer(index)
+        indexer, vectors = Indexer(index), self.places.cache / "meaning"
+        self._meaning = Meaning(index, self.settings, vectors, indexer.has_backlog)
         self._eraser = Eraser(indexer, [self.snapshots.flush, self._meaning.scrub])
         self.after_indexing.callback(self._eraser.close)
         watcher = Watcher(indexer.look_at, native_source()) if self.in_daemon else None

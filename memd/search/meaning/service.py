@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -26,6 +26,7 @@ log = structlog.get_logger()
 State = Literal["off", "downloading", "loading", "embedding", "ready", "unavailable"]
 
 _GATHER_S = 1.0  # a burst of writes is served by one worker
+_LOOK_AGAIN_S = 0.25
 _QUICK_LOAD_S = 2.0  # so that the search which starts the daemon goes by meaning too
 _PRUNE_AFTER_S = 3600.0  # until then, text that comes back finds its vectors waiting
 _FIRST_RETRY_S = 30.0
@@ -53,10 +54,13 @@ class MeaningStatus(msgspec.Struct):
 class Meaning:
     """Follows the index and the settings. Any thread may call it."""
 
-    def __init__(self, index: Index, settings: SettingsFile, folder: Path) -> None:
+    def __init__(
+        self, index: Index, settings: SettingsFile, folder: Path, is_indexing: Callable[[], bool]
+    ) -> None:
         self._index = index
         self._settings = settings
         self._folder = folder
+        self._is_indexing = is_indexing
         self._wanted: str | None = None  # the model that the settings name, if meaning is on
         self._embedder: Embedder | None = None
         self._inbox: list[Mapping[str, Change]] = []
@@ -215,6 +219,9 @@ class Meaning:
         while not self._outdated:
             with self._changed:
                 self._changed.notify_all()
+                if self._is_indexing():  # which every search needs, so it gets all the cores
+                    self._changed.wait(_LOOK_AGAIN_S)
+                    continue
                 inbox, self._inbox = self._inbox, []
             for changes in inbox:
                 embedder.follow(changes)

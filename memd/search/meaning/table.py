@@ -76,7 +76,7 @@ class Table:
         most = count * _PASSAGES_PER_ENTRY
         # There are few distances, so counting for some of them beats a partial sort.
         bounds = range(64 * len(self._signs))
-        bound = bisect_left(bounds, most, key=lambda each: np.count_nonzero(distances <= each))
+        bound = bisect_left(bounds, most, key=lambda n: int(np.count_nonzero(distances <= n)))
         near = np.flatnonzero(distances <= bound)
         near = near[np.argsort(distances[near], kind="stable")][:most][::-1]
         return dict(zip(keys[near].tolist(), distances[near].tolist(), strict=True))
