@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memd.search.meaning.store import Sketch
-from memd.search.meaning.table import Table
+from memd.search.meaning.table import Table, nearest
 
 SIGNS = st.binary(min_size=16, max_size=16)
 STEPS = st.lists(st.tuples(st.integers(1, 8), st.lists(SIGNS, min_size=1, max_size=3)), max_size=30)
@@ -25,8 +25,10 @@ def test_the_nearest_passages_survive_any_additions_and_removals(steps, query):
         for key, passages in held.items()
     }
     distances = table.distances(query)
-    assert table.nearest(distances, 8, None) == {key: min(each) for key, each in apart.items()}
-    assert table.nearest(distances, 8, among=[1, 2]).keys() == held.keys() & {1, 2}
+    found = nearest([(table, table.only(distances, None))], 8)
+    assert [min(apart[key]) for key in found] == sorted(map(min, apart.values()))
+    halves = [(table, table.only(distances, among)) for among in ([1, 2], [], [3])]
+    assert set(nearest(halves, 8)) == held.keys() & {1, 2, 3}
     for key, each in apart.items():
         number = each.index(min(each))
         assert table.passages(distances, key, 1) == {number: key * 10 + number}

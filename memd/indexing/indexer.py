@@ -140,7 +140,7 @@ class Indexer:
 
     def has_backlog(self) -> bool:
         """Whether many files are being read."""
-        return any(tracked.backlog for tracked in self.all_tracked())
+        return not self.trouble and any(tracked.backlog for tracked in self.all_tracked())
 
     def rebuild(self) -> None:
         """Throw the index away, and start to read every vault again."""

@@ -26,6 +26,7 @@ class Embedder:
         self._index = index
         self._queue: list[int] = []  # the backlog with the newest last, unless it is to be sorted
         self._worker: Worker | None = None
+        self._is_interrupted = False
 
     def open(self) -> None:
         """Load the model, once it is installed, and whatever vectors are stored."""
@@ -74,11 +75,15 @@ class Embedder:
             worker.close()
 
     def interrupt(self) -> None:
+        """Cut short whatever is under way. The embedder is of no more use afterwards."""
+        self._is_interrupted = True
         if worker := self._worker:
             worker.kill()
 
     def _take(self, library: "Library", keys: list[int]) -> None:
         for entries in self._index.batches(keys):
+            if self._is_interrupted:
+                return
             if lacking := library.attach(entries):
                 self.backlog.update(lacking)
                 self._queue = []

@@ -11,7 +11,7 @@ from memd.entries.model import Entry
 from memd.search.meaning.encoder import Encoder, Probe
 from memd.search.meaning.model import VECTORS, Model
 from memd.search.meaning.store import Sketch, Store, discard
-from memd.search.meaning.table import Table
+from memd.search.meaning.table import Table, nearest
 from memd.search.meaning.texts import texts_of
 from memd.search.storage.filters import Filters, Shadowed
 from memd.search.storage.records import Stored
@@ -102,19 +102,19 @@ class Scan:
 
     def nearest(self, count: int, among: Collection[int] | None = None) -> list[int]:
         """The keys of the nearest entries."""
-        near: dict[int, int] = {}
-        for vault, table, distances in self._distances:
-            is_shadowed = among is None and vault in self._shadowed.vaults
-            near |= table.nearest(distances, count, self._shadowed.spared if is_shadowed else among)
-        return sorted(near, key=near.__getitem__)[:count]
+        shadowed, spared = self._shadowed
+        scans = [
+            (table, table.only(distances, spared if among is None and vault in shadowed else among))
+            for vault, table, distances in self._distances
+        ]
+        return nearest(scans, count)
 
     def likeness(self, keys: Collection[int]) -> dict[int, Likeness]:
         """How close each of these entries is. Those that have no vectors yet are left out."""
         places = [
             (key, number, row)
             for _, table, distances in self._distances
-            for key in keys
-            if key in table
+            for key in table.holding(keys)
             for number, row in table.passages(distances, key, _PASSAGES_COMPARED).items()
         ]
         stored = self._store.embeddings([row for _, _, row in places])

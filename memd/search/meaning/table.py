@@ -1,7 +1,8 @@
 """The sketches of one vault's passages, in memory, where a scan of all of them is fast."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Mapping, Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,22 +65,21 @@ class Table:
             np.bitwise_count(columns[:, block] ^ query).sum(axis=0, out=distances[block])
         return distances
 
-    def nearest(
-        self, distances: NDArray[np.uint16], count: int, among: Collection[int] | None
-    ) -> dict[int, int]:
-        """About `count` of the nearest entries' keys, each with its distance."""
+    def only(
+        self, distances: NDArray[np.uint16], among: Collection[int] | None
+    ) -> NDArray[np.uint16]:
+        """`distances`, with removed entries and those not `among` these out of reach."""
         keys = self._keys[: self._size]
         if among is not None:
-            distances = np.where(np.isin(keys, list(among)), distances, _FAR)
-        elif self._gone:
-            distances = np.where(keys != _GONE, distances, _FAR)
-        most = count * _PASSAGES_PER_ENTRY
-        # There are few distances, so counting for some of them beats a partial sort.
-        bounds = range(64 * len(self._signs))
-        bound = bisect_left(bounds, most, key=lambda n: int(np.count_nonzero(distances <= n)))
-        near = np.flatnonzero(distances <= bound)
-        near = near[np.argsort(distances[near], kind="stable")][:most][::-1]
-        return dict(zip(keys[near].tolist(), distances[near].tolist(), strict=True))
+            return np.where(np.isin(keys, list(among)), distances, _FAR)
+        return np.where(keys != _GONE, distances, _FAR) if self._gone else distances
+
+    def key_at(self, position: int) -> int:
+        return int(self._keys[position])
+
+    def holding(self, keys: Collection[int]) -> set[int]:
+        """Those of these entries that are here."""
+        return self._places.keys() & keys
 
     def passages(self, distances: NDArray[np.uint16], key: int, count: int) -> dict[int, int]:
         """The numbers of an entry's nearest passages, each with its row in the store."""
@@ -102,3 +102,22 @@ class Table:
             self._places[key] = range(self._size, self._size + len(place))
             self._size += len(place)
         self._gone = 0
+
+
+def nearest(scans: Sequence[tuple[Table, NDArray[np.uint16]]], count: int) -> list[int]:
+    """The keys of up to `count` entries, nearest first, from tables and their distances."""
+    if not scans:
+        return []
+    distances = np.concatenate([each for _, each in scans])
+    starts = list(accumulate((len(each) for _, each in scans), initial=0))
+    most = count * _PASSAGES_PER_ENTRY
+    # There are few distances, so counting for some of them beats a partial sort.
+    bound = bisect_left(range(_FAR - 1), most, key=lambda n: int(np.count_nonzero(distances <= n)))
+    near = np.flatnonzero(distances <= bound)
+    keys: dict[int, None] = {}
+    for position in near[np.argsort(distances[near], kind="stable")][:most].tolist():
+        number = bisect_right(starts, position) - 1
+        keys[scans[number][0].key_at(position - starts[number])] = None
+        if len(keys) == count:
+            break
+    return list(keys)

@@ -160,7 +160,7 @@ class TermReader:
             musts.append(Query.range_query(SCHEMA, "order", FieldType.Integer, low, high))
         # tantivy walks every entry of the vaults that a query names, so name the lesser part.
         others = self._vault_sizes.keys() - filters.vaults
-        if others and 2 * self.size_of(others) > self.size:
+        if others and 2 * self.size_of(filters.vaults) < self.size:
             musts.append(has_vault(filters.vaults))
             others = set()
         unwanted = (("vault", others), ("mark", filters.without_marks), ("key", filters.without))
