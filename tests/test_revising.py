@@ -120,7 +120,10 @@ def test_a_purge_in_a_large_index_ends_in_the_background(user, killed):
     assert user.found("qzxjvkw") == []
     added = user.add("Written meanwhile", "--vault", "notes")
     assert user.found("meanwhile") == [added["id"]]
-    eventually(lambda: user.json("status")["notices"] == [])
+    if killed:  # the next daemon goes on unasked
+        eventually(lambda: user.json("status")["notices"] == [])
+    else:
+        user.memctl("wait")
     assert not index_has_term(user, "qzxjvkw")
     assert held_anywhere(user, "qzxjvkw") == []
     assert user.json("search", "stays")["total"] == len(notes)

@@ -46,7 +46,7 @@ def show_status(terminal: Terminal, as_json: bool) -> None:
 )
 @json_option
 def wait(terminal: Terminal, as_json: bool, **options: object) -> int:
-    """Return once the index matches the disk."""
+    """Return once the index matches the disk, and purges are finished."""
     asked = request(status.WaitRequest, terminal, **options)
     found = status.wait(terminal.memory, asked, terminal.progress)
     no_vectors = asked.embeddings and found.meaning.state != "ready"
@@ -55,4 +55,5 @@ def wait(terminal: Terminal, as_json: bool, **options: object) -> int:
     else:
         terminal.warn(*found.notices, *([str(found.meaning)] if no_vectors else []))
     indexing = any(vault.state == "indexing" for vault in found.vaults)
-    return 2 if indexing or (no_vectors and found.meaning.state != "off") else 0
+    is_unfinished = indexing or terminal.memory.eraser.is_pending
+    return 2 if is_unfinished or (no_vectors and found.meaning.state != "off") else 0

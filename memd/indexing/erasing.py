@@ -40,7 +40,7 @@ class Eraser:
 
     def close(self) -> None:
         """Call it once the indexer has stopped, which cuts the work short."""
-        self._thread.shutdown(cancel_futures=True)
+        self._thread.shutdown()
 
     def _erase(self) -> None:
         indexer, index = self._indexer, self._indexer.index

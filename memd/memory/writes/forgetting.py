@@ -66,8 +66,9 @@ def forget(memory: Memory, request: ForgetRequest) -> Forgotten:
     forgotten = _forgotten(vault, discarded)
     if request.purge:
         forgotten.purged = True
-        forgotten.in_git_history = _purge(memory, vault, discarded)
+        _purge(memory, vault, discarded)
         forgotten.erasing = memory.eraser.is_pending
+        forgotten.in_git_history = _is_in_git(memory, vault, discarded)
     return forgotten
 
 
@@ -133,16 +134,19 @@ def _discard(scope: Scope, vault: Vault, stored: Stored, *, keep: bool) -> Disca
     return discarded
 
 
-def _purge(memory: Memory, vault: Vault, discarded: Discarded) -> bool:
-    """Erase every copy that memd keeps. Returns whether git has one."""
+def _purge(memory: Memory, vault: Vault, discarded: Discarded) -> None:
+    """Erase every copy that memd keeps."""
+    memory.eraser.request()
     for other in memory.trash.find(discarded.id):
         if other.vault_path == vault.path:
             memory.trash.remove(other)
     entry = entry_from(vault, discarded.path, discarded.content)
     staleness.forget_baselines(memory, vault, entry)
-    memory.eraser.request()
     is_small = memory.index.terms.size <= _ERASED_AT_ONCE
     memory.eraser.finish(None if is_small or not memory.in_daemon else 0)
+
+
+def _is_in_git(memory: Memory, vault: Vault, discarded: Discarded) -> bool:
     own_lines = discarded.content.decode(errors="replace").splitlines()
     return memory.sync.history_holds(
         vault.root / discarded.path, max(own_lines, key=len, default="")
