@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memd.evidence.worktree import exists
-from memd.host.git import OFFLINE, ask_git, git_bytes, read_blobs
+from memd.host.git import ask_git, git_offline, read_blobs
 
 _PLAIN_LOG = ("-c", "log.follow=false", "log", "--no-show-signature", "--no-color", "--no-renames")
 _BATCH_BYTES = 2_000_000
@@ -55,13 +55,15 @@ def changes(checkout: Path, paths: Collection[str]) -> dict[str, list[Change]]:
 
 def uncommitted(checkout: Path, paths: Collection[str]) -> dict[str, bool]:
     """The tracked files at or under `paths` that differ from HEAD, and whether each is staged."""
-    status = _git(checkout, "status", "--porcelain", "-z", "-uno", "--no-renames", "--", *paths)
+    status = git_offline(
+        checkout, "status", "--porcelain", "-z", "-uno", "--no-renames", "--", *paths
+    )
     return {field[3:]: field[0] != " " for field in _fields(status)}
 
 
 def blame(checkout: Path, path: str) -> dict[int, str]:
     """The commit that wrote each committed line of a file, by line number."""
-    output = _git(checkout, "blame", "--porcelain", "-w", "--ignore-revs-file=", "--", path)
+    output = git_offline(checkout, "blame", "--porcelain", "-w", "--ignore-revs-file=", "--", path)
     return {
         int(line): commit.decode() for commit, line in _BLAMED.findall(output) if int(commit, 16)
     }
@@ -69,7 +71,7 @@ def blame(checkout: Path, path: str) -> dict[int, str]:
 
 def blobs(checkout: Path, names: Collection[str]) -> dict[str, Blob]:
     """The blob of each of `names`, such as `commit:path`, that is a file."""
-    described = _git(checkout, "cat-file", "--batch-check", lines=names).splitlines()
+    described = git_offline(checkout, "cat-file", "--batch-check", lines=names).splitlines()
     files = (re.fullmatch(rb"(\w+) blob (\d+)", line) for line in described)
     return {name: Blob(f[1].decode(), int(f[2])) for name, f in zip(names, files, strict=True) if f}
 
@@ -88,7 +90,9 @@ def contents(checkout: Path, files: Iterable[Blob]) -> Iterator[tuple[Blob, byte
 
 def renames(checkout: Path, missing: Collection[str]) -> dict[str, str]:
     """Where git saw each of these files go, in commits or in its index, if it is there now."""
-    steps = _renames(_git(checkout, "diff-index", "--cached", "-M", "--name-status", "-z", "HEAD"))
+    steps = _renames(
+        git_offline(checkout, "diff-index", "--cached", "-M", "--name-status", "-z", "HEAD")
+    )
     places = {path: path for path in missing}
     for _ in range(_MAX_RENAMES):
         lost = {place for place in places.values() if not exists(checkout, place)}
@@ -105,7 +109,9 @@ def _committed_renames(checkout: Path, paths: Collection[str]) -> dict[str, str]
     removals = {path: change.commit for path, change in latest.items() if change.blob is None}
     steps: dict[str, str] = {}
     for commit in set(removals.values()):
-        seen = _git(checkout, "diff-tree", "-r", "-M", "--name-status", "-z", f"{commit}^", commit)
+        seen = git_offline(
+            checkout, "diff-tree", "-r", "-M", "--name-status", "-z", f"{commit}^", commit
+        )
         steps |= {old: new for old, new in _renames(seen).items() if removals.get(old) == commit}
     return steps
 
@@ -121,13 +127,12 @@ def _renames(name_status: bytes) -> dict[str, str]:
 
 
 def _log(checkout: Path, paths: Collection[str], *options: str) -> bytes:
-    return _git(checkout, *_PLAIN_LOG, *options, "--stdin", lines=["--", *paths]) if paths else b""
+    return (
+        git_offline(checkout, *_PLAIN_LOG, *options, "--stdin", lines=["--", *paths])
+        if paths
+        else b""
+    )
 
 
 def _fields(output: bytes) -> Iterator[str]:
     return (field for field in os.fsdecode(output).split("\0") if field.strip())
-
-
-def _git(checkout: Path, *arguments: str, lines: Iterable[str] = ()) -> bytes:
-    stdin = os.fsencode("".join(f"{line}\n" for line in lines))
-    return git_bytes(checkout, *arguments, stdin=stdin, env=OFFLINE, timeout=120)

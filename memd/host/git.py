@@ -4,13 +4,13 @@ import io
 import os
 import signal
 import subprocess
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from memd.errors import UnavailableError
 
-OFFLINE = {"GIT_ALLOW_PROTOCOL": "none"}  # a partial clone would fetch what it lacks
+_OFFLINE = {"GIT_ALLOW_PROTOCOL": "none"}  # a partial clone would fetch what it lacks
 # Set while a git hook runs; a daemon started from one would aim every call at that repository.
 _REPOSITORY_VARIABLES = frozenset(
     {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
@@ -95,14 +95,17 @@ def git_folder(checkout: Path) -> Path:
     return folder
 
 
+def git_offline(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> bytes:
+    """What git prints when given `lines`, from only the objects that the repository has."""
+    stdin = os.fsencode("".join(f"{line}\n" for line in lines))
+    return git_bytes(folder, *arguments, stdin=stdin, env=_OFFLINE, timeout=120)
+
+
 def read_blobs(folder: Path, objects: Sequence[str], at_once: int) -> Iterator[bytes | None]:
     """The content of each object in turn, or None for one that the repository lacks."""
     for start in range(0, len(objects), at_once):
         batch = objects[start : start + at_once]
-        request = os.fsencode("".join(f"{name}\n" for name in batch))
-        reply = io.BytesIO(
-            git_bytes(folder, "cat-file", "--batch", stdin=request, env=OFFLINE, timeout=120)
-        )
+        reply = io.BytesIO(git_offline(folder, "cat-file", "--batch", lines=batch))
         for _ in batch:
             size = reply.readline().split()[-1]
             yield reply.read(int(size) + 1)[:-1] if size.isdigit() else None

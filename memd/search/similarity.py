@@ -63,11 +63,10 @@ def related(
     near = _near_in_meaning(index, stored, filters, limit, library) if library else []
     terms = term_set(stored.entry)
     keys = _sharing(index, terms, filters, limit, holders=2)
-    loaded = index.catalog.skim(keys)
     alike = [
         key
-        for key in keys
-        if key in loaded and _overlap(index, terms, term_set(loaded[key].entry)) >= _RELATED_OVERLAP
+        for key, other in index.catalog.skim(keys).items()
+        if _overlap(index, terms, term_set(other.entry)) >= _RELATED_OVERLAP
     ]
     return list(dict.fromkeys(near + alike))[:limit]
 
