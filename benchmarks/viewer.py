@@ -6,13 +6,12 @@ python -m benchmarks.viewer CORPUS [--vectors FOLDER]
 """
 
 import argparse
-import time
 from pathlib import Path
 
 from playwright.sync_api import Browser, Page
 
 from benchmarks.browser import ROWS_ANSWER_THE_QUERY, chromium, new_tab, shown
-from benchmarks.harness import cpu_seconds, resident_mb, scratch_memd
+from benchmarks.harness import core_share, resident_mb, scratch_memd
 from benchmarks.timing import Timing
 from benchmarks.workloads import copy_notes, drawn_queries
 
@@ -68,9 +67,7 @@ def main() -> None:
         page.goto(address)
         page.locator(".briefing").wait_for()
         typing = keystrokes(page, drawn_queries(notes, QUERIES, seed=7))
-        used = cpu_seconds(memd.pid())
-        time.sleep(IDLE_S)
-        idle = (cpu_seconds(memd.pid()) - used) / IDLE_S
+        idle = core_share(memd.pid(), IDLE_S)
         after = resident_mb(memd.pid())
 
     print(f"{len(notes):,} notes, Chromium {browser.version}; milliseconds")

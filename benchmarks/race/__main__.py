@@ -12,7 +12,7 @@ import time
 from itertools import chain
 from pathlib import Path
 
-from benchmarks.harness import Memd, cpu_seconds, scratch_memd
+from benchmarks.harness import Memd, core_share, scratch_memd
 from benchmarks.race import peers, reading, report, writing
 from benchmarks.race.field import Field
 
@@ -23,15 +23,15 @@ def idle_percent(memd: Memd) -> float:
     """The share of a core that the daemon takes while nothing happens."""
     memd.memctl("wait")
     time.sleep(5)
-    before = cpu_seconds(memd.pid())
-    time.sleep(_IDLE_S)
-    return (cpu_seconds(memd.pid()) - before) / _IDLE_S * 100
+    return core_share(memd.pid(), _IDLE_S) * 100
 
 
 def main() -> None:
     """Run the race, and print each row as it is done."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="notes, or a .tar.xz of them and queries.txt")
+    parser.add_argument(
+        "corpus", type=Path, help="a folder of notes (or their .tar.xz) and queries.txt"
+    )
     parser.add_argument("--peers", type=Path, help="a scratch folder for the other tools")
     parser.add_argument("--python", default=sys.executable, help="for the peers: 3.12 or later")
     parser.add_argument(

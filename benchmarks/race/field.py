@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from benchmarks import workloads
 from benchmarks.harness import PYTHON_PASS, Memd
 from benchmarks.race.peers import BASIC_MEMORY_NOTES, BasicMemory, ClaudeJournal, Qmd
-from benchmarks.race.report import BASELINE
+from benchmarks.race.report import BASELINE, MEMD
 from benchmarks.timing import Timing, side_by_side
 
 
@@ -47,6 +47,6 @@ class Field:
         **others: Callable[[Any], object],
     ) -> tuple[Timing, dict[str, Timing]]:
         """Time a whole process of memd's in turn with the start of Python, and any others."""
-        calls = {"memd": ours, **others, BASELINE: lambda _: not self.memd.run(*PYTHON_PASS)}
+        calls = {MEMD: ours, **others, BASELINE: lambda _: not self.memd.run(*PYTHON_PASS)}
         timings = side_by_side(calls, inputs)
-        return timings.pop("memd"), timings
+        return timings.pop(MEMD), timings
