@@ -1,10 +1,8 @@
 """Becoming the one daemon: the lock decides, and only then are the sockets bound."""
 
-import fcntl
 import os
 import signal
 import socket
-import time
 from contextlib import chdir, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +10,11 @@ from typing import NamedTuple
 import memctl
 from memd.daemon import systemd
 from memd.errors import ConflictError
+from memd.host import locks
 
 BACKLOG = 512
 ENDINGS = (signal.SIGTERM, signal.SIGINT)
-_LOCK_TRIES = 40  # a client that asks whether a daemon runs holds the lock for an instant
+_LOCK_PATIENCE_S = 0.2  # a client that asks whether a daemon runs holds the lock for an instant
 
 Inode = tuple[int, int]
 
@@ -42,8 +41,10 @@ class Sockets(NamedTuple):
 def take_over(folder: Path) -> Sockets:
     """Take the lock, which the kernel frees when this process ends in any way, and listen."""
     lock = os.open(folder / memctl.LOCK, os.O_RDWR | os.O_CREAT, 0o600)
-    if not any(_try_lock(lock) for _ in range(_LOCK_TRIES)):
-        raise ConflictError("a daemon is running already. `memd stop` stops it.")
+    try:
+        locks.lock(lock, _LOCK_PATIENCE_S)
+    except BlockingIOError:
+        raise ConflictError("a daemon is running already. `memd stop` stops it.") from None
     pid = b"%d\n" % os.getpid()
     os.write(lock, pid)  # over the last one, which needs no free space
     os.ftruncate(lock, len(pid))
@@ -53,15 +54,6 @@ def take_over(folder: Path) -> Sockets:
     paths = [folder / name for name in (memctl.LOCK, *names)]
     bound = [folder / name for name in names if name not in passed]
     return Sockets(api, mcp, {path: _inode(path) for path in paths}, bound)
-
-
-def _try_lock(lock: int) -> bool:
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        time.sleep(0.005)
-        return False
-    return True
 
 
 def _listen(path: Path) -> socket.socket:

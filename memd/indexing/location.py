@@ -1,15 +1,14 @@
 """Which folder a process keeps its index in. The real one has a single writer."""
 
-import fcntl
 import os
 import shutil
 import tempfile
-import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import structlog
 
+from memd.host import locks
 from memd.host.places import PRIVATE, Places
 
 log = structlog.get_logger()
@@ -58,11 +57,4 @@ def _passing_folder(closing: ExitStack) -> Path:
 def _lock(path: Path, closing: ExitStack, patience: float) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     closing.callback(os.close, descriptor)
-    deadline = time.monotonic() + patience
-    while True:
-        try:
-            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if time.monotonic() >= deadline:
-                raise
-            time.sleep(0.01)
+    locks.lock(descriptor, patience)

@@ -12,7 +12,7 @@ _SQLITE_DAMAGE = frozenset(
 )
 # tantivy reports everything as a ValueError, so only the text tells what it is. Of the errors of
 # the system, only a missing file (2) is damage.
-_MACHINE = re.compile(r"(?:os error|Os \{ code:) (?!2\b)\d|LockBusy")
+_MACHINE = re.compile(r"(?:os error|Os \{ code:) (?!2\b)\d")
 _FILES = re.compile(r"(?i)corrupt|IO ?error|failed to open|footer|incompatible")
 
 

@@ -10,6 +10,7 @@ import tantivy
 from tantivy import FieldType, Occur
 from tantivy import Query as Query  # noqa: PLC0414 - the rest of memd passes it on unopened
 
+from memd.host import locks
 from memd.search.storage.filters import Filters
 from memd.search.storage.records import MarkKind, Record
 
@@ -17,6 +18,7 @@ TEXT = "text"
 Facet = Literal["vault", "type", "tag"]
 _KEY_BITS = 24  # of the sort order, to put the later of two entries of one second first
 _WRITER_HEAP = 40_000_000
+_LOCK_PATIENCE_S = 5.0
 _MOST_FACETS = 10_000
 _FEW_TERMS = 300  # a query for a set of terms costs as much to build as one for each of so many
 
@@ -187,7 +189,9 @@ class TermWriter:
         folder.mkdir(exist_ok=True)
         self._index = tantivy.Index(SCHEMA, str(folder))
         self._index.config_reader("manual")
-        self._writer = self._index.writer(_WRITER_HEAP, num_threads=1)
+        # A program that another thread is starting shares every open file until it runs, and so
+        # keeps the lock of a writer that has just been closed.
+        self._writer = locks.when_free(self._open_writer, _LOCK_PATIENCE_S)
 
     def reader(self) -> TermReader:
         self._index.reload()
@@ -219,6 +223,14 @@ class TermWriter:
 
     def close(self) -> None:
         self._writer.wait_merging_threads()
+
+    def _open_writer(self) -> tantivy.IndexWriter:
+        try:
+            return self._index.writer(_WRITER_HEAP, num_threads=1)
+        except ValueError as error:
+            if "LockBusy" in str(error):
+                raise BlockingIOError("another process is writing the index") from error
+            raise
 
 
 def _order(moment: int, key: int) -> int:
