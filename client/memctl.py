@@ -30,9 +30,12 @@ _FORWARDED = ("NO_COLOR", "TERM", "COLUMNS", "MEMD_PORT", "JOTBOOK_PORT", "CLAUD
 _FORBIDDEN = (errno.EPERM, errno.EACCES, errno.EAFNOSUPPORT)
 _LONGEST_SOCKET_PATH = 100
 _HOOK_DEADLINE_S = 2.0
+QUIET_S = 5.0  # a call may take any time, but after this the daemon must show that it is alive
+HUNG_AFTER_S = 30.0
 _MOST_DAEMONS_TRIED = 3
 MAX_REQUEST_BYTES = 64 * 1024 * 1024
 
+_Kept = dict[bytes, list[bytes]]
 _written_to: set[int] = set()  # once an answer has begun, no other may follow it
 
 
@@ -65,12 +68,14 @@ def state_folder() -> str:
     return os.path.abspath(os.path.expanduser(chosen))
 
 
-def connect(name: str = SOCKET) -> _socket.socket | None:
+def connect(name: str = SOCKET, timeout: float | None = None) -> _socket.socket | None:
     """A connection to the running daemon, or None if there is none."""
     folder = state_folder()
     try:
         connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
         try:
+            if timeout is not None:
+                connection.settimeout(timeout)
             if len(os.fsencode(folder)) + len(name) < _LONGEST_SOCKET_PATH:
                 connection.connect(f"{folder}/{name}")
             else:
@@ -130,13 +135,13 @@ def _command(arguments: list[str]) -> int:
         import memctl_mcp
 
         try:  # noqa: SIM105 - contextlib is not loaded yet
-            reach_current_daemon()
+            _ask_watchfully(["--version"], None, {STDOUT: []})
         except SandboxError:
             pass
         return memctl_mcp.pipe()
     if first in _RUN_HERE:
         return _run_here(arguments, None)
-    return _run(arguments, None, {})
+    return _run(arguments, None, {}, has_deadline=False)
 
 
 def _hook(arguments: list[str]) -> int:
@@ -164,7 +169,7 @@ def _hook(arguments: list[str]) -> int:
         _signal.setitimer(_signal.ITIMER_REAL, _HOOK_DEADLINE_S - 0.1)
         payload = b"" if os.isatty(0) or "--help" in arguments else _read_stdin()
         complaint: list[bytes] = []
-        if _run(arguments, payload, {STDERR: complaint}):
+        if _run(arguments, payload, {STDERR: complaint}, has_deadline=True):
             give_up(b"".join(complaint).decode(errors="replace").removeprefix("memctl: ").strip())
     except BaseException as error:  # noqa: BLE001 - whatever it is, the agent must go on
         try:  # noqa: SIM105 - contextlib is not loaded yet
@@ -174,21 +179,36 @@ def _hook(arguments: list[str]) -> int:
     return 0
 
 
-def _run(arguments: list[str], stdin: bytes | None, kept: dict[bytes, list[bytes]]) -> int:
+def _run(arguments: list[str], stdin: bytes | None, kept: _Kept, *, has_deadline: bool) -> int:
     """Run a command in the daemon if possible. Streams named in `kept` go there, unprinted."""
+    ask = _ask_daemon if has_deadline else _ask_watchfully
     try:
-        kind, data = _ask_daemon(arguments, stdin, kept)
+        kind, data = ask(arguments, stdin, kept)
         if kind == SEND_STDIN:
             stdin = _read_stdin()
-            kind, data = _ask_daemon(arguments, stdin, kept)
+            kind, data = ask(arguments, stdin, kept)
     except SandboxError:
         kind = RUN_HERE
     return int(data) if kind == EXIT else _run_here(arguments, stdin)
 
 
-def _ask_daemon(
-    arguments: list[str], stdin: bytes | None, kept: dict[bytes, list[bytes]]
-) -> tuple[bytes, bytes]:
+def _ask_watchfully(arguments: list[str], stdin: bytes | None, kept: _Kept) -> tuple[bytes, bytes]:
+    """Give up on a hung daemon. A signal cuts into connecting, sending and receiving alike."""
+
+    def on_alarm(*_: object) -> None:
+        import memctl_start
+
+        memctl_start.require_sign_of_life()
+
+    _signal.signal(_signal.SIGALRM, on_alarm)
+    _signal.setitimer(_signal.ITIMER_REAL, QUIET_S, HUNG_AFTER_S)
+    try:
+        return _ask_daemon(arguments, stdin, kept)
+    finally:
+        _signal.setitimer(_signal.ITIMER_REAL, 0)
+
+
+def _ask_daemon(arguments: list[str], stdin: bytes | None, kept: _Kept) -> tuple[bytes, bytes]:
     """Call the next daemon if this one stops, or makes way. A repeated write is harmless."""
     call, replaced = describe_call(arguments, stdin), False
     for _ in range(_MOST_DAEMONS_TRIED):
@@ -206,9 +226,7 @@ def _ask_daemon(
     raise memctl_start.failure("the daemon keeps stopping before it answers")
 
 
-def _exchange(
-    connection: _socket.socket, call: bytes, kept: dict[bytes, list[bytes]]
-) -> tuple[bytes, bytes]:
+def _exchange(connection: _socket.socket, call: bytes, kept: _Kept) -> tuple[bytes, bytes]:
     """Send a call, print the output as it comes, and return the frame that ends it."""
     received, is_in_body = b"", False
     try:

@@ -21,7 +21,10 @@ def pipe() -> int:
     typed, is_open = bytearray(), True
     while is_open or link.is_awaited():
         sources: list[_socket.socket | int] = [link.connection] if link.connection else []
-        for ready in select.select([*sources, 0] if is_open else sources, [], [])[0]:
+        stirring, _, _ = select.select([*sources, 0] if is_open else sources, [], [], link.patience)
+        if not stirring:
+            link.give_up_if_hung()
+        for ready in stirring:
             if ready != 0:
                 link.receive()
                 continue
@@ -54,6 +57,21 @@ class _Link:
         self._handshake: list[bytes] = []
         self._replaying = False
         self._connect()
+
+    @property
+    def patience(self) -> float | None:
+        """How long silence means nothing. Without requests, an idle pipe never wakes."""
+        return memctl.QUIET_S if self._unread or self._awaited else None
+
+    def give_up_if_hung(self) -> None:
+        if not self.is_awaited():
+            return
+        import memctl_start
+
+        try:
+            memctl_start.require_sign_of_life()
+        except memctl.UnreachableError as error:
+            self._give_up(error)
 
     def is_awaited(self) -> bool:
         self._account()
@@ -94,9 +112,7 @@ class _Link:
 
     def _recover(self) -> None:
         """Send again what was not answered. With nothing to send, leave a stopped daemon be."""
-        if self.connection:
-            self.connection.close()
-        self.connection = None
+        self._hang_up()
         self._account()
         self._retries = {each: self._retries.get(each, 0) + 1 for each in self._awaited}
         for request_id, retries in self._retries.items():
@@ -111,9 +127,17 @@ class _Link:
             if self.connection:
                 self.connection.sendall(b"".join([*handshake, *self._awaited.values()]))
         except (memctl.UnreachableError, memctl.SandboxError, OSError) as error:
-            self.connection = None
-            for request_id in list(self._awaited):
-                self._refuse(request_id, f"memd is unavailable: {error}")
+            self._give_up(error)
+
+    def _give_up(self, error: Exception) -> None:
+        self._hang_up()
+        for request_id in list(self._awaited):
+            self._refuse(request_id, f"memd is unavailable: {error}")
+
+    def _hang_up(self) -> None:
+        if self.connection:
+            self.connection.close()
+        self.connection = None
 
     def _account(self) -> None:
         import json

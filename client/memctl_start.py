@@ -1,4 +1,4 @@
-"""Starts the daemon for a client that finds none. Few calls do, so this may import more."""
+"""For a client that finds no daemon, or a silent one. Few calls do, so this may import more."""
 
 import _socket
 import errno
@@ -7,9 +7,11 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import closing, suppress
 
 import memctl
 
+RESTART = "Run `memd restart`; `memd logs` may say why."
 _DEADLINE_S = 20.0
 _AGAIN_AFTER_S = 1.0
 _POLL_S = 0.005
@@ -41,6 +43,22 @@ def is_running() -> bool:
     except OSError as error:
         return isinstance(error, BlockingIOError)
     return False
+
+
+def require_sign_of_life() -> None:
+    """Raise UnreachableError if the daemon that has kept a call waiting answers nobody else."""
+    deadline = time.monotonic() + memctl.HUNG_AFTER_S - memctl.QUIET_S
+    while is_running():  # else the call's connection is closed, and it goes to the next daemon
+        if (left := deadline - time.monotonic()) <= 0:
+            raise memctl.UnreachableError(
+                f"the daemon has not answered for {memctl.HUNG_AFTER_S:.0f} s. {RESTART}"
+            )
+        if connection := memctl.connect(timeout=left):
+            with closing(connection), suppress(OSError):
+                connection.sendall(b"GET / HTTP/1.0\r\n\r\n")  # refused without any work
+                if connection.recv(1):
+                    return
+        time.sleep(_POLL_S)
 
 
 def failure(what: str) -> memctl.UnreachableError:

@@ -3,14 +3,13 @@
 import json
 import os
 import re
-import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import pytest
 
+from tests.support.processes import hung_daemon
 from tests.support.user import SAMPLES, contents, eventually, write
 
 HOOKS = ("session-start", "prompt", "file", "stop", "session-end")
@@ -60,16 +59,6 @@ def records(user):
 def at_once(call):
     with ThreadPoolExecutor(4) as pool:
         return list(pool.map(lambda _: call(), range(4)))
-
-
-@contextmanager
-def hung_daemon(user):
-    pid = user.pid()
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
 
 
 def test_every_kind_of_start_briefs(user, shop):

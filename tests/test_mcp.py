@@ -6,11 +6,15 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from mcp import Client, StdioServerParameters
 
+import memctl
+from memd.host import files
+from tests.support.processes import hung_daemon, launched
 from tests.support.user import BIN, write
 
 TOOLS = ["search", "read", "write", "edit", "forget", "briefing"]
@@ -236,6 +240,41 @@ def test_a_call_that_a_crash_cut_off_is_made_again(user):
         reply = json.loads(pipe.stdout.readline())
     assert (reply["id"], reply["result"]["isError"]) == (1, False)
     assert len(user.listed()) == 1
+
+
+def test_a_hung_daemon_keeps_no_call_waiting_for_good(user):
+    """All in one test, since each kind of call must sit out the same half minute."""
+    user.repository()
+    with opened(user) as pipe, ThreadPoolExecutor() as pool:
+        with hung_daemon(user):
+            pipe.stdin.write(tool_call(1, "briefing"))
+            calls = [
+                ["search", "carts"],
+                ["mcp"],
+                ["add", *["more than a socket holds " * 99] * 200],
+            ]
+            for done in pool.map(lambda call: user.memctl(*call, status=2), calls):
+                assert "has not answered for 30 s. Run `memd restart`" in done.stderr
+            reply = json.loads(pipe.stdout.readline())
+        assert reply["id"] == 1
+        assert "has not answered for 30 s" in reply["error"]["message"]
+        pipe.stdin.write(tool_call(2, "briefing"))
+        reply = json.loads(pipe.stdout.readline())
+    assert (reply["id"], reply["result"]["isError"]) == (2, False)
+
+
+def test_a_slow_call_to_a_daemon_that_is_alive_is_waited_for(user):
+    folder = user.notes({"a.md": "# Apple", "b.md": "# Birch"})
+    user.memctl("wait")
+    with opened(user) as pipe, ExitStack() as running:
+        with files.locked(folder):
+            pipe.stdin.write(tool_call(1, "forget", id="a"))
+            client = running.enter_context(launched(user, "memctl", "forget", "b"))
+            with pytest.raises(subprocess.TimeoutExpired):
+                client.wait(memctl.QUIET_S + 2)
+        assert client.wait(60) == 0
+        assert json.loads(pipe.stdout.readline())["result"]["isError"] is False
+    assert not list(folder.glob("*.md"))
 
 
 def test_a_call_is_refused_when_no_daemon_can_start(user):

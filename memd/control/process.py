@@ -17,7 +17,6 @@ from memd.host.places import Places
 
 Reply = TypeVar("Reply")
 
-ANSWER_PATIENCE_S = 30
 STOP_PATIENCE_S = 10
 _POLL_S = 0.005
 _PID_TRIES = 20  # a new daemon takes the lock an instant before it writes its pid there
@@ -49,14 +48,16 @@ def running_pid(places: Places) -> int | None:
     return None
 
 
-def start(patience: float = ANSWER_PATIENCE_S) -> Running:
+def start(patience: float = memctl.HUNG_AFTER_S) -> Running:
     """Start the daemon, or replace an older one, and return once it answers."""
     with _talking(patience):
         memctl.reach_current_daemon()
     return ask("GET", "/v1/status", Running, patience)
 
 
-def ask(method: str, target: str, kind: type[Reply], patience: float = ANSWER_PATIENCE_S) -> Reply:
+def ask(
+    method: str, target: str, kind: type[Reply], patience: float = memctl.HUNG_AFTER_S
+) -> Reply:
     """Make a request of the running daemon, and give up if it is silent for `patience` seconds."""
     import http.client
 
@@ -93,14 +94,13 @@ def end(places: Places, pid: int, patience: float = STOP_PATIENCE_S) -> None:
 
 @contextmanager
 def _talking(patience: float) -> Iterator[None]:
-    """Give every socket that is opened inside a time limit; the client sets none."""
+    """Give every socket that is opened inside a time limit."""
     before = socket.getdefaulttimeout()
     socket.setdefaulttimeout(patience)
     try:
         yield
     except (TimeoutError, ConnectionError) as error:
-        remedy = "Run `memd restart`; `memd logs` may say why."
-        raise UnavailableError(f"the daemon does not answer. {remedy}") from error
+        raise UnavailableError(f"the daemon does not answer. {memctl_start.RESTART}") from error
     except memctl.UnreachableError as error:
         raise UnavailableError(str(error)) from error
     finally:

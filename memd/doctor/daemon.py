@@ -44,7 +44,7 @@ def check_daemon(patient: Patient) -> Iterator[Finding]:
     places = patient.memory.places
     pid = process.running_pid(places)
     try:
-        running = process.start(_HUNG_AFTER_S if pid else process.ANSWER_PATIENCE_S)
+        running = process.start(_HUNG_AFTER_S if pid else memctl.HUNG_AFTER_S)
     except memctl.SandboxError:
         message = (
             "This is a sandbox, or the folder is closed to you, so each call works without the "

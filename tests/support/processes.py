@@ -1,7 +1,9 @@
 """For the tests that start, watch and end processes."""
 
 import json
+import os
 import re
+import signal
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +22,16 @@ def launched(user, *command, env=None):
             yield process
         finally:
             process.kill()
+
+
+@contextmanager
+def hung_daemon(user):
+    pid = user.pid()
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
 
 
 def state_of(pid):
