@@ -3,6 +3,7 @@
 set -eu
 
 folder=$PWD
+patience=30 # seconds
 
 usage() {
     cat >&2 <<'USAGE'
@@ -21,8 +22,11 @@ call() {
     # The path of a socket has a low limit, which a relative one stays under.
     CDPATH='' cd -- "${MEMD_HOME:-$HOME/.local/state/memd}" 2>/dev/null || not_running
     curl --disable --silent --show-error --fail-with-body --noproxy '*' --write-out '\n' \
-        --unix-socket memd.sock "$@" "http://memd/v1/$route" && return
-    [ $? -ne 7 ] || not_running
+        --max-time "$patience" --unix-socket memd.sock "$@" "http://memd/v1/$route" && return
+    case $? in
+    7) not_running ;;
+    28) echo "memctl.sh: the daemon has not answered for $patience s. Run \`memd restart\`." >&2 ;;
+    esac
     exit 2
 }
 
@@ -72,7 +76,10 @@ show)
     ;;
 list) get entries "$@" ;;
 tags | briefing | status) get "$command" "$@" ;;
-wait) call wait --request POST ;;
+wait)
+    patience=0 # no limit
+    call wait --request POST
+    ;;
 add)
     [ $# -gt 0 ] || usage
     body=${2-}

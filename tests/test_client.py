@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import memctl
-from tests.support.processes import launched, mcp_initialize, move_home
+from tests.support.processes import hung_daemon, launched, mcp_initialize, move_home
 from tests.support.user import BIN
 
 SCRIPT = Path(__file__).parents[1] / "client/memctl.sh"
@@ -116,6 +116,12 @@ def test_the_shell_client_explains_failures(user):
     assert by_curl(user, "show", "nothing", status=2)["error"]["code"] == "not_found"
     for wrong in ([], ["search"], ["search", "mail", "me@example.com"], ["frobnicate"]):
         assert "usage" in user.run("sh", SCRIPT, *wrong, status=2).stderr
+
+
+@needs_curl
+def test_the_shell_client_gives_up_on_a_hung_daemon(user):
+    with hung_daemon(user):
+        assert "Run `memd restart`" in user.run("sh", SCRIPT, "status", status=2).stderr
 
 
 @needs_curl
