@@ -59,7 +59,9 @@ def main() -> None:
             memd.keep_vectors_in(arguments.vectors)
         notes = copy_notes(arguments.corpus, memd.folder / "notes")
         memd.memctl("vault", "add", "notes", "--global")
-        memd.memctl("wait", *(["--embeddings"] if arguments.vectors else []))
+        memd.memctl("wait")
+        if arguments.vectors:
+            memd.await_vectors()
         before = resident_mb(memd.pid())
         address = memd.memctl("serve", "--port", "0").strip()
         cold, warm = first_pages(browser, address)

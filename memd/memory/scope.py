@@ -14,7 +14,7 @@ from memd.memory.views import Reference, State
 from memd.search.matching import phrase
 from memd.search.storage.filters import Filters
 from memd.search.storage.records import MarkKind, Stored, mark
-from memd.search.text.analysis import analyse
+from memd.search.text.analysis import words_of
 from memd.vaults import discovery
 from memd.vaults.projects import Project, identify
 from memd.vaults.vault import Vault
@@ -140,7 +140,7 @@ class Scope:
 
     def _ids_holding(self, part: str) -> list[str]:
         """An entry's file name is among its terms, so a part of an id is a phrase of it."""
-        index, words = self.memory.index, analyse(bare(part))[0].split()
+        index, words = self.memory.index, words_of(bare(part))
         best, _ = index.terms.best(self.current(self.vaults), phrase(words), _IDS_WEIGHED)
         ids = (each.entry.id for each in index.catalog.skim(dict(best)).values())
         return [each for each in ids if part.lower() in each.lower()][:_IDS_OFFERED]

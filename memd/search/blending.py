@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from memd.search.matching import EXACT, Matcher, phrase
 from memd.search.storage.filters import Filters
-from memd.search.text.analysis import analyse
+from memd.search.text.analysis import analyse, words_of
 from memd.search.text.query import Query
 from memd.search.verbatim import is_code
 
@@ -116,7 +116,7 @@ def _weights(matcher: Matcher, text: str) -> dict[str, float]:
 def _named(matcher: Matcher, query: Query, keys: Collection[int]) -> set[int]:
     """The entries that are all but alone in holding an identifier from within the query."""
     words = (each.text for each in query.loose if len(each.text) >= _SHORTEST_NAME)
-    names = [analyse(word)[0].split() for word in words if is_code(word)][:_MOST_NAMES]
+    names = [words_of(word) for word in words if is_code(word)][:_MOST_NAMES]
     holders = (matcher.reader.scores(phrase(name), keys) for name in names)
     return {key for each in holders if len(each) <= _MOST_NAMED for key in each}
 

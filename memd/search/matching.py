@@ -19,7 +19,7 @@ from memd.search.storage.terms import (
     unscored,
 )
 from memd.search.text import query as syntax
-from memd.search.text.analysis import analyse, fold, stem
+from memd.search.text.analysis import analyse, fold, stem, words_of
 from memd.search.text.english import STOP_WORDS
 from memd.search.text.periods import days_pattern
 
@@ -122,7 +122,7 @@ class Matcher:
             points = _PERIOD_WEIGHT * sum(self.reader.idf(self._holders[term]) for term in known)
             bonuses.append(Query.const_score_query(self.period, points))
         if len(known) == len(self.words):
-            whole = phrase(analyse(query.wording())[0].split())
+            whole = phrase(words_of(query.wording()))
             bonuses.append(Query.const_score_query(whole, EXACT))
         return bonuses
 
@@ -137,7 +137,7 @@ class Matcher:
                 occur = Occur.Must if every else Occur.Should
                 return Query.boolean_query([(occur, self._strict(each)) for each in operands])
             case syntax.Text():
-                words = analyse(node.text)[0].split()
+                words = words_of(node.text)
                 if node.prefix and words:
                     return self._completed(node, words)
                 self._boosts |= dict.fromkeys(words[:MAX_TERMS], 1.0)

@@ -13,7 +13,7 @@ from memd.search.storage.filters import Filters
 from memd.search.storage.index import Index
 from memd.search.storage.records import Stored
 from memd.search.storage.terms import has_key, has_term
-from memd.search.text.analysis import analyse
+from memd.search.text.analysis import words_of
 from memd.search.text.english import STOP_WORDS
 
 if TYPE_CHECKING:
@@ -32,8 +32,7 @@ _NEAR_COPY = 0.6  # the share of two entries' terms that they have in common
 
 def term_set(entry: Entry) -> frozenset[str]:
     """The terms by which entries are compared."""
-    words, _ = analyse(_compared(entry))
-    return frozenset(words.split()) - STOP_WORDS
+    return frozenset(words_of(_compared(entry))) - STOP_WORDS
 
 
 def is_near_copy(one: frozenset[str], other: frozenset[str]) -> bool:

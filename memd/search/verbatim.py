@@ -7,7 +7,7 @@ from memd.search.matching import phrase
 from memd.search.storage.filters import Filters
 from memd.search.storage.index import Index
 from memd.search.storage.records import Stored
-from memd.search.text.analysis import analyse
+from memd.search.text.analysis import words_of
 
 MOST_READ = 10
 _CODE = re.compile(r"[a-z][A-Z]|[\d_]|\w[./:\\]+\w|^[-/.@$]+\w")
@@ -32,7 +32,7 @@ def holders(index: Index, text: str, keys: Collection[int]) -> set[int]:
 
 def is_quotation(index: Index, text: str, filters: Filters) -> bool:
     """Whether an entry holds all of `text`, capitals included. Its operators are then words."""
-    words = analyse(text)[0].split()
+    words = words_of(text)
     if len(words) < _FEWEST_QUOTED_WORDS:
         return False
     best, _ = index.terms.best(filters, phrase(words), MOST_READ)

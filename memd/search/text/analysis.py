@@ -50,14 +50,19 @@ class _Memo(dict[bytes, str]):
             self[chunk] = value
         return value
 
+    def joined(self, chunks: list[bytes]) -> str:
+        return " ".join(filter(None, map(self.__getitem__, chunks)))
+
 
 def analyse(text: str) -> tuple[str, str]:
     """The words and the variants of `text`, each as terms with spaces between them."""
-    chunks = text.encode(errors="replace").translate(_TO_SPACES).split()
-    return (
-        " ".join(filter(None, map(_WORDS.__getitem__, chunks))),
-        " ".join(filter(None, map(_VARIANTS.__getitem__, chunks))),
-    )
+    chunks = _chunks(text)
+    return _WORDS.joined(chunks), _VARIANTS.joined(chunks)
+
+
+def words_of(text: str) -> list[str]:
+    """The words of `text` alone."""
+    return _WORDS.joined(_chunks(text)).split()
 
 
 def fold(word: str) -> str:
@@ -85,6 +90,10 @@ def highlights(text: str, terms: frozenset[str]) -> Iterator[tuple[int, int]]:
                 yield start + low, start + high
         if not tokens:  # its accents are separate marks
             yield chunk.span()
+
+
+def _chunks(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_TO_SPACES).split()
 
 
 def _gives(chunk: str, terms: frozenset[str]) -> bool:
