@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.user import write
+from tests.support.user import eventually, write
 from tests.viewer.browser import button, choice, serve, titles
 
 
@@ -127,6 +127,25 @@ def test_every_format_and_project_is_in_view(user, shop, page):
         page.locator(f"[data-key='vault:{vault}']").click()
         titles(page).get_by_text(newest).click()
         expect(page.locator("main h1")).to_have_text(newest)
+
+
+def test_a_late_reply_does_not_bring_back_the_project_that_was_left(user, shop, page):
+    page.goto(serve(user))
+    expect(page.locator("main h1")).to_have_text("shop")
+    held = []
+
+    def hold(route):
+        held.append(route)
+
+    page.route(re.compile("/api/workspace"), hold, times=1)
+    user.add("Makes the page look again")
+    eventually(lambda: page.title() and held)  # Playwright calls `hold` only when it is used
+
+    page.get_by_label("Project", exact=True).select_option(label="All memory")
+    expect(page.locator("main h1")).to_have_text("All memory")
+    with page.expect_request(re.compile("/api/entries")) as next_list:
+        held[0].continue_()
+    assert "scope=all" in next_list.value.url
 
 
 def test_the_overview_sums_up_a_project_and_shows_the_very_briefing(user, shop, page):

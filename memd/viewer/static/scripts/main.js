@@ -25,7 +25,7 @@ async function showWorkspace() {
 
 async function showPlace() {
   if ($("query").value !== place().q) $("query").value = place().q;
-  while (!isCurrent()) await showWorkspace();
+  if (!isCurrent()) await showWorkspace();
   showPlaces();
   await showResults();
 }

@@ -10,7 +10,9 @@ export const isCurrent = () => loadedFor === place().project;
 
 export async function loadWorkspace() {
   const { project } = place();
-  workspace = await get("workspace", { project });
+  const loaded = await get("workspace", { project });
+  if (project !== place().project) return loadWorkspace(); // the user has moved on meanwhile
+  workspace = loaded;
   loadedFor = project;
 }
 
