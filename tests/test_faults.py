@@ -22,7 +22,7 @@ from tests.support.confinement import (
     unprivileged,
 )
 from tests.support.observing import await_titles, problems, search, status, titles, vault_states
-from tests.support.processes import events
+from tests.support.processes import events, hung_daemon
 from tests.support.user import contents, eventually, write
 
 
@@ -197,7 +197,8 @@ def test_a_corrupt_or_deleted_index_is_rebuilt(user):
 def test_an_index_that_is_deleted_under_the_daemon(user):
     indexed(user, {"a.md": "# Apple"})
     for number, pattern in enumerate(["cache", "cache/index/*/terms", "cache/index/*/catalog*"]):
-        subprocess.run(["rm", "-r", *user.memd_home.glob(pattern)], check=True)
+        with hung_daemon(user):  # else it may write into a folder that `rm` has just emptied
+            subprocess.run(["rm", "-r", *user.memd_home.glob(pattern)], check=True)
         assert add(user, f"Apple {number}")[0] == 201
         eventually(lambda: search(user, "apple")["total"] == number + 2)  # noqa: B023
     assert status(user)["state"] == "ready"
@@ -300,13 +301,14 @@ def test_only_the_owner_can_reach_anything_of_memd_whatever_the_umask(user):
             "sh", "-c", "umask 0; memctl add Apple && memctl add --global Birch && memctl wait"
         )
         user.memctl("forget", user.found("birch")[0])
-        shutil.rmtree(user.home / ".cache")  # the daemon makes this anew
+        with hung_daemon(user):
+            shutil.rmtree(user.home / ".cache")  # the daemon makes this anew
         user.add("Cedar")
         user.memctl("wait")
         own = [user.home / each / "memd" for each in (".local/state", ".local/share", ".cache")]
         assert [stat.S_IMODE(folder.stat().st_mode) for folder in own] == [0o700] * 3
-        for file in user.home.rglob("*"):
-            if not file.is_dir() and not file.is_relative_to(user.cwd):
+        for file in map(user.home.joinpath, contents(user.home)):
+            if not file.is_relative_to(user.cwd):
                 assert any(map(file.is_relative_to, own)) or file.name == "settings.toml"
     finally:
         user.memd("stop")

@@ -188,6 +188,6 @@ def test_a_credential_in_a_users_own_file_stays_there_and_goes_nowhere_else(user
     assert re.findall(r"a\.md:(\d+): a credential", report) == ["3", "6"]
     refusal = user.memctl("edit", "a.md", "--body", user.json("show", "a.md")["body"], status=2)
     assert "overwrite" in refusal.stderr
-    eventually(lambda: list(user.memd_home.rglob("memory.json")))
+    eventually(lambda: any(name.endswith("/memory.json") for name in contents(user.memd_home)))
     assert held_anywhere(user, TOKEN) == ["notes/a.md"]
     assert (folder / "a.md").read_text() == text

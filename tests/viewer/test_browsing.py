@@ -124,8 +124,10 @@ def test_every_format_and_project_is_in_view(user, shop, page):
     expect(page.locator("#total")).to_have_text(f"{len(user.listed('--scope', 'all'))} entries")
     for vault in ("memcrate", "warehouse-journal", "shop"):
         newest = user.json("list", "--vault", vault)["entries"][0]["title"]
-        page.locator(f"[data-key='vault:{vault}']").click()
-        titles(page).get_by_text(newest).click()
+        only_this = page.locator(f"[data-key='vault:{vault}']")
+        only_this.click()
+        expect(only_this).to_have_attribute("aria-pressed", "true")  # drawn with the new list
+        titles(page).get_by_text(newest, exact=True).click()
         expect(page.locator("main h1")).to_have_text(newest)
 
 

@@ -93,6 +93,7 @@ def test_a_forgotten_entry_comes_back_by_undo_or_from_the_trash(user, shop, page
     expect(page.locator("#toast")).to_contain_text("Restored")
 
     button(page, "Forget").click()
+    expect(page.locator("#toast")).to_contain_text("Forgot")
     expect(titles(page).get_by_text("How to run the tests")).to_have_count(0)
     page.get_by_label("Project", exact=True).select_option(label="All memory")
     page.get_by_role("link", name="Trash").click()
