@@ -3,13 +3,15 @@
 import os
 import re
 import signal
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
 import tantivy
 
 from memd.entries.journal import format_block, split_journal
+from tests.support.confinement import linux_only
 from tests.support.credentials import Credentials
 from tests.support.user import contents, eventually, write
 
@@ -135,6 +137,23 @@ def test_purge_says_when_git_still_holds_the_entry(user):
     entry = user.add("Committed")
     user.commit()
     assert "git history" in user.memctl("forget", entry["id"], "--purge").stdout
+
+
+@linux_only
+@pytest.mark.parametrize("change", [["edit", "--body", "Edited"], ["forget"]], ids=itemgetter(0))
+def test_an_append_that_began_before_a_journal_was_replaced_is_kept(user, change):
+    user.sample("journal/home", "")
+    file = user.home / ".claude/journal/global/journal.md"
+    entry = user.add("To be changed", "--vault", "journal")
+    with ThreadPoolExecutor() as pool:
+        with file.open("a") as journal:
+            changing = pool.submit(user.memctl, *change, entry["id"])
+            eventually(lambda: os.fstat(journal.fileno()).st_nlink == 0)
+            wait([changing], timeout=0.2)  # long enough for a memd that does not wait to be done
+            journal.write(format_block("2026-05-05T00:00:00Z", "todo", "Came late"))
+        changing.result()
+    assert "To be changed" not in file.read_text()
+    assert file.read_text().count("Came late") == 1
 
 
 def test_journal_edits_lose_no_append_made_meanwhile(user):

@@ -12,10 +12,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memd.errors import ConflictError
+from memd.host import locks
 
 TEMPORARY_PREFIX = ".memd-tmp-"
 _UNSUPPORTED = frozenset({errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL})
 _TIME_TO_LOCK_S = 60
+_TIME_TO_APPEND_S = 2.0
 
 
 def stamp_of(status: os.stat_result) -> str:
@@ -109,6 +111,8 @@ def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
         if not is_same_file or os.pread(old.fileno(), len(before), 0) != before:
             raise ConflictError(f"another program is changing {path}. Try again.")
         replace(path, after)
+        # A program that opened the old file a moment ago has yet to append to it.
+        locks.await_writers(old.fileno(), _TIME_TO_APPEND_S)
         if late := old.readall():
             append(path, late)
 
