@@ -150,7 +150,7 @@ def test_nothing_is_repeated_until_compaction_even_across_a_restart(user, shop):
 def test_what_the_briefing_held_is_not_recalled_until_it_changes(user, shop):
     assert WARNING in user.hook("session-start")
     assert read_cart(user) == ""
-    [path] = user.memd_home.glob("data/private/**/*rounded-per-line.md")
+    [path] = user.memd_home.glob("data/private/projects/*/entries/*rounded-per-line.md")
     path.write_text(path.read_text() + "Since May, per order.\n")
     user.memctl("wait")
     assert "per order" in read_cart(user)
