@@ -23,7 +23,7 @@ from tests.support.confinement import (
 )
 from tests.support.observing import await_titles, problems, search, status, titles, vault_states
 from tests.support.processes import events, hung_daemon
-from tests.support.user import contents, eventually, write
+from tests.support.user import contents, eventually, paths_below, write
 
 
 @pytest.fixture
@@ -307,8 +307,8 @@ def test_only_the_owner_can_reach_anything_of_memd_whatever_the_umask(user):
         user.memctl("wait")
         own = [user.home / each / "memd" for each in (".local/state", ".local/share", ".cache")]
         assert [stat.S_IMODE(folder.stat().st_mode) for folder in own] == [0o700] * 3
-        for file in map(user.home.joinpath, contents(user.home)):
-            if not file.is_relative_to(user.cwd):
+        for file in paths_below(user.home):
+            if not file.is_dir() and not file.is_relative_to(user.cwd):
                 assert any(map(file.is_relative_to, own)) or file.name == "settings.toml"
     finally:
         user.memd("stop")

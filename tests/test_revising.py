@@ -13,7 +13,7 @@ import tantivy
 from memd.entries.journal import format_block, split_journal
 from tests.support.confinement import linux_only
 from tests.support.credentials import Credentials
-from tests.support.user import contents, eventually, write
+from tests.support.user import contents, eventually, paths_below, write
 
 TOKEN = Credentials(1).token("github")
 
@@ -207,6 +207,6 @@ def test_a_credential_in_a_users_own_file_stays_there_and_goes_nowhere_else(user
     assert re.findall(r"a\.md:(\d+): a credential", report) == ["3", "6"]
     refusal = user.memctl("edit", "a.md", "--body", user.json("show", "a.md")["body"], status=2)
     assert "overwrite" in refusal.stderr
-    eventually(lambda: any(name.endswith("/memory.json") for name in contents(user.memd_home)))
+    eventually(lambda: any(path.name == "memory.json" for path in paths_below(user.memd_home)))
     assert held_anywhere(user, TOKEN) == ["notes/a.md"]
     assert (folder / "a.md").read_text() == text

@@ -13,7 +13,7 @@ from memd.host import files
 from memd.host.git import git, git_bytes
 from memd.sync import Sync
 from memd.sync.commits import MOST_QUEUED
-from tests.support.user import contents, eventually
+from tests.support.user import eventually, paths_below
 
 IDENTITY = ("-c", "user.name=Ada", "-c", "user.email=ada@example.com")
 NOTE = "global/entries/note.md"
@@ -326,7 +326,7 @@ def test_a_remote_path_cannot_leave_the_vault(tmp_path, a, remote, shared_note, 
     )
     git(remote, "update-ref", "HEAD", commit)
     a.now()
-    assert not [name for name in contents(tmp_path) if "escaped" in name]
+    assert [path for path in paths_below(tmp_path) if path.name == "escaped"] == []
 
 
 def test_a_folder_that_became_a_link_is_neither_removed_nor_written(tmp_path, a, b, shared_note):

@@ -140,13 +140,17 @@ def write(path, content):
     return path
 
 
+def paths_below(folder):
+    """Everything below a folder. Unlike `rglob`, this bears folders that vanish meanwhile."""
+    return [Path(at, name) for at, folders, names in os.walk(folder) for name in folders + names]
+
+
 def contents(folder):
     """Every file below a folder, with its bytes."""
     found = {}
-    for parent, _, names in os.walk(folder):
-        for path in filter(Path.is_file, (Path(parent, name) for name in names)):
-            with suppress(FileNotFoundError):  # a running daemon may just have removed it
-                found[str(path.relative_to(folder))] = path.read_bytes()
+    for path in filter(Path.is_file, paths_below(folder)):
+        with suppress(FileNotFoundError):  # a running daemon may just have removed it
+            found[str(path.relative_to(folder))] = path.read_bytes()
     return found
 
 
