@@ -43,7 +43,7 @@ class Home:
             raise SystemExit(f"{command} failed: {done.stderr.decode()}")
         return done.stdout.decode(errors="replace")
 
-    def mcp(self, *command: str | Path) -> "McpClient":
+    def mcp(self, *command: str | Path) -> McpClient:
         return McpClient(command, self)
 
 

@@ -154,7 +154,7 @@ class _Link:
                 elif is_sent and method and type(request_id) in {int, str} and "jsonrpc" in message:
                     self._awaited[request_id] = line
                     self._retries.pop(request_id, None)
-            except (ValueError, AttributeError, TypeError, KeyError, RecursionError):
+            except ValueError, AttributeError, TypeError, KeyError, RecursionError:
                 continue
             if is_sent and method in {"initialize", "notifications/initialized"}:
                 self._handshake = [line] if method == "initialize" else [*self._handshake, line]

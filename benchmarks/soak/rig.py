@@ -78,7 +78,7 @@ class Rig:
         while True:
             try:
                 self.call("GET", "/v1/status")
-            except (FileNotFoundError, ConnectionRefusedError):
+            except FileNotFoundError, ConnectionRefusedError:
                 if not self.daemon.is_alive():
                     raise
                 time.sleep(0.005)

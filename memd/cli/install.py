@@ -55,7 +55,7 @@ def uninstall(terminal: Terminal, agents: tuple[str, ...], dry_run: bool, as_jso
     return _report(terminal, report, dry_run=dry_run, as_json=as_json)
 
 
-def this_machine(terminal: Terminal) -> "Machine":
+def this_machine(terminal: Terminal) -> Machine:
     """The caller's home, variables, project and memctl."""
     from memd.agents.install import Machine
 
@@ -74,7 +74,7 @@ def this_machine(terminal: Terminal) -> "Machine":
 
 
 def _report(
-    terminal: Terminal, report: "dict[str, list[Change]]", *, dry_run: bool, as_json: bool
+    terminal: Terminal, report: dict[str, list[Change]], *, dry_run: bool, as_json: bool
 ) -> int:
     if as_json:
         terminal.print_json({"agents": report, "dry_run": dry_run})

@@ -76,7 +76,9 @@ def command(name: str, kind: type[Command] = Command) -> Callable[[Callable[...,
     return lambda function: click.command(name, cls=kind)(click.pass_obj(function))
 
 
-def request(kind: type[Struct], terminal: Terminal, **given: object) -> Struct:
+def request[Struct: msgspec.Struct](
+    kind: type[Struct], terminal: Terminal, **given: object
+) -> Struct:
     """A request from a command's options, checked just as the API checks it."""
     names = dict(zip(kind.__struct_fields__, kind.__struct_encode_fields__, strict=True))
     values = {names.get(k, k): v for k, v in given.items() if v is not None and v != ()}

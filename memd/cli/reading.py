@@ -113,7 +113,7 @@ def show_briefing(terminal: Terminal, as_json: bool, **options: object) -> None:
         terminal.print(told.text)
 
 
-def _complete(
+def _complete[Asked: Selection, Answered: Answer](
     terminal: Terminal, operation: Callable[[Memory, Asked], Answered], asked: Asked
 ) -> Answered:
     """Run an operation; if a vault is being indexed for the first time, wait and run it again."""

@@ -85,7 +85,7 @@ def more(shown: int, total: int, offset: int) -> list[str]:
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
     """Rows in aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return ["  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows]
 
 
 def counted(number: int, one: str, many: str) -> str:

@@ -55,7 +55,7 @@ def start(patience: float = memctl.HUNG_AFTER_S) -> Running:
     return ask("GET", "/v1/status", Running, patience)
 
 
-def ask(
+def ask[Reply](
     method: str, target: str, kind: type[Reply], patience: float = memctl.HUNG_AFTER_S
 ) -> Reply:
     """Make a request of the running daemon, and give up if it is silent for `patience` seconds."""

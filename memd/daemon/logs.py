@@ -53,7 +53,7 @@ def configure(path: Path) -> None:
     )
 
 
-def _log_uncaught(failure: "threading.ExceptHookArgs | sys.UnraisableHookArgs") -> None:
+def _log_uncaught(failure: threading.ExceptHookArgs | sys.UnraisableHookArgs) -> None:
     structlog.get_logger().error("nothing caught an exception", exc_info=failure.exc_value)
 
 

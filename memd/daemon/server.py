@@ -107,7 +107,7 @@ async def _serve_mcp(
         folder = bytes.fromhex((await reader.readline()).decode()).decode(errors="replace")
         server = await asyncio.to_thread(importlib.import_module, "memd.agents.mcp_server")
         await server.serve_connection(memory, folder, reader, writer)
-    except* (ConnectionError, ValueError):
+    except* ConnectionError, ValueError:
         log.info("an MCP client broke off")
     finally:
         with suppress(OSError):

@@ -176,7 +176,7 @@ def _salvaged(note: Note, header: str, error: yaml.YAMLError) -> Note:
         end = following.start() if following else len(header)
         try:
             loaded = _load(header[line.start() : end])
-        except (yaml.YAMLError, _PastLimitError):
+        except yaml.YAMLError, _PastLimitError:
             loaded = None
         if isinstance(loaded, dict):
             note.fields |= {key.lower(): value for key, value in loaded.items()}

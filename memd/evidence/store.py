@@ -40,7 +40,7 @@ class Store:
         try:
             with open(self._file(key), "rb", buffering=0) as file:
                 return msgspec.msgpack.decode(file.read(), type=list[Baseline])
-        except (OSError, msgspec.DecodeError):
+        except OSError, msgspec.DecodeError:
             return []
 
     def get(self, claim: Claim) -> Baseline | None:

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import structlog
 
@@ -13,7 +13,7 @@ Key = TypeVar("Key", bound=Hashable)
 _REST_PER_RUN = 20  # however costly the work, it takes no more than a twentieth of the time
 
 
-class Deferred(Generic[Key]):
+class Deferred[Key: Hashable]:
     """Runs `work(key)` on a thread a little after `request(key)`, once for a whole burst."""
 
     def __init__(self, work: Callable[[Key], None], delay: float) -> None:

@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 _POLL_S = 0.005
 
 
-def when_free(take: Callable[[], Result], patience: float) -> Result:
+def when_free[Result](take: Callable[[], Result], patience: float) -> Result:
     """Call `take` until it raises no BlockingIOError, or `patience` seconds have passed."""
     deadline = time.monotonic() + patience
     while True:

@@ -33,7 +33,7 @@ class Places:
     cache: Path
 
     @classmethod
-    def from_environment(cls) -> "Places":
+    def from_environment(cls) -> Places:
         home = Path.home().resolve()
         claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude").resolve()
         state = Path(memctl.state_folder()).resolve()

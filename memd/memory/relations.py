@@ -66,7 +66,7 @@ def spellings(entry_id: str) -> list[str]:
     return [bare(entry_id), f"{bare(entry_id)}.md"]
 
 
-def in_cycles(edges: Mapping[Node, Iterable[Node]]) -> set[Node]:
+def in_cycles[Node: Hashable](edges: Mapping[Node, Iterable[Node]]) -> set[Node]:
     """What is left of a graph once everything that merely leads into or out of a cycle is gone."""
     outgoing = defaultdict(set, {node: set(targets) for node, targets in edges.items()})
     incoming: defaultdict[Node, set[Node]] = defaultdict(set)

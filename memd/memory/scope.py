@@ -34,7 +34,7 @@ class Scope:
     vaults: list[Vault]
     context: list[Vault]
 
-    def settle(self) -> "Scope":
+    def settle(self) -> Scope:
         """Wait, briefly, until the changes made so far can be read."""
         patience = _PATIENCE_S if self.memory.in_daemon else _PATIENCE_ALONE_S
         self.memory.indexer.settle(self.context, patience)
@@ -54,7 +54,7 @@ class Scope:
             raise InvalidError("give `cwd`, to say which project.")
         return self.project
 
-    def narrowed(self, vaults: list[Vault]) -> "Scope":
+    def narrowed(self, vaults: list[Vault]) -> Scope:
         """This scope, with only these vaults searched. They need not have been in it."""
         added = [vault for vault in vaults if vault.key not in self.by_key]
         return Scope(self.memory, self.project, vaults, added + self.context)

@@ -49,7 +49,7 @@ def weigh(
     query: Query,
     filters: Filters,
     leaders: Mapping[int, float],
-    library: "Library | None",
+    library: Library | None,
 ) -> list[Candidate]:
     """The leaders by keyword and the nearest by meaning, best first."""
     likeness: dict[int, Likeness] = {}
@@ -128,7 +128,7 @@ def _points(matcher: Matcher, filters: Filters, keys: Iterable[int]) -> dict[int
 
 
 def _points_with_nearest(
-    matcher: Matcher, filters: Filters, leaders: Iterable[int], scan: "Scan"
+    matcher: Matcher, filters: Filters, leaders: Iterable[int], scan: Scan
 ) -> dict[int, float]:
     nearest = scan.nearest(_NEAREST)
     points = _points(matcher, filters, [*leaders, *nearest])
@@ -139,7 +139,7 @@ def _points_with_nearest(
     return _points(matcher, filters, [*leaders, *scan.nearest(_NEAREST, among=allowed)])
 
 
-def _meaning(likeness: Mapping[int, "Likeness"], by_keyword: list[int]) -> dict[int, float]:
+def _meaning(likeness: Mapping[int, Likeness], by_keyword: list[int]) -> dict[int, float]:
     """Scores for meaning. An entry without vectors gets the one typical of its place by keyword."""
     meaning = {key: each.score for key, each in likeness.items()}
     if known := sorted((meaning[key] for key in by_keyword if key in meaning), reverse=True):

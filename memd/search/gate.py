@@ -21,7 +21,7 @@ _MOST_RARITY = 3  # or a long prompt would pass on its length alone
 
 
 def clearly_relevant(
-    index: Index, prompt: str, filters: Filters, limit: int, library: "Library | None" = None
+    index: Index, prompt: str, filters: Filters, limit: int, library: Library | None = None
 ) -> list[tuple[Stored, Snippet]]:
     """The entries that are close to the prompt in words and meaning. Call it `consistently`."""
     query = plain_query(prompt)

@@ -36,7 +36,7 @@ class Ranking:
 
 
 def rank(
-    index: Index, query: Query, filters: Filters, limit: int, library: "Library | None" = None
+    index: Index, query: Query, filters: Filters, limit: int, library: Library | None = None
 ) -> Ranking:
     """The `limit` best entries. Without a library, by keyword alone.
 

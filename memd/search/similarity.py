@@ -56,7 +56,7 @@ def near_copies(
 
 
 def related(
-    index: Index, stored: Stored, filters: Filters, limit: int, library: "Library | None" = None
+    index: Index, stored: Stored, filters: Filters, limit: int, library: Library | None = None
 ) -> list[int]:
     """The keys of the entries that are close to this one: first in meaning, then in words."""
     near = _near_in_meaning(index, stored, filters, limit, library) if library else []
@@ -71,7 +71,7 @@ def related(
 
 
 def _near_in_meaning(
-    index: Index, stored: Stored, filters: Filters, limit: int, library: "Library"
+    index: Index, stored: Stored, filters: Filters, limit: int, library: Library
 ) -> list[int]:
     probe = library.probe_for(stored.entry)
     with library.scan(probe, filters) as scan:

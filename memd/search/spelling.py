@@ -31,7 +31,7 @@ def corrections_for(
     query: Query,
     unknown: Collection[str],
     filters: Filters,
-    library: "Library | None",
+    library: Library | None,
 ) -> dict[str, str]:
     """Better spellings for the loose words whose terms are `unknown`, by the word as typed."""
     if not unknown:

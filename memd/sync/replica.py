@@ -186,7 +186,7 @@ class Replica:
         return f"notes are saved in {self._repository.root}, but git cannot {step} them: {cause}"
 
 
-def _persistently(action: Callable[[], T]) -> T:
+def _persistently[T](action: Callable[[], T]) -> T:
     """Run `action`, and again a few times if it loses a race with another git."""
     for attempt in range(1, _ATTEMPTS):
         try:

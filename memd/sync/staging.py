@@ -28,11 +28,11 @@ class Staging:
         with suppress(FileNotFoundError):
             shutil.copy2(self._index, self._copy)  # by its time, git tells which entries to trust
 
-    def add_files(self, names: Iterable[str]) -> "Staging":
+    def add_files(self, names: Iterable[str]) -> Staging:
         """Stage files as they are on disk, or their removal if they are gone."""
         return self._update(names, "--add", "--remove", "--replace", "--stdin")
 
-    def add_objects(self, objects: Iterable[tuple[str, str, str]]) -> "Staging":
+    def add_objects(self, objects: Iterable[tuple[str, str, str]]) -> Staging:
         """Stage each mode, object and name. A mode of zero removes the name."""
         lines = (f"{mode} {blob}\t{name}" for mode, blob, name in objects)
         return self._update(lines, "--index-info")
@@ -53,7 +53,7 @@ class Staging:
         if commit != self.head:
             run("update-ref", "-m", "memd", "HEAD", commit, self.head or "")
 
-    def _update(self, records: Iterable[str], *options: str) -> "Staging":
+    def _update(self, records: Iterable[str], *options: str) -> Staging:
         stdin = os.fsencode("".join(f"{record}\0" for record in records))
         self._repository.run("update-index", "-z", *options, stdin=stdin, index=self._copy)
         return self

@@ -123,7 +123,7 @@ class Registry:
         if stamp is not None and stamp != self._stamp:
             try:
                 self._records = self._decode(self.path.read_bytes())
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 self._put_aside()
         self._stamp = stamp
 

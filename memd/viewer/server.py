@@ -44,7 +44,7 @@ _ROUTES = (
     Route("POST", f"{API}/render", render),
 )
 
-_running: dict[Memory, "Viewer"] = {}
+_running: dict[Memory, Viewer] = {}
 _switching = threading.RLock()
 
 

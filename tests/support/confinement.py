@@ -36,7 +36,7 @@ def unprivileged():
 def skip_unless_possible(*command):
     try:
         subprocess.run(command, capture_output=True, check=True)
-    except (FileNotFoundError, subprocess.CalledProcessError):
+    except FileNotFoundError, subprocess.CalledProcessError:
         pytest.skip(f"this machine does not allow `{' '.join(command)}`")
 
 
@@ -79,5 +79,5 @@ def fill(disk):
 def _answers(user):
     try:
         return user.api("GET", "/v1/status")
-    except (FileNotFoundError, ConnectionError):
+    except FileNotFoundError, ConnectionError:
         return False

@@ -65,7 +65,7 @@ def _lies_under(header: str, path: tuple[str | int, ...]) -> bool:
     try:
         table: Any = load(header.strip())
         reduce(getitem, path, table)
-    except (tomllib.TOMLDecodeError, KeyError, TypeError):
+    except tomllib.TOMLDecodeError, KeyError, TypeError:
         return False
     return True
 

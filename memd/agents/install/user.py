@@ -81,7 +81,7 @@ def _install(
         book.enter(path, Receipt(agent, target.form, within, merge.edits, original, digest(new)))
         try:
             disk.write(path, old, new, 0o600)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             book.enter(path, earlier)
             raise
     return changes

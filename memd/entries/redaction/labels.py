@@ -121,7 +121,7 @@ def _apply(rule: Rule, text: str, narrow: bytes) -> Iterator[Secret]:
 
 
 @cache
-def _label(pattern: str) -> "re2._Regexp[bytes]":
+def _label(pattern: str) -> re2._Regexp[bytes]:
     return re2.compile(f"(?i){pattern}".encode())
 
 

@@ -44,9 +44,7 @@ def search_in(scope: Scope, query: Query, request: SearchRequest) -> Results:
     return results
 
 
-def _search(
-    scope: Scope, query: Query, request: SearchRequest, library: "Library | None"
-) -> Results:
+def _search(scope: Scope, query: Query, request: SearchRequest, library: Library | None) -> Results:
     state, notices = scope.health()  # first, or a commit could pass an older answer off as whole
     index, relations = scope.memory.index, scope.relations
     filters = scope.filters(request, outdated=())  # those lead to their successors

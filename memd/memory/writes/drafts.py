@@ -16,7 +16,9 @@ _PROSE = frozenset({"body", "text"})
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def cleaned(change: Change, longest: int = MAX_TITLE) -> tuple[Change, list[str]]:
+def cleaned[Change: msgspec.Struct](
+    change: Change, longest: int = MAX_TITLE
+) -> tuple[Change, list[str]]:
     """A copy of `change` that is fit to write, and the kinds of credential taken out of it."""
     kinds: dict[str, None] = {}
 

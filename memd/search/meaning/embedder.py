@@ -80,7 +80,7 @@ class Embedder:
         if worker := self._worker:
             worker.kill()
 
-    def _take(self, library: "Library", keys: list[int]) -> None:
+    def _take(self, library: Library, keys: list[int]) -> None:
         for entries in self._index.batches(keys):
             if self._is_interrupted:
                 return

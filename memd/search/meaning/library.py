@@ -80,7 +80,7 @@ class Library:
         return self.encoder.probe(text, {})
 
     @contextmanager
-    def scan(self, probe: Probe, filters: Filters) -> Iterator["Scan"]:
+    def scan(self, probe: Probe, filters: Filters) -> Iterator[Scan]:
         """Measure a query against the vaults of `filters`, which hold still meanwhile."""
         with self._lock:
             tables = {

@@ -25,7 +25,7 @@ class Model:
     folder: Path
 
     @classmethod
-    def named(cls, name: str, parent: Path) -> "Model":
+    def named(cls, name: str, parent: Path) -> Model:
         """The model for a setting. Other files in the user's folder make it another model."""
         source = _local(name)
         stamps = [files.stamp(source / file) or "" for file in _GRAPHS] if source else []

@@ -84,7 +84,7 @@ class Meaning:
             self.cleared()
             self._thread.join(0.05)
 
-    def library(self, *, patient: bool = False) -> "Library | None":
+    def library(self, *, patient: bool = False) -> Library | None:
         """What a search needs, if it is there. A `patient` caller waits for a quick load."""
         self._follow_settings()
         with self._changed:
@@ -153,7 +153,7 @@ class Meaning:
                 self._wanted = wanted
                 self.cleared()
 
-    def _library(self) -> "Library | None":
+    def _library(self) -> Library | None:
         return self._embedder.library if self._embedder and not self._outdated else None
 
     def _state(self) -> State:

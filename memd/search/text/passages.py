@@ -93,5 +93,5 @@ def _headings(body: str, passages: list[str], ends: list[int]) -> list[str]:
     for _, text, start in markdown.headings(body):
         starts.append(start)
         texts.append(text[:_LONGEST_HEADING])
-    openings = map(sub, ends, map(len, map(str.lstrip, passages)))
+    openings = map(sub, ends, map(len, map(str.lstrip, passages)), strict=False)
     return [texts[bisect_right(starts, opening)] for opening in openings]

@@ -43,14 +43,14 @@ class Field:
 class Not:
     """Excludes what its operand matches."""
 
-    operand: "Node"
+    operand: Node
 
 
 @dataclass(frozen=True)
 class Group:
     """Operands joined by AND, or else by OR."""
 
-    operands: "tuple[Node, ...]"
+    operands: tuple[Node, ...]
     every: bool
 
 
@@ -66,7 +66,7 @@ class Query:
     required: list[Node] = field(default_factory=list)
     excluded: list[Node] = field(default_factory=list)
 
-    def conditions(self) -> "Query":
+    def conditions(self) -> Query:
         """What the query asks of an entry apart from its wording."""
         fields: list[Node] = [node for node in self.required if isinstance(node, Field)]
         return Query(required=fields, excluded=self.excluded)
@@ -77,7 +77,7 @@ class Query:
             return self.text
         return " ".join(each.text for each in (*self.loose, *self.required) if type(each) is Text)
 
-    def respelled(self, spellings: Mapping[str, str]) -> "Query":
+    def respelled(self, spellings: Mapping[str, str]) -> Query:
         """The query with some of its loose words replaced."""
 
         def mend(text: str) -> str:
