@@ -11,6 +11,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    """`-m "not daemon"` selects the quick tests."""
+    if "new_user" in item.fixturenames:
+        item.add_marker("daemon")
+
+
 @pytest.fixture
 def new_user():
     """Makes users, each with a scratch HOME and MEMD_HOME, and stops their daemons afterwards."""

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.harness import Home, McpClient
-from memd.search.text.english import STOP_WORDS
+from memd.index.text.english import STOP_WORDS
 
 BASIC_MEMORY_NOTES = 1000
 _PYTHON_PEERS = {

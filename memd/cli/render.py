@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from memd.cli.terminal import Terminal
 from memd.entries.times import epoch
+from memd.index.text.analysis import highlights
 from memd.memory.remarks import remarks_on, remarks_on_write
 from memd.memory.views import Detail, Hit, Summary, Written
-from memd.search.text.analysis import highlights
 
 _PIPED_SNIPPET_CHARS = 240
 _LEAD_IN_CHARS = 50

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import structlog
 
+from memd.index.index import Index
+from memd.index.records import Reading
 from memd.indexing.reading import Job, read_files
 from memd.indexing.workers import WorkerError, Workers
-from memd.search.storage.index import Index
-from memd.search.storage.records import Reading
 from memd.vaults.vault import Vault
 
 log = structlog.get_logger()

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from memd.errors import UnavailableError
+from memd.index.index import Index
 from memd.indexing.tracked import FILES_AT_ONCE, Request, Tracked
-from memd.search.storage.index import Index
 from memd.vaults.vault import Vault
 
 _AFTER_EVENT_S = 0.005  # an editor's save is several events

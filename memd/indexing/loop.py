@@ -10,14 +10,14 @@ import structlog
 
 from memd.errors import MemdError, UnavailableError
 from memd.host.settings import SettingsFile
+from memd.index.damage import is_damage
+from memd.index.index import Change
 from memd.indexing.backlog import Backlog
 from memd.indexing.indexer import Chore, Indexer
 from memd.indexing.reconcile import Reconciler
 from memd.indexing.scanner import Scanner
 from memd.indexing.tracked import Request, Tracked
 from memd.indexing.watcher import Watcher
-from memd.search.storage.damage import is_damage
-from memd.search.storage.index import Change
 from memd.vaults.registry import Registry
 from memd.vaults.vault import Vault
 

@@ -12,7 +12,7 @@ import structlog
 from memd.entries.model import Entry, Parsed, Problem
 from memd.entries.redaction import REDACTED, find_secrets, redact
 from memd.host import files
-from memd.search.storage.records import Reading, Record, Resume, citations, fingerprint, record_of
+from memd.index.records import Reading, Record, Resume, citations, fingerprint, record_of
 from memd.vaults.formats.protocol import Source
 from memd.vaults.vault import UnreadableError, Vault
 from memd.vaults.walk import UNREADABLE

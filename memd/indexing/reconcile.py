@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from memd.entries.model import Problem
 from memd.host import files
+from memd.index.index import Index
+from memd.index.records import Reading
 from memd.indexing.backlog import Backlog, Unread
 from memd.indexing.tracked import FILES_AT_ONCE, Request
-from memd.search.storage.index import Index
-from memd.search.storage.records import Reading
 from memd.vaults.vault import Vault
 from memd.vaults.walk import Walk, is_text
 

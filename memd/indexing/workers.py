@@ -16,8 +16,8 @@ from typing import IO
 import msgspec
 import structlog
 
+from memd.index.records import Reading
 from memd.indexing.reading import Job, read_files
-from memd.search.storage.records import Reading
 
 _MOST_WORKERS = 4
 _BATCHES_IN_FLIGHT = 2  # so that a worker has the next at hand

@@ -9,6 +9,8 @@ from memd.host import files
 from memd.host.deferred import Deferred
 from memd.host.places import Places
 from memd.host.settings import SettingsFile
+from memd.index.index import Change, Index
+from memd.index.vectors.service import Meaning
 from memd.indexing import snapshots
 from memd.indexing.erasing import Eraser
 from memd.indexing.indexer import Indexer
@@ -17,8 +19,6 @@ from memd.indexing.loop import Listener, Loop
 from memd.indexing.sources import native_source
 from memd.indexing.watcher import Watcher
 from memd.memory.recent import RecentWrites
-from memd.search.meaning.service import Meaning
-from memd.search.storage.index import Change, Index
 from memd.sync import Sync
 from memd.vaults.registry import Registry
 from memd.vaults.trash import Trash

@@ -3,10 +3,10 @@
 from typing import Any
 
 from memd.entries.model import Entry
+from memd.index.records import Stored
 from memd.memory import staleness
 from memd.memory.relations import Relations
 from memd.memory.scope import Scope
-from memd.search.storage.records import Stored
 from memd.vaults.vault import Vault
 
 

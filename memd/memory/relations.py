@@ -9,10 +9,10 @@ from typing import TypeVar
 import msgspec
 
 from memd.entries.model import Entry
+from memd.index.catalog import Address, Catalog
+from memd.index.filters import Shadowed
+from memd.index.records import Stored
 from memd.memory.core import Memory
-from memd.search.storage.catalog import Address, Catalog
-from memd.search.storage.filters import Shadowed
-from memd.search.storage.records import Stored
 from memd.vaults.formats import jotbook
 from memd.vaults.vault import Vault
 

@@ -6,15 +6,15 @@ from functools import cached_property
 
 from memd.entries.times import parse_bound
 from memd.errors import ConflictError, InvalidError, NotFoundError
+from memd.index.filters import Filters
+from memd.index.records import MarkKind, Stored, mark
+from memd.index.text.analysis import words_of
 from memd.memory.core import Memory
 from memd.memory.paths import working_folder
 from memd.memory.relations import Relations, bare, relations_among, spellings
 from memd.memory.requests import Breadth, InVault, Request, Selection
 from memd.memory.views import Reference, State
-from memd.search.matching import phrase
-from memd.search.storage.filters import Filters
-from memd.search.storage.records import MarkKind, Stored, mark
-from memd.search.text.analysis import words_of
+from memd.retrieval.matching import phrase
 from memd.vaults import discovery
 from memd.vaults.projects import Project, identify
 from memd.vaults.vault import Vault

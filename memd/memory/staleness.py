@@ -10,9 +10,9 @@ from memd.entries.citations import Citation, parse_citation
 from memd.entries.model import Entry
 from memd.entries.times import epoch
 from memd.evidence import Claim, Drift, last_saved
+from memd.index.index import Change
+from memd.index.records import citations
 from memd.memory.core import Memory
-from memd.search.storage.index import Change
-from memd.search.storage.records import citations
 from memd.vaults.projects import Project
 from memd.vaults.vault import Vault
 

@@ -4,9 +4,9 @@ import os
 import re
 from urllib.parse import unquote, urlencode
 
+from memd.index.filters import Filters
+from memd.index.records import Stored, mark
 from memd.memory.scope import Scope, keys_of
-from memd.search.storage.filters import Filters
-from memd.search.storage.records import Stored, mark
 from memd.vaults.vault import Vault
 from memd.viewer.images import Images
 from memd.viewer.markup import ID_PREFIX, anchor

@@ -8,6 +8,7 @@ import msgspec
 
 from memd.entries.model import Entry, Parsed, Problem
 from memd.errors import InvalidError
+from memd.index.records import STUB_SEPARATOR, stub_text
 from memd.indexing.reading import parse_file
 from memd.indexing.snapshots import snapshot_path, write_snapshot
 from memd.memory.core import Memory
@@ -16,7 +17,6 @@ from memd.memory.relations import IN_A_CYCLE, bare, in_cycles, targets_of
 from memd.memory.requests import InVault
 from memd.memory.scope import scope_of
 from memd.memory.views import FileProblem
-from memd.search.storage.records import STUB_SEPARATOR, stub_text
 from memd.vaults.formats import detect_format, jotbook
 from memd.vaults.vault import Vault
 from memd.vaults.walk import Walk

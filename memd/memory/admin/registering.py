@@ -10,12 +10,12 @@ import msgspec
 
 from memd.entries.markdown import slug
 from memd.errors import ConflictError, InvalidError
+from memd.index.filters import Filters
 from memd.indexing.snapshots import snapshot_path
 from memd.memory.core import Memory
 from memd.memory.paths import folder_from
 from memd.memory.requests import Request
 from memd.memory.scope import scope_of
-from memd.search.storage.filters import Filters
 from memd.vaults import projects
 from memd.vaults.formats import FORMATS, detect_format, jotbook
 from memd.vaults.vault import Vault

@@ -8,13 +8,13 @@ from typing import Annotated
 import msgspec
 
 import memctl
+from memd.index.vectors.service import MeaningStatus
 from memd.memory.admin.registering import VaultView, view_of
 from memd.memory.core import Memory
 from memd.memory.relations import relations_among
 from memd.memory.requests import Request, Selection
 from memd.memory.scope import health_of, scope_of
 from memd.memory.views import Answer, FileProblem
-from memd.search.meaning.service import MeaningStatus
 from memd.sync import SyncState
 from memd.vaults.vault import Vault
 

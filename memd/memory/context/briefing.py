@@ -7,13 +7,13 @@ import msgspec
 
 from memd.entries.markdown import sections, shorten
 from memd.host import files
+from memd.index.filters import Filters
+from memd.index.records import Stored, mark
 from memd.memory.context.digest import Digest, Item, Section, digest_of
 from memd.memory.core import Memory
 from memd.memory.requests import Request
 from memd.memory.scope import Scope, keys_of, scope_of
 from memd.memory.views import Text
-from memd.search.storage.filters import Filters
-from memd.search.storage.records import Stored, mark
 from memd.vaults.formats import memcrate
 from memd.vaults.vault import Vault
 

@@ -14,11 +14,11 @@ from memd.entries.redaction import redact
 from memd.entries.times import now
 from memd.host import files
 from memd.host.places import PRIVATE
+from memd.index.records import Stored
 from memd.memory.context.digest import without_injected
 from memd.memory.core import Memory
 from memd.memory.scope import Scope
 from memd.memory.writes.destination import made
-from memd.search.storage.records import Stored
 from memd.vaults import discovery
 
 _QUOTED_CHARS = {"asked": 240, "changed": 240, "ended": 500}

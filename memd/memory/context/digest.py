@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from memd.entries.inert import inert
 from memd.entries.markdown import shorten
+from memd.index.records import Stored
 from memd.memory import staleness
 from memd.memory.scope import Scope
-from memd.search.storage.records import Stored
 
 TAG = "memd-memory"
 # Claude Code cuts a hook's output at 10,000 UTF-16 units, Codex at about 10,000 bytes.

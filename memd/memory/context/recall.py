@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from memd.entries.citations import Citation
+from memd.index.filters import Filters
+from memd.index.records import Stored, citations, mark
 from memd.memory.context.digest import Digest, Item, Section, digest_of
 from memd.memory.scope import Scope
-from memd.search.gate import clearly_relevant
-from memd.search.storage.filters import Filters
-from memd.search.storage.records import Stored, citations, mark
+from memd.retrieval.gate import clearly_relevant
 from memd.vaults.formats import auto_memory
 from memd.vaults.formats.memcrate import label
 from memd.vaults.projects import Project

@@ -11,6 +11,10 @@ from memd.entries.inert import inert
 from memd.entries.markdown import sections
 from memd.entries.model import Entry
 from memd.errors import InvalidError
+from memd.index.filters import Filters
+from memd.index.records import ARCHIVED, Stored, mark
+from memd.index.text.query import Query
+from memd.index.text.query import Text as Words
 from memd.memory.context.briefing import brief, context_files
 from memd.memory.context.digest import size
 from memd.memory.core import Memory
@@ -18,11 +22,7 @@ from memd.memory.paths import working_folder
 from memd.memory.requests import InVault
 from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Text
-from memd.search.ranking import rank
-from memd.search.storage.filters import Filters
-from memd.search.storage.records import ARCHIVED, Stored, mark
-from memd.search.text.query import Query
-from memd.search.text.query import Text as Words
+from memd.retrieval.ranking import rank
 from memd.vaults.formats.memcrate import label
 from memd.vaults.vault import Vault
 

@@ -6,14 +6,14 @@ from memd.entries.header import read_note
 from memd.entries.model import digest
 from memd.entries.redaction import redact
 from memd.errors import NotFoundError, UnavailableError
+from memd.index.filters import Filters
+from memd.index.records import Stored, mark
 from memd.memory.core import Memory
 from memd.memory.presenting import content_fields, summary_fields
 from memd.memory.requests import EntryRequest, ListRequest, Selection
 from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Detail, Listing, Summary, Tags
-from memd.search.similarity import related
-from memd.search.storage.filters import Filters
-from memd.search.storage.records import Stored, mark
+from memd.retrieval.similarity import related
 from memd.vaults.vault import UnreadableError
 
 _MOST_BACKLINKS = 50

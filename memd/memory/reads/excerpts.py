@@ -3,7 +3,7 @@
 import re
 
 from memd.entries.markdown import shorten
-from memd.search.text.analysis import highlights
+from memd.index.text.analysis import highlights
 
 _WIDTH = 180
 _LEAD_IN = 30

@@ -7,6 +7,10 @@ from typing import Literal
 
 import msgspec
 
+from memd.index.filters import Filters
+from memd.index.records import Stored
+from memd.index.terms import Facet, Query, any_of, has_key
+from memd.index.text.query import parse_query
 from memd.memory.core import Memory
 from memd.memory.presenting import summary_fields
 from memd.memory.reads.excerpts import excerpt, pieces
@@ -14,11 +18,7 @@ from memd.memory.reads.searching import search_in
 from memd.memory.requests import Limit, Offset, SearchRequest, Selection
 from memd.memory.scope import Scope, keys_of, scope_of
 from memd.memory.views import Answer, Results, Summary
-from memd.search.matching import Matcher
-from memd.search.storage.filters import Filters
-from memd.search.storage.records import Stored
-from memd.search.storage.terms import Facet, Query, any_of, has_key
-from memd.search.text.query import parse_query
+from memd.retrieval.matching import Matcher
 
 Sort = Literal["relevance", "updated-desc", "updated-asc", "title-asc", "title-desc"]
 _AGES = ("1d", "7d", "30d", "365d")

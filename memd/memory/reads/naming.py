@@ -2,11 +2,11 @@
 
 from typing import Literal
 
+from memd.index.filters import Filters
 from memd.memory.core import Memory
 from memd.memory.requests import InVault
 from memd.memory.scope import keys_of, scope_of
 from memd.memory.writes import forgetting
-from memd.search.storage.filters import Filters
 
 Offers = dict[str, str]  # each value, with a few words on it
 

@@ -6,20 +6,20 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from memd.errors import InvalidError
+from memd.index.filters import Filters
+from memd.index.records import Stored
+from memd.index.text.query import Query, parse_query
 from memd.memory.core import Memory
 from memd.memory.presenting import summary_fields
 from memd.memory.relations import Relations
 from memd.memory.requests import SearchRequest
 from memd.memory.scope import Scope, keys_of, scope_of
 from memd.memory.views import Hit, Results
-from memd.search.matching import Matcher
-from memd.search.ranking import Match, Ranking, rank
-from memd.search.storage.filters import Filters
-from memd.search.storage.records import Stored
-from memd.search.text.query import Query, parse_query
+from memd.retrieval.matching import Matcher
+from memd.retrieval.ranking import Match, Ranking, rank
 
 if TYPE_CHECKING:
-    from memd.search.meaning.library import Library
+    from memd.index.vectors.library import Library
 
 _CONVERSATION_WEIGHT = 0.4
 _SPARE_MATCHES = 30  # to make up for those that fold into their successors, or sink

@@ -5,6 +5,7 @@ import msgspec
 from memd.entries.times import format_time, now
 from memd.errors import ConflictError, NotFoundError
 from memd.host import files
+from memd.index.records import Stored
 from memd.memory import staleness
 from memd.memory.core import Memory
 from memd.memory.reads.browsing import current
@@ -14,7 +15,6 @@ from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Written
 from memd.memory.writes.revising import entry_from, own_bytes, own_source
 from memd.memory.writes.writing import announce, publish
-from memd.search.storage.records import Stored
 from memd.vaults.trash import Discarded
 from memd.vaults.vault import Vault
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from memd.entries.model import Draft
+from memd.index.text.query import parse_query
 from memd.memory.core import Memory
 from memd.memory.reads.searching import search_in
 from memd.memory.requests import Request, SearchRequest
@@ -10,7 +11,6 @@ from memd.memory.scope import scope_of
 from memd.memory.views import Results, Written
 from memd.memory.writes import writing
 from memd.memory.writes.destination import journal_of
-from memd.search.text.query import parse_query
 
 
 def write_journal(

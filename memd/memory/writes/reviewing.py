@@ -15,6 +15,8 @@ from memd.entries.redaction import REDACTED
 from memd.errors import InvalidError
 from memd.evidence import Claim
 from memd.host.git import GitError
+from memd.index.records import CITING, EVIDENCED, Stored
+from memd.index.terms import any_of, has_mark, has_vault
 from memd.memory import staleness
 from memd.memory.core import Memory
 from memd.memory.presenting import content_fields, plain_fields, summary_fields
@@ -23,8 +25,6 @@ from memd.memory.requests import EntryRequest, Limit, Offset, Selection
 from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Listing, Summary, Written
 from memd.memory.writes.revising import revise
-from memd.search.storage.records import CITING, EVIDENCED, Stored
-from memd.search.storage.terms import any_of, has_mark, has_vault
 
 _BATCH = 250  # entries in memory at a time
 

@@ -10,6 +10,7 @@ from memd.entries.redaction import REDACTED, find_secrets
 from memd.entries.times import format_time, now
 from memd.errors import ConflictError, InvalidError
 from memd.host import files
+from memd.index.records import Stored
 from memd.indexing.reading import parse_safely
 from memd.memory.core import Memory
 from memd.memory.reads.browsing import current
@@ -18,7 +19,6 @@ from memd.memory.scope import Scope, scope_of
 from memd.memory.views import Written
 from memd.memory.writes.drafts import cleaned
 from memd.memory.writes.writing import announce, from_checkout
-from memd.search.storage.records import Stored
 from memd.vaults.formats.markdown import plain_text
 from memd.vaults.formats.protocol import Source
 from memd.vaults.vault import Vault

@@ -10,6 +10,8 @@ from memd.entries.model import Draft, Entry, gist
 from memd.entries.times import format_time, now
 from memd.errors import ConflictError, InvalidError
 from memd.host import files
+from memd.index.filters import Filters
+from memd.index.records import Stored
 from memd.memory import staleness
 from memd.memory.core import Memory
 from memd.memory.paths import working_folder
@@ -20,9 +22,7 @@ from memd.memory.scope import Scope, keys_of, scope_of
 from memd.memory.views import Reference, Written
 from memd.memory.writes.destination import destination
 from memd.memory.writes.drafts import cleaned
-from memd.search.similarity import is_near_copy, near_copies, term_set
-from memd.search.storage.filters import Filters
-from memd.search.storage.records import Stored
+from memd.retrieval.similarity import is_near_copy, near_copies, term_set
 from memd.vaults.formats.protocol import Source
 from memd.vaults.vault import Vault
 

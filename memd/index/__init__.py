@@ -1,0 +1,1 @@
+"""Storage, text analysis and vectors. Nothing here ranks."""

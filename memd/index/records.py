@@ -1,0 +1,167 @@
+"""What goes into the index for a file, worked out beforehand and in any process."""
+
+import os
+from collections import Counter, defaultdict
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from memd.entries import markdown
+from memd.entries.citations import Citation, find_citations, parse_citation
+from memd.entries.model import Entry, Problem, digest, gist
+from memd.entries.times import epoch
+from memd.index.text.passages import Passages, analyse_entry
+from memd.vaults.formats.memcrate import label
+
+# A mark is an exact label to filter by. "name" is what a link may call the entry, "link" a name
+# that it links to, "cites" the name of a file that it cites, "day" a day on which it was written.
+MarkKind = Literal["type", "tag", "project", "topic", "name", "link", "cites", "day", "is"]
+STUB_SEPARATOR = ",\n    "
+LONGEST_OPENING = 32_000
+_LONGEST_MARK = 300
+
+
+class Resume(msgspec.Struct, array_like=True):
+    """How far a growing file is known: a byte offset, its line, and a checksum up to it."""
+
+    offset: int
+    line: int
+    checksum: int
+
+
+class LongBody(msgspec.Struct, array_like=True):
+    """A body that is stored in pieces too, so that a search reads only the passage it shows."""
+
+    text: str
+    snippets: list[bytes]
+    counts: dict[str, bytes]  # for each term, how often each passage holds it
+
+
+class Record(msgspec.Struct, array_like=True):
+    """One entry as the index takes it. One that the index has already is just its first fields."""
+
+    id: str
+    fingerprint: str
+    line: int
+    gist: str = ""
+    moment: int = 0
+    type: str = ""
+    tags: list[str] = []
+    marks: list[str] = []
+    terms: str = ""
+    has_edges: bool = False
+    entry: bytes = b""
+    passages: bytes | None = None
+    stub: str = ""
+    long_body: LongBody | None = None  # in place of `passages`; `entry` then has its opening
+
+
+class Reading(msgspec.Struct, array_like=True):
+    """One file as it was read. With `from_line`, the entries above that line still hold."""
+
+    path: str
+    stamp: str | None  # None once the file is gone
+    records: list[Record] = []
+    problems: list[Problem] = []
+    resume: Resume | None = None
+    from_line: int = 0
+
+
+class Stored(NamedTuple):
+    """An entry in the index. Its key is never used again once the entry changes."""
+
+    key: int
+    vault: str
+    path: str
+    entry: Entry
+    passages: bytes | None = None  # packed, for `Catalog.snippet`
+
+
+def mark(kind: MarkKind, value: str) -> str:
+    """The label for a value, spelled the one way in which it is stored and asked for."""
+    if kind in {"project", "topic"}:
+        value = label(value)
+    elif kind in {"name", "link"}:
+        value = markdown.link_name(value)
+    elif kind == "cites":
+        value = os.path.basename(value)
+    elif kind == "tag":
+        value = value.lstrip("#")
+    return f"{kind}:{value.strip().lower()[:_LONGEST_MARK]}"
+
+
+CITING = mark("is", "citing")
+EVIDENCED = mark("is", "evidenced")
+ARCHIVED = mark("is", "archived")
+
+
+def citations(entry: Entry) -> tuple[Citation, ...]:
+    """The code that an entry cites, as evidence or in its text."""
+    if entry.citations is not None:
+        return entry.citations
+    declared = filter(None, map(parse_citation, entry.evidence))
+    return tuple(dict.fromkeys([*declared, *find_citations(entry.body)]))
+
+
+def fingerprint(entry: Entry) -> str:
+    """Changes whenever the index must take the entry anew."""
+    return digest(entry.id, entry.version, entry.updated)
+
+
+def record_of(entry: Entry, path: str) -> Record:
+    """Analyse an entry. This is most of the cost of indexing."""
+    passages, terms = analyse_entry(entry)
+    is_long = len(entry.body) > LONGEST_OPENING
+    kept = msgspec.structs.replace(
+        entry, body=entry.body[:LONGEST_OPENING], citations=citations(entry), stub={}
+    )
+    return Record(
+        entry.id,
+        fingerprint(entry),
+        entry.line,
+        gist(entry),
+        int(epoch(entry.updated)),
+        entry.type[:_LONGEST_MARK],
+        [tag[:_LONGEST_MARK] for tag in entry.tags],
+        _marks(entry, path, citations(kept)),
+        terms,
+        bool(entry.supersedes or entry.resolves),
+        msgspec.msgpack.encode(kept),
+        None if is_long else msgspec.msgpack.encode(passages),
+        stub_text(entry),
+        _in_pieces(entry.body, passages) if is_long else None,
+    )
+
+
+def stub_text(entry: Entry) -> str:
+    """An entry's item in `memory.json`, indented as it is there."""
+    return msgspec.json.format(msgspec.json.encode(entry.stub)).decode().replace("\n", "\n    ")
+
+
+def _in_pieces(body: str, passages: Passages) -> LongBody:
+    counts: defaultdict[str, dict[int, int]] = defaultdict(dict)
+    for number, terms in enumerate(passages.terms):
+        for term, count in Counter(terms.split()).items():
+            counts[term][number] = count
+    pack = msgspec.msgpack.encode
+    snippets = list(map(pack, passages.snippets(body)))
+    return LongBody(body, snippets, {term: pack(each) for term, each in counts.items()})
+
+
+def _marks(entry: Entry, path: str, cited: tuple[Citation, ...]) -> list[str]:
+    marks = {mark("type", entry.type)}
+    marks.update(mark("day", time.partition("T")[0]) for time in (entry.created, entry.updated))
+    for tag in entry.tags:  # `a/b` is also an `a`
+        levels = tag[:_LONGEST_MARK].split("/")
+        marks.update(mark("tag", "/".join(levels[: n + 1])) for n in range(len(levels)))
+    marks.update(mark("project", project) for project in entry.projects)
+    marks.update(mark("topic", topic) for topic in entry.topics)
+    marks.update(mark("name", name) for name in (entry.name or entry.id, *entry.aliases))
+    marks.update(mark("link", link) for link in (*entry.links, *markdown.linked_notes(entry.body)))
+    if entry.evidence:
+        marks.add(EVIDENCED)
+    if cited:
+        marks.update([CITING, *(mark("cites", citation.path) for citation in cited)])
+    if "/archive/" in f"/{path.lower()}":
+        marks.add(ARCHIVED)
+    return list(marks)

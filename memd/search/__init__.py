@@ -1,1 +1,0 @@
-"""The index, and how a query finds and ranks entries in it."""

@@ -1,1 +1,0 @@
-"""The disposable index: entries whole in SQLite, and their terms in tantivy."""
