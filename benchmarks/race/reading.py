@@ -35,7 +35,7 @@ def searching(field: Field) -> Iterator[Row]:
         _FTS5: timed(lambda query: fts5.search(re.findall(r"[^\W_]+", query)), thrice),
         f"{_FTS5}, less stop words": timed(lambda q: fts5.search(peers.content_words(q)), thrice),
     }
-    ours = timed(partial(memd.retrieval, mode="keyword", cwd=memd.cwd), thrice)
+    ours = timed(partial(memd.search, mode="keyword", cwd=memd.cwd), thrice)
     yield Row("Socket search, keyword", ours, others, dict.fromkeys(others, 3))
 
 
@@ -86,7 +86,7 @@ def meaning(field: Field, vectors: Path | None) -> Iterator[Row]:
         memd.keep_vectors_in(vectors)
     memd.configure()
     memd.await_vectors()
-    ours = timed(partial(memd.retrieval, cwd=memd.cwd), queries * 3)
+    ours = timed(partial(memd.search, cwd=memd.cwd), queries * 3)
     yield Row("Socket search, with meaning", ours, {}, {MEMD: 7})
     shell = field.beside_python(partial(memd.memctl, "search", "--"), queries)
     yield Row("Shell search, with meaning", *shell, {BASELINE: 2})

@@ -58,7 +58,7 @@ def writing(field: Field) -> Iterator[Row]:
     yield Row("Durable write", ours, others, {MEMD: 2})
 
     memd.memctl("wait")
-    ours, others = _until_found(notes[:50], partial(memd.retrieval, mode="keyword")), {}
+    ours, others = _until_found(notes[:50], partial(memd.search, mode="keyword")), {}
     if field.peers:
         _, qmd, basic = field.peers
         with qmd.serve() as server:
@@ -97,7 +97,7 @@ def other_formats(field: Field) -> Iterator[Row]:
         workloads.fill_journal(memd, field.notes)
         workloads.fill_memcrate(memd.folder / "vault", field.notes, _SESSION_LOGS)
         settle()
-        found = _until_found([workloads.global_journal(memd)] * 30, memd.retrieval, _AS_ENTRY)
+        found = _until_found([workloads.global_journal(memd)] * 30, memd.search, _AS_ENTRY)
         yield Row("Journal: outside append to searchable", found, edits, dict.fromkeys(edits, 30))
         yield Row("Journal: durable append", timed(append, texts), appends, {MEMD: 2})
         settle()

@@ -68,7 +68,7 @@ def rankers(corpus: Corpus, memd: Memd) -> dict[str, Ranker]:
     """Everything that is compared."""
 
     def search(query: str, **options: str) -> list[str]:
-        return [Path(hit["path"]).stem for hit in memd.retrieval(query, limit=DEPTH, **options)]
+        return [Path(hit["path"]).stem for hit in memd.search(query, limit=DEPTH, **options)]
 
     return {
         "FTS5, any word": sets.fts5(corpus.documents),

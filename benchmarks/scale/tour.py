@@ -53,7 +53,7 @@ class Tour:
             return {**one(number), "title": "Edited", "version": written[number]["version"]}
 
         yield Step(
-            "GET /v1/search", lambda n: self.memd.retrieval(self.queries[n], cwd=here), _QUERIES
+            "GET /v1/search", lambda n: self.memd.search(self.queries[n], cwd=here), _QUERIES
         )
         yield route("GET /v1/entries/{id}", lambda _: {"id": self.shown})
         for path in ("entries", "tags", "briefing", "load", "stale", "trash", "project", "vaults"):
