@@ -10,7 +10,7 @@ import errno
 import os
 import sys
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"
 
 SOCKET = "memd.sock"
 MCP_SOCKET = "mcp.sock"
