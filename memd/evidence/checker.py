@@ -9,14 +9,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import structlog
+
 from memd.evidence import baselines, history, worktree
-from memd.evidence.backlog import Backlog
 from memd.evidence.claims import Claim, Drift
 from memd.evidence.pins import compare
 from memd.evidence.store import Baseline, Store
+from memd.host.background import KeyedJob
 from memd.host.files import stamp, stamp_of
 from memd.host.git import GitError, git_folder
 
+log = structlog.get_logger()
+
+_RETRY_SECONDS = 60
 _VERDICTS_KEPT = 5_000
 _CLOCK_TICK_SECONDS = 1
 
@@ -66,8 +71,10 @@ class Evidence:
         self._verdicts: dict[str, _Verdict] = {}
         self._cited: defaultdict[Path, set[str]] = defaultdict(set)
         self._renames: dict[Path, _Renames] = {}
-        self._lock = threading.Lock()  # of the renames
-        self._backlog = Backlog(self.settle)
+        self._waiting: defaultdict[Path, dict[str, Claim]] = defaultdict(dict)
+        self._retry_at: dict[Path, float] = {}
+        self._lock = threading.Lock()  # guards the renames and the waiting claims
+        self._job = KeyedJob("evidence", self._settle_waiting)
 
     def record(self, claim: Claim, checkout: Path, places: Mapping[str, str] | None = None) -> None:
         """Take the code as it stands for the baseline. `places` says where some cited code is."""
@@ -96,7 +103,7 @@ class Evidence:
         if not settled:
             self.prepare([claim], checkout)
             if patience > 0:
-                self._backlog.wait(patience)
+                self._job.flush(patience)
                 return self.check(claim, checkout)
         elif not files.just_written:
             if len(self._verdicts) >= _VERDICTS_KEPT:
@@ -106,11 +113,15 @@ class Evidence:
 
     def prepare(self, claims: Iterable[Claim], checkout: Path) -> None:
         """Have `settle` run in the background."""
-        self._backlog.add(claims, checkout)
+        citing = {claim.key: claim for claim in claims if claim.citations}
+        if citing and time.monotonic() >= self._retry_at.get(checkout, 0):
+            with self._lock:
+                self._waiting[checkout] |= citing
+            self._job.request(checkout)
 
     def catch_up(self, timeout: float) -> None:
         """Wait for the background, and learn of renames, so that the next check needs no git."""
-        self._backlog.wait(timeout)
+        self._job.flush(timeout)
         for checkout, paths in list(self._cited.items()):
             with suppress(GitError):
                 self._follow(set(paths), checkout)
@@ -131,12 +142,25 @@ class Evidence:
 
     def forget(self, key: str) -> None:
         """Drop all that is kept about an entry."""
-        self._backlog.drop(key)
+        with self._lock:
+            for claims in self._waiting.values():
+                claims.pop(key, None)
         self._store.forget(key)
         self._verdicts.pop(key, None)
 
     def close(self) -> None:
-        self._backlog.close()
+        with self._lock:
+            self._waiting.clear()
+        self._job.close(timeout=1)
+
+    def _settle_waiting(self, checkout: Path) -> None:
+        with self._lock:
+            claims = self._waiting.pop(checkout, {})
+        try:
+            self.settle(list(claims.values()), checkout)
+        except (GitError, OSError) as error:
+            log.warning("evidence not checked", folder=str(checkout), error=type(error).__name__)
+            self._retry_at[checkout] = time.monotonic() + _RETRY_SECONDS
 
     def _judge(self, baseline: Baseline, files: _Files) -> tuple[list[Drift], bool]:
         """The drift from a baseline, and whether git has nothing to add to it."""
