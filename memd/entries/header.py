@@ -1,14 +1,14 @@
 """Reads a note's frontmatter as agents and people really write it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
-from memd.entries.model import Problem
+from memd.entries.model import Problem, Properties, property_lines
 from memd.entries.times import format_time, parse_time
 
 MAX_HEADER_CHARS = 256 * 1024
@@ -59,7 +59,6 @@ class Note:
     header: str | None = None
     header_line: int = 1
     fields: dict[str, Any] = field(default_factory=dict)
-    unread: str = ""  # lines of a broken header that became no field
     problems: list[Problem] = field(default_factory=list)
 
     def text(self, *keys: str) -> str:
@@ -86,6 +85,10 @@ class Note:
                 except ValueError as error:
                     self.report(key, f"`{key}` {error}")
         return None
+
+    def properties(self) -> Properties:
+        """The fields that have a value, with nested mappings flattened."""
+        return dict(_flattened(self.fields))
 
     def report(self, key: str, cause: str) -> None:
         """Note a problem at the line of `key`."""
@@ -145,6 +148,24 @@ def scalars(value: object) -> Iterator[str]:
             yield from scalars(item)
 
 
+def _flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str | list[str]]]:
+    for key, value in fields.items():
+        if isinstance(value, str):
+            if (text := value.strip()) not in _NOTHING:
+                yield prefix + key.lower(), text
+        elif isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key.lower()}.")
+        elif items := [text for item in value for text in _list_item(item)]:
+            yield prefix + key.lower(), items
+
+
+def _list_item(item: object) -> Iterable[str]:
+    """A mapping in a list becomes one item, so that its keys stay with their values."""
+    if isinstance(item, dict):
+        return filter(None, ["; ".join(property_lines(dict(_flattened(item))))])
+    return scalars(item)
+
+
 def _plain(text: str, offset: int, cause: str) -> Note:
     return Note(text, problems=[Problem(text.count("\n", 0, offset) + 1, cause)])
 
@@ -171,7 +192,8 @@ def _check_nesting(header: str) -> None:
 def _salvaged(note: Note, header: str, error: yaml.YAMLError) -> Note:
     """Read a header that is not YAML field by field, so that one slip costs no other field."""
     starts = list(_FIELD_LINE.finditer(header))
-    unread = [header[: starts[0].start()]]
+    if above := header[: starts[0].start()].strip():
+        note.fields["frontmatter"] = above
     for line, following in zip(starts, [*starts[1:], None], strict=True):
         end = following.start() if following else len(header)
         try:
@@ -181,9 +203,7 @@ def _salvaged(note: Note, header: str, error: yaml.YAMLError) -> Note:
         if isinstance(loaded, dict):
             note.fields |= {key.lower(): value for key, value in loaded.items()}
         else:
-            note.fields[line[1].lower()] = line[2] or ""
-            unread.append(header[line.end() : end])
-    note.unread = "".join(unread).strip()
+            note.fields[line[1].lower()] = header[line.end(1) + 1 : end].strip()
     mark = getattr(error, "problem_mark", None)
     cause = getattr(error, "problem", None) or "it holds a control character"
     note.problems.append(

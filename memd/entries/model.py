@@ -11,6 +11,9 @@ MAX_NOTE_BYTES = 16 * 1024 * 1024
 MAX_TITLE = 500
 MAX_LIST_ITEMS = 200
 
+# A note's metadata by lower-case key. A nested key is joined with dots, as in `metadata.type`.
+Properties = dict[str, str | list[str]]
+
 
 class Problem(msgspec.Struct):
     """Something wrong in a file. The cause never quotes the file's prose."""
@@ -30,7 +33,7 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     updated: str
     version: str  # a digest of the text as it is on disk
     line: int = 1  # where the body starts in its file
-    name: str = ""  # of its file, if it has one to itself
+    name: str = ""  # the file name without its extension, if the entry is the whole file
     author: str = ""
     tags: list[str] = []
     aliases: list[str] = []
@@ -40,9 +43,19 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     resolves: list[str] = []
     projects: list[str] = []
     topics: list[str] = []
-    details: str = ""  # the rest of the header, for search
-    citations: tuple[Citation, ...] | None = None  # there once it is indexed
-    stub: dict[str, Any] = {}  # what `memory.json` says of it
+    properties: Properties = {}  # the note's metadata that no field above displays
+    globs: list[str] = []  # patterns for the project files that a rule applies to
+    withdrawn: bool = False  # the entry itself says that it no longer holds
+    replaced_by: list[str] = []  # the file names of the successors that a withdrawn entry names
+    stated_time: str = ""  # the date in the note, when `updated` is the file's time instead
+    citations: tuple[Citation, ...] | None = None  # set during indexing
+    stub: dict[str, Any] = {}  # its item in `memory.json`
+
+    @property
+    def details(self) -> str:
+        """The values of the properties, one a line, as searchable text."""
+        values = self.properties.values()
+        return "\n".join([each if isinstance(each, str) else "\n".join(each) for each in values])
 
 
 class Parsed(msgspec.Struct):
@@ -78,6 +91,16 @@ class Revision(msgspec.Struct, kw_only=True):
     resolves: list[str] | None = None
 
 
+def values_of(value: str | list[str]) -> list[str]:
+    """The items of a property, whether it holds one or several."""
+    return [value] if isinstance(value, str) else value
+
+
+def property_lines(properties: Properties) -> list[str]:
+    """Each property as `key: value`, for display."""
+    return [f"{key}: {', '.join(values_of(value))}" for key, value in properties.items()]
+
+
 def digest(*texts: str) -> str:
     """A short, stable name for some text."""
     joined = "\0".join(texts).encode(errors="surrogateescape")
@@ -85,7 +108,7 @@ def digest(*texts: str) -> str:
 
 
 def gist(entry: Entry) -> str:
-    """A digest that two entries share when they say the same, whenever they were written."""
+    """A digest of an entry's content without its dates, used to detect duplicates."""
     lists = (entry.tags, entry.evidence, entry.supersedes, entry.resolves, entry.links)
     return digest(
         entry.type, entry.title, entry.body.strip(), *("\n".join(sorted(each)) for each in lists)

@@ -147,12 +147,11 @@ def _hide_secrets(parsed: Parsed, text: str) -> None:
         counted = secret.start
         cause = f"{CREDENTIAL} ({secret.kind}); memd hides it, but remove it and rotate it"
         parsed.problems.append(Problem(line, cause))
-    # A title that was cut from the body may hold a part of one, which no rule would match.
-    fragments = [text[secret.start : secret.end][:8] for secret in secrets[:_MOST_PROBLEMS]]
-    parsed.entries = [_without_secrets(entry, fragments) for entry in parsed.entries]
+    found = [text[secret.start : secret.end] for secret in secrets[:_MOST_PROBLEMS]]
+    parsed.entries = [_without_secrets(entry, found) for entry in parsed.entries]
 
 
-def _without_secrets(entry: Entry, fragments: list[str]) -> Entry:
+def _without_secrets(entry: Entry, secrets: list[str]) -> Entry:
     def clean(value: Any) -> Any:
         if isinstance(value, dict):
             return {k: v if k in _NOT_PROSE else clean(v) for k, v in value.items()}
@@ -160,8 +159,18 @@ def _without_secrets(entry: Entry, fragments: list[str]) -> Entry:
             return [clean(item) for item in value]
         return redact(value, keep_lines=True)[0] if isinstance(value, str) else value
 
-    entry = Entry(**clean(msgspec.structs.asdict(entry)))
-    for fragment in fragments:
+    def clean_property(key: str, value: str | list[str]) -> Any:
+        """A password is recognised by its key or its neighbours, which the value alone lacks."""
+        if isinstance(value, list):
+            return [clean_property(key, item) for item in value]
+        for secret in secrets:
+            value = value.replace(secret, REDACTED)
+        return clean(f"{key}: {value}").removeprefix(f"{key}: ")
+
+    properties = {clean(key): clean_property(key, each) for key, each in entry.properties.items()}
+    entry = Entry(**clean(msgspec.structs.asdict(entry)) | {"properties": properties})
+    # A title that was cut from the body may hold a part of a secret, which no rule would match.
+    for fragment in (secret[:8] for secret in secrets):
         if fragment in entry.title:
             entry.title = entry.stub["title"] = entry.title.partition(fragment)[0] + REDACTED
     return entry

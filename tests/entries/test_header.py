@@ -123,3 +123,12 @@ def test_spellings_of_a_date(spelling):
 def test_a_date_is_never_guessed(text, cause):
     with pytest.raises(ValueError, match=cause):
         parse_time(text)
+
+
+def test_properties_are_flattened_and_empty_ones_are_left_out():
+    header = "Port: 8443\nnone:\nmeta:\n  Owner: Ops\nhosts:\n  - name: a\n    zone: b\n  - c\n"
+    assert read_note(f"---\n{header}---\n").properties() == {
+        "port": "8443",
+        "meta.owner": "Ops",
+        "hosts": ["name: a; zone: b", "c"],
+    }

@@ -9,15 +9,16 @@ from pathlib import Path
 import msgspec
 
 from memd.entries import markdown, splice
-from memd.entries.header import Note, read_note, scalars
+from memd.entries.header import Note, read_note
 from memd.entries.model import MAX_NOTE_BYTES, MAX_TITLE, Draft, Entry, Parsed, Revision, digest
 from memd.entries.times import format_time
 from memd.host import files
 from memd.vaults.formats.protocol import Source
 
-_NOT_DETAILS = frozenset(
-    {"id", "type", "title", "tags", "tag", "links", "supersedes", "resolves"}
-    | {"created", "updated", "modified", "date", "time", "last_updated"}
+# These keys are displayed as fields of an entry, and so are not repeated among its properties.
+_FIELD_KEYS = frozenset(
+    {"id", "type", "title", "author", "tags", "tag", "created", "updated"}
+    | {"links", "evidence", "supersedes", "resolves"}
 )
 
 
@@ -50,7 +51,6 @@ class Markdown:
         created = note.time("created", "date")
         updated = note.time(*self.updated_keys)
         title = note.text("title") or self.implied_title(note) or stem(source.path)
-        other = [value for key, value in note.fields.items() if key not in _NOT_DETAILS]
         return Entry(
             id=source.path,
             type=note.text("type").lower() or "note",
@@ -70,7 +70,7 @@ class Markdown:
             resolves=note.items("resolves"),
             projects=note.items("projects"),
             topics=note.items("topics"),
-            details="\n".join(scalars([*other, note.unread])),
+            properties={k: v for k, v in note.properties().items() if k not in _FIELD_KEYS},
         )
 
     def implied_title(self, note: Note) -> str:
