@@ -6,16 +6,14 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import TypeVar
 
 import msgspec
 
 import memctl
-import memctl_start
+from memctl import call
+from memctl.start import is_running
 from memd.errors import UnavailableError
 from memd.host.places import Places
-
-Reply = TypeVar("Reply")
 
 STOP_PATIENCE_S = 10
 _POLL_S = 0.005
@@ -40,7 +38,7 @@ class _Failure(msgspec.Struct):
 def running_pid(places: Places) -> int | None:
     """The process that holds the lock, if any does."""
     for _ in range(_PID_TRIES):
-        if not memctl_start.is_running():
+        if not is_running():
             break
         if (content := (places.state / memctl.LOCK).read_bytes()).endswith(b"\n"):
             return int(content)
@@ -50,18 +48,22 @@ def running_pid(places: Places) -> int | None:
 
 def start(patience: float = memctl.HUNG_AFTER_S) -> Running:
     """Start the daemon, or replace an older one, and return once it answers."""
-    with _talking(patience):
-        memctl.reach_current_daemon()
+    with _explaining_failures():
+        call.reach_current_daemon(patience)
     return ask("GET", "/v1/status", Running, patience)
 
 
 def ask[Reply](
     method: str, target: str, kind: type[Reply], patience: float = memctl.HUNG_AFTER_S
 ) -> Reply:
-    """Make a request of the running daemon, and give up if it is silent for `patience` seconds."""
+    """Make a request of the running daemon, and give up if it hangs for `patience` seconds."""
     import http.client
 
-    with _talking(patience), closing(http.client.HTTPConnection("memd")) as client:
+    with (
+        _explaining_failures(),
+        call.HangGuard(patience),
+        closing(http.client.HTTPConnection("memd")) as client,
+    ):
         connection = memctl.connect()
         if connection is None:
             raise ConnectionRefusedError
@@ -93,15 +95,10 @@ def end(places: Places, pid: int, patience: float = STOP_PATIENCE_S) -> None:
 
 
 @contextmanager
-def _talking(patience: float) -> Iterator[None]:
-    """Give every socket that is opened inside a time limit."""
-    before = socket.getdefaulttimeout()
-    socket.setdefaulttimeout(patience)
+def _explaining_failures() -> Iterator[None]:
     try:
         yield
-    except (TimeoutError, ConnectionError) as error:
-        raise UnavailableError(f"the daemon does not answer. {memctl_start.RESTART}") from error
+    except ConnectionError as error:
+        raise UnavailableError(f"the daemon does not answer. {memctl.RESTART}") from error
     except memctl.UnreachableError as error:
         raise UnavailableError(str(error)) from error
-    finally:
-        socket.setdefaulttimeout(before)

@@ -11,7 +11,7 @@ import click
 import msgspec
 
 import memctl
-import memctl_start
+import memctl.start
 from memd.control import process, service
 from memd.daemon import sockets
 from memd.daemon.tail import tail
@@ -64,7 +64,7 @@ def restart() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, as the API does.")
 def status(as_json: bool) -> None:
     """Say whether the daemon is running, and exit with 1 if not."""
-    if not memctl_start.is_running():
+    if not memctl.start.is_running():
         click.echo('{"state":"stopped"}' if as_json else "memd is not running.")
         sys.exit(1)
     if as_json:

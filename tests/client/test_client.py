@@ -4,6 +4,8 @@ import json
 import shutil
 import socket
 import sys
+import sysconfig
+import venv
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,7 +13,7 @@ import pytest
 
 import memctl
 from tests.support.processes import hung_daemon, launched, mcp_initialize, move_home
-from tests.support.user import BIN
+from tests.support.user import BIN, write
 
 SCRIPT = Path(__file__).parents[2] / "client/memctl.sh"
 needs_curl = pytest.mark.skipif(not shutil.which("curl"), reason="this needs curl")
@@ -29,14 +31,32 @@ def imports(user, *command, **how):
 def test_a_call_imports_only_the_socket_module(user, arguments, stdin):
     user.add("Staging listens on 8443")
     extra = imports(user, BIN / "memctl", *arguments, stdin=stdin) - imports(user, "-c", "pass")
-    assert extra - {"errno"} == {"memctl", "_socket"}  # errno is built into the interpreter
+    assert extra - {"errno"} == {"memctl", "memctl.call", "memctl.main", "_socket"}
 
 
 def test_the_mcp_pipe_imports_only_the_standard_library(user):
     user.memd("start")
     loaded = imports(user, BIN / "memctl", "mcp", stdin=mcp_initialize())
     packages = {name.partition(".")[0] for name in loaded - imports(user, "-c", "pass")}
-    assert packages - sys.stdlib_module_names == {"memctl", "memctl_mcp"}
+    assert packages - sys.stdlib_module_names == {"memctl"}
+
+
+def test_an_install_with_spaces_in_its_path_runs_through_a_link(user):
+    install = user.home / "Application Support/memd"
+    venv.create(install, symlinks=True)
+    packages = Path(sysconfig.get_path("purelib", vars={"base": install}))
+    shutil.copytree(Path(memctl.__file__).parent, packages / "memctl")
+    link = user.home / "memctl"
+    link.symlink_to(shutil.copy(BIN / "memctl", install / "bin"))
+    user.add("Staging listens on 8443")
+    assert "8443" in user.run(link, "search", "staging port", env={"PATH": "/nowhere"}).stdout
+
+
+def test_the_python_settings_of_a_project_do_not_reach_the_client(user):
+    user.add("Staging listens on 8443")
+    write(user.home / "memctl.py", "raise SystemExit(9)")
+    variables = {"PYTHONPATH": str(user.home), "PYTHONHOME": str(user.home)}
+    assert user.found("staging", env=variables)
 
 
 @pytest.mark.parametrize("option", ["--help", "--version"])

@@ -2,9 +2,10 @@
 
 import json
 import os
-import re
+import shutil
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -52,9 +53,14 @@ def events(user, name):
 
 def as_version(user, version):
     """The variables under which memctl, and a daemon that it starts, are of another version."""
-    source = Path(memctl.__file__).read_text()
-    source = re.sub(r'(?m)^__version__ = ".*"', f'__version__ = "{version}"', source)
-    return {"PYTHONPATH": str(write(user.home / version / "memctl.py", source).parent)}
+    folder = user.home / version
+    package = shutil.copytree(Path(memctl.__file__).parent, folder / "memctl", dirs_exist_ok=True)
+    source = (package / "__init__.py").read_text()
+    write(package / "__init__.py", source.replace(memctl.__version__, version))
+    # The installed launcher ignores PYTHONPATH.
+    launcher = f"#!{sys.executable}\nfrom memctl.main import main\nmain()\n"
+    write(folder / "bin/memctl", launcher).chmod(0o755)
+    return {"PYTHONPATH": str(folder), "PATH": f"{folder}/bin{os.pathsep}{user.env['PATH']}"}
 
 
 def mcp_initialize():

@@ -5,6 +5,7 @@ import os
 import select
 
 import memctl
+from memctl import call
 
 _GONE = "memd stopped while it worked on this. Try again."
 _MOST_RETRIES = 2  # the first may reach a daemon that is still dying
@@ -12,19 +13,14 @@ _MOST_RETRIES = 2  # the first may reach a daemon that is still dying
 
 def pipe() -> int:
     """Forward lines both ways until the input has ended and every request is answered."""
-    try:
-        link = _Link()
-    except memctl.SandboxError:
-        from memd.cli.local import serve_mcp_here
-
-        return serve_mcp_here()
+    link = _Link()
     typed, is_open = bytearray(), True
     while is_open or link.is_awaited():
         sources: list[_socket.socket | int] = [link.connection] if link.connection else []
-        stirring, _, _ = select.select([*sources, 0] if is_open else sources, [], [], link.patience)
-        if not stirring:
+        readable, _, _ = select.select([*sources, 0] if is_open else sources, [], [], link.patience)
+        if not readable:
             link.give_up_if_hung()
-        for ready in stirring:
+        for ready in readable:
             if ready != 0:
                 link.receive()
                 continue
@@ -46,7 +42,7 @@ def _whole_lines(begun: bytearray, chunk: bytes) -> list[bytes]:
 
 
 class _Link:
-    """The connection, and what it would take to carry on over a new one."""
+    """The connection, with the handshake and open requests to resend if the daemon restarts."""
 
     def __init__(self) -> None:
         self.connection: _socket.socket | None = None
@@ -60,16 +56,16 @@ class _Link:
 
     @property
     def patience(self) -> float | None:
-        """How long silence means nothing. Without requests, an idle pipe never wakes."""
+        """How long to wait before checking on the daemon. An idle pipe waits without a limit."""
         return memctl.QUIET_S if self._unread or self._awaited else None
 
     def give_up_if_hung(self) -> None:
         if not self.is_awaited():
             return
-        import memctl_start
+        from memctl import start
 
         try:
-            memctl_start.require_sign_of_life()
+            start.require_sign_of_life(memctl.HUNG_AFTER_S, waited=memctl.QUIET_S)
         except memctl.UnreachableError as error:
             self._give_up(error)
 
@@ -101,17 +97,17 @@ class _Link:
             else:
                 memctl.write_all(1, line + b"\n")
                 self._unread.append((False, line))
-        if len(self._unread) > 16:  # not sooner: importing json would slow the first answers
+        if len(self._unread) > 16:  # parsing earlier would import json, and slow the first answers
             self._account()
 
     def _connect(self) -> None:
-        self.connection = memctl.connect_or_start(memctl.MCP_SOCKET)
+        self.connection = call.connect_or_start(memctl.MCP_SOCKET)
         folder = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
         self.connection.sendall(os.fsencode(folder).hex().encode() + b"\n")
         self._received.clear()
 
     def _recover(self) -> None:
-        """Send again what was not answered. With nothing to send, leave a stopped daemon be."""
+        """Reconnect and resend the open requests. If there are none, no daemon is started."""
         self._hang_up()
         self._account()
         self._retries = {each: self._retries.get(each, 0) + 1 for each in self._awaited}
@@ -140,6 +136,7 @@ class _Link:
         self.connection = None
 
     def _account(self) -> None:
+        """Parse the lines that were passed on, to learn which requests are still open."""
         import json
 
         unread, self._unread = self._unread, []

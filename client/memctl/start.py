@@ -1,4 +1,4 @@
-"""For a client that finds no daemon, or a silent one. Few calls do, so this may import more."""
+"""Starts the daemon, and checks on a silent one. Few calls load this, so it may import more."""
 
 import _socket
 import errno
@@ -11,7 +11,6 @@ from contextlib import closing, suppress
 
 import memctl
 
-RESTART = "Run `memd restart`; `memd logs` may say why."
 _DEADLINE_S = 20.0
 _AGAIN_AFTER_S = 1.0
 _POLL_S = 0.005
@@ -45,13 +44,13 @@ def is_running() -> bool:
     return False
 
 
-def require_sign_of_life() -> None:
+def require_sign_of_life(patience: float, *, waited: float) -> None:
     """Raise UnreachableError if the daemon that has kept a call waiting answers nobody else."""
-    deadline = time.monotonic() + memctl.HUNG_AFTER_S - memctl.QUIET_S
+    deadline = time.monotonic() + patience - waited
     while is_running():  # else the call's connection is closed, and it goes to the next daemon
         if (left := deadline - time.monotonic()) <= 0:
             raise memctl.UnreachableError(
-                f"the daemon has not answered for {memctl.HUNG_AFTER_S:.0f} s. {RESTART}"
+                f"the daemon has not answered for {patience:.0f} s. {memctl.RESTART}"
             )
         if connection := memctl.connect(timeout=left):
             with closing(connection), suppress(OSError):
@@ -62,7 +61,7 @@ def require_sign_of_life() -> None:
 
 
 def failure(what: str) -> memctl.UnreachableError:
-    """The error for a daemon that is not there, with the last that it or its manager said."""
+    """The error for a daemon that is not there, with the last line of its start log."""
     folder, sentences = memctl.state_folder(), [what]
     if os.path.exists(f"{folder}/{memctl.START_LOG}"):
         with open(f"{folder}/{memctl.START_LOG}", errors="replace") as log:
@@ -97,7 +96,7 @@ def _launch(folder: str) -> subprocess.Popen[bytes]:
     variables.pop("NOTIFY_SOCKET", None)  # it belongs to whichever service the caller runs in
     if variables.get("MEMD_HOME"):
         variables["MEMD_HOME"] = folder  # it may be relative
-    # Opened anew: given the descriptor that holds the turn, the daemon would keep that for good.
+    # The log is opened again because a daemon that inherited our descriptor would keep its lock.
     with open(f"{folder}/{memctl.START_LOG}", "wb") as log:
         try:
             return subprocess.Popen(
