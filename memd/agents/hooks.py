@@ -9,16 +9,17 @@ from functools import partial
 
 import msgspec
 
+from memd.access.digest import Digest, without_injected
+from memd.access.reader import Reader
+from memd.access.requests import Request
+from memd.access.scope import Scope, scope_of
 from memd.agents.surrogates import without_lone_surrogates
+from memd.core import Memory
 from memd.errors import InvalidError
-from memd.memory.context import recall
-from memd.memory.context.briefing import SHORT_BYTES, brief
-from memd.memory.context.conversations import Conversation
-from memd.memory.context.digest import Digest, without_injected
-from memd.memory.context.recall import IsNew
-from memd.memory.core import Memory
-from memd.memory.requests import Request
-from memd.memory.scope import Scope, scope_of
+from memd.memory import recall
+from memd.memory.briefing import SHORT_BYTES, brief
+from memd.memory.conversations import Conversation
+from memd.memory.recall import IsNew
 
 _NOT_THE_USER = ("<task-notification>", "<command-name>", "<local-command-")
 _EDITING_TOOLS = frozenset(
@@ -66,6 +67,7 @@ class _Notification(msgspec.Struct, rename="kebab"):
 class _Call:
     """One call of a hook."""
 
+    reader: Reader
     scope: Scope
     payload: Payload
     folder: str
@@ -75,7 +77,7 @@ class _Call:
     def conversation(self) -> Conversation:
         """As it stands now; another hook may add to it at any moment."""
         session, agent = self.payload.session_id, self.payload.agent_id
-        return Conversation(self.scope.memory, session or "", agent or "")
+        return Conversation(self.reader.store, session or "", agent or "")
 
     def show(self, conversation: Conversation, digest: Digest) -> None:
         """Answer the hook. Entries count as shown only if the client had not given up."""
@@ -108,8 +110,8 @@ def run_hook(
         raise InvalidError(f"the hook's input is not what an agent sends: {error}") from error
     event, handle = HOOKS[name]
     folder = os.path.join(cwd, payload.cwd or "")
-    scope = scope_of(memory, Request(cwd=folder))
-    handle(_Call(scope, payload, folder, payload.hook_event_name or event, deliver))
+    scope = scope_of(memory.store, Request(cwd=folder))
+    handle(_Call(memory.reader, scope, payload, folder, payload.hook_event_name or event, deliver))
 
 
 def codex_notify(memory: Memory, event: str, cwd: str) -> None:
@@ -119,15 +121,19 @@ def codex_notify(memory: Memory, event: str, cwd: str) -> None:
     except (msgspec.DecodeError, RecursionError) as error:
         raise InvalidError(f"that is not an event of Codex's `notify`: {error}") from error
     if turn.type == "agent-turn-complete" and (session := turn.thread_id or turn.turn_id):
-        conversation = Conversation(memory, session)
+        conversation = Conversation(memory.store, session)
         conversation.note("asked", "".join(turn.input_messages[-1:]))
         conversation.note("ended", turn.last_assistant_message or "")
-        conversation.record(scope_of(memory, Request(cwd=os.path.join(cwd, turn.cwd or ""))))
+        scope = scope_of(memory.store, Request(cwd=os.path.join(cwd, turn.cwd or "")))
+        conversation.record(scope, memory.reader.indexer)
 
 
 def _session_start(call: _Call) -> None:
-    most = min(SHORT_BYTES, call.scope.memory.settings.current.briefing_bytes)
-    briefing = brief(call.scope, most if call.event == "SubagentStart" else None)
+    budget = call.reader.store.settings.current.briefing_bytes
+    with call.reader.view(call.scope) as view:
+        briefing = brief(
+            view, min(SHORT_BYTES, budget) if call.event == "SubagentStart" else budget
+        )
     with _turn:
         conversation = call.conversation()
         if conversation.is_first_briefing(f"{call.payload.source} {briefing.text}"):
@@ -141,7 +147,9 @@ def _prompt(call: _Call) -> None:
     if prompt and not prompt.startswith(_NOT_THE_USER):
         conversation = call.conversation()
         conversation.note("asked", prompt)
-        call.offer(conversation, partial(recall.for_prompt, call.scope, prompt))
+        library = call.reader.meaning.library()
+        with call.reader.view(call.scope) as view:
+            call.offer(conversation, partial(recall.for_prompt, view, library, prompt))
 
 
 def _file(call: _Call) -> None:
@@ -151,13 +159,15 @@ def _file(call: _Call) -> None:
     if call.payload.tool_name in _EDITING_TOOLS and (project := call.scope.project):
         for path in paths:
             conversation.note("changed", path.removeprefix(f"{project.checkout.root}/"))
-    call.offer(conversation, partial(recall.for_files, call.scope, paths))
+    if paths:
+        with call.reader.view(call.scope) as view:
+            call.offer(conversation, partial(recall.for_files, view, paths))
 
 
 def _stop(call: _Call) -> None:
     conversation, payload = call.conversation(), call.payload
     conversation.note("ended", payload.last_assistant_message or payload.prompt_response or "")
-    conversation.record(call.scope)
+    conversation.record(call.scope, call.reader.indexer)
 
 
 HOOKS: dict[str, tuple[str, Callable[[_Call], None]]] = {

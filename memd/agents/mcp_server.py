@@ -14,8 +14,8 @@ from mcp.server.stdio import stdio_server
 import memctl
 from memd.agents.surrogates import without_lone_surrogates
 from memd.agents.tools import Tool, tools_for
+from memd.core import Memory
 from memd.errors import MemdError
-from memd.memory.core import Memory
 
 log = structlog.get_logger()
 

@@ -7,17 +7,16 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from memd.access.remarks import remarks_on, remarks_on_search, remarks_on_write
+from memd.access.replies import Summary
+from memd.access.requests import Breadth, EntryRequest, Request, SearchRequest
+from memd.access.scope import scope_of
+from memd.core import Memory
 from memd.entries.markdown import shorten
 from memd.entries.model import Draft
 from memd.errors import InvalidError, explaining_os_errors
-from memd.memory.context.briefing import BriefingRequest, briefing
-from memd.memory.core import Memory
-from memd.memory.reads import browsing, searching
-from memd.memory.remarks import remarks_on, remarks_on_search, remarks_on_write
-from memd.memory.requests import Breadth, EntryRequest, Request, SearchRequest
-from memd.memory.scope import scope_of
-from memd.memory.views import Summary
-from memd.memory.writes import forgetting, journaling, revising, writing
+from memd.memory import add, edit, forget, journal, search, show
+from memd.memory.briefing import BriefingRequest, briefing
 from memd.vaults.checkout import JOURNAL_LINK
 
 _PAGE_CHARS = 20_000
@@ -124,7 +123,7 @@ class Tool:
 
 def tools_for(memory: Memory) -> dict[str, Tool]:
     """The tools on offer. Claude Journal's are there for a user who has a journal."""
-    offered = _TOOLS + _JOURNAL_TOOLS if memory.places.journal.is_dir() else _TOOLS
+    offered = _TOOLS + _JOURNAL_TOOLS if memory.store.places.journal.is_dir() else _TOOLS
     return {tool.name: tool for tool in offered}
 
 
@@ -137,7 +136,7 @@ def _search(memory: Memory, cwd: str, given: _Search) -> str:
         tag=[given.tag] if given.tag else [],
         **{name: getattr(given, name) for name in ("since", "scope", "mode", "limit", "offset")},
     )
-    results = searching.search(memory, request)
+    results = search.search(memory.reader, request)
     hits = ["\n".join([_heading(hit), *remarks_on(hit), hit.snippet]) for hit in results.hits]
     end = given.offset + len(hits)
     count = f"Recorded notes {given.offset + 1}-{end} of {results.total}."
@@ -153,7 +152,7 @@ def _search(memory: Memory, cwd: str, given: _Search) -> str:
 
 def _read(memory: Memory, cwd: str, given: _Read) -> str:
     """Read a whole entry by its id, with the version that edit needs."""
-    entry = browsing.show(memory, EntryRequest(cwd=cwd, id=given.id))
+    entry = show.show(memory.reader, EntryRequest(cwd=cwd, id=given.id))
     lists = {"tags": entry.tags, "evidence": entry.evidence, "supersedes": entry.supersedes}
     lists["related"] = [each.id for each in (*entry.backlinks[:5], *entry.related)]
     facts = [f"{name}: {', '.join(items)[:1000]}" for name, items in lists.items() if items]
@@ -169,35 +168,35 @@ def _write(memory: Memory, cwd: str, given: _Write) -> str:
     """  # noqa: D205
     fields = msgspec.structs.asdict(given)
     is_global = fields.pop("scope") == "global"
-    written = writing.add(memory, writing.AddRequest(**fields, cwd=cwd, is_global=is_global))
+    written = add.add(memory.writer, add.AddRequest(**fields, cwd=cwd, is_global=is_global))
     return "\n".join([f"Saved {written.id} in {written.path}", *remarks_on_write(written)])
 
 
 def _edit(memory: Memory, cwd: str, given: _Edit) -> str:
     """Fix a mistake in an entry that you have read. If the facts changed, write and supersede."""
-    written = revising.edit(memory, revising.EditRequest(**msgspec.structs.asdict(given), cwd=cwd))
+    written = edit.edit(memory.writer, edit.EditRequest(**msgspec.structs.asdict(given), cwd=cwd))
     opening = f"Edited {written.id}; its version is now {written.version}"
     return "\n".join([opening, *remarks_on_write(written)])
 
 
 def _forget(memory: Memory, cwd: str, given: _Forget) -> str:
     """Remove an entry that is wrong or unwanted. The user can restore it."""
-    gone = forgetting.forget(memory, forgetting.ForgetRequest(cwd=cwd, id=given.id))
+    gone = forget.forget(memory.writer, forget.ForgetRequest(cwd=cwd, id=given.id))
     return f"Forgot {gone.id}. `memctl restore {gone.id}` brings it back."
 
 
 def _briefing(memory: Memory, cwd: str, _: Arguments) -> str:
     """Get this project's conventions, open todos and recent decisions, unless you have them."""
-    return briefing(memory, BriefingRequest(cwd=cwd)).text
+    return briefing(memory.reader, BriefingRequest(cwd=cwd)).text
 
 
 def _journal_write(memory: Memory, cwd: str, given: _JournalWrite) -> str:
     """Append an entry to the journal."""
     draft = Draft(body=given.content, type=given.type)
-    project = scope_of(memory, Request(cwd=cwd)).required_project()
+    project = scope_of(memory.store, Request(cwd=cwd)).required_project()
     link = project.root / JOURNAL_LINK
     was_linked = link.exists()
-    written = journaling.write_journal(memory, Request(cwd=cwd), draft, given.scope)
+    written = journal.write_journal(memory.writer, Request(cwd=cwd), draft, given.scope)
     folder = written.path.split("/")[-2]
     place = "global journal" if given.scope == "global" else f"project journal ({folder})"
     opening = f"Journal entry written to {place}"
@@ -217,7 +216,7 @@ def _journal_search(memory: Memory, cwd: str, given: _JournalSearch) -> str:
         mode="keyword",
         limit=_MOST_JOURNAL_HITS,
     )
-    results, bodies = journaling.search_journals(memory, request)
+    results, bodies = journal.search_journals(memory.reader, request)
     if not bodies:
         place = "global and project journals" if given.scope == "both" else f"{given.scope} journal"
         place += f" with type '{given.type}'" if given.type else ""

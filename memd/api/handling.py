@@ -10,8 +10,8 @@ from aiohttp import web
 
 import memctl
 from memd.api.routes import ROUTES, Route
+from memd.core import Memory
 from memd.errors import InvalidError, MemdError, explaining_os_errors
-from memd.memory.core import Memory
 
 log = structlog.get_logger()
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
@@ -48,7 +48,7 @@ def json_reply(value: object, status: int = 200) -> web.Response:
 def _handler(memory: Memory, route: Route) -> Handler:
     def perform(asked: msgspec.Struct) -> msgspec.Struct:
         with explaining_os_errors():
-            return route.operation(memory, asked)
+            return route.operation(getattr(memory, route.part), asked)
 
     async def handle(request: web.Request) -> web.Response:
         asked = await _argument(route, request)

@@ -1,5 +1,6 @@
 """Every route: a method and a path for one operation, whose signature says the rest."""
 
+import inspect
 import typing
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,12 +9,26 @@ from typing import Any
 
 import msgspec
 
-from memd.memory.admin import auditing, checking, registering, status, syncing
-from memd.memory.context import briefing
-from memd.memory.core import Memory
-from memd.memory.memcrate import loading, pinning, saving
-from memd.memory.reads import browsing, searching
-from memd.memory.writes import forgetting, reviewing, revising, writing
+from memd.memory import (
+    add,
+    audit,
+    briefing,
+    confirm,
+    edit,
+    forget,
+    list_entries,
+    load,
+    pin,
+    project,
+    save,
+    search,
+    show,
+    stale,
+    status,
+    sync,
+    validate,
+    vault,
+)
 
 
 @dataclass(frozen=True)
@@ -22,12 +37,17 @@ class Route:
 
     method: str
     path: str
-    operation: Callable[[Memory, Any], msgspec.Struct]
+    operation: Callable[[Any, Any], msgspec.Struct]
     status: int = 200
 
     @property
     def has_body(self) -> bool:
         return self.method not in {"GET", "DELETE"}
+
+    @cached_property
+    def part(self) -> str:
+        """The attribute of `Memory` that the operation takes: the name of its first parameter."""
+        return next(iter(inspect.signature(self.operation).parameters))
 
     @cached_property
     def request(self) -> type[msgspec.Struct]:
@@ -51,29 +71,29 @@ class Route:
 ROUTES = (
     Route("GET", "/v1/status", status.status),
     Route("POST", "/v1/wait", status.wait),
-    Route("GET", "/v1/search", searching.search),
-    Route("GET", "/v1/entries", browsing.list_entries),
-    Route("POST", "/v1/entries", writing.add, 201),
-    Route("GET", "/v1/entries/{id}", browsing.show),
-    Route("PATCH", "/v1/entries/{id}", revising.edit),
-    Route("DELETE", "/v1/entries/{id}", forgetting.forget),
-    Route("GET", "/v1/trash", forgetting.list_trash),
-    Route("POST", "/v1/restore", forgetting.restore),
-    Route("GET", "/v1/stale", reviewing.list_stale),
-    Route("POST", "/v1/confirm", reviewing.confirm),
-    Route("GET", "/v1/tags", browsing.list_tags),
+    Route("GET", "/v1/search", search.search),
+    Route("GET", "/v1/entries", list_entries.list_entries),
+    Route("POST", "/v1/entries", add.add, 201),
+    Route("GET", "/v1/entries/{id}", show.show),
+    Route("PATCH", "/v1/entries/{id}", edit.edit),
+    Route("DELETE", "/v1/entries/{id}", forget.forget),
+    Route("GET", "/v1/trash", forget.list_trash),
+    Route("POST", "/v1/restore", forget.restore),
+    Route("GET", "/v1/stale", stale.list_stale),
+    Route("POST", "/v1/confirm", confirm.confirm),
+    Route("GET", "/v1/tags", list_entries.list_tags),
     Route("GET", "/v1/briefing", briefing.briefing),
-    Route("GET", "/v1/load", loading.load),
-    Route("POST", "/v1/save", saving.save, 201),
-    Route("POST", "/v1/pin", pinning.pin),
-    Route("GET", "/v1/vaults", registering.list_vaults),
-    Route("POST", "/v1/vaults", registering.add_vault, 201),
-    Route("DELETE", "/v1/vaults/{name}", registering.remove_vault),
-    Route("GET", "/v1/project", registering.show_project),
-    Route("PUT", "/v1/project", registering.name_project),
-    Route("POST", "/v1/sync", syncing.sync),
-    Route("GET", "/v1/validate", checking.validate),
-    Route("POST", "/v1/build", checking.build),
-    Route("GET", "/v1/audit", auditing.audit),
-    Route("POST", "/v1/rebuild", auditing.rebuild),
+    Route("GET", "/v1/load", load.load),
+    Route("POST", "/v1/save", save.save, 201),
+    Route("POST", "/v1/pin", pin.pin),
+    Route("GET", "/v1/vaults", vault.list_vaults),
+    Route("POST", "/v1/vaults", vault.add_vault, 201),
+    Route("DELETE", "/v1/vaults/{name}", vault.remove_vault),
+    Route("GET", "/v1/project", project.show_project),
+    Route("PUT", "/v1/project", project.name_project),
+    Route("POST", "/v1/sync", sync.sync_now),
+    Route("GET", "/v1/validate", validate.validate),
+    Route("POST", "/v1/build", validate.build),
+    Route("GET", "/v1/audit", audit.audit),
+    Route("POST", "/v1/rebuild", audit.rebuild),
 )

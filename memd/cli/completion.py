@@ -7,29 +7,28 @@ from functools import partial
 import click
 from click.shell_completion import split_arg_string
 
+from memd.access.reader import Reader
+from memd.access.requests import InVault
 from memd.cli.options import command, request
 from memd.cli.terminal import Terminal
 from memd.host.shipped import shipped
-from memd.memory.core import Memory
-from memd.memory.reads import naming
-from memd.memory.reads.naming import Offers
-from memd.memory.requests import InVault
+from memd.memory.complete import Offers, entry_ids, forgotten_ids, labels, vault_names
 
 _WANTS_FILE = 3  # the exit status that has the shell complete a file's name
 _CURSOR = "\0"  # no argument can hold one
 
 # By option, by argument, or by one command's argument.
-_VALUES: dict[str, Callable[[Memory, InVault, str], Offers]] = {
-    "id": naming.entry_ids,
-    "--supersedes": naming.entry_ids,
-    "--resolves": naming.entry_ids,
-    "restore id": naming.forgotten_ids,
-    "--vault": naming.vault_names,
-    "remove name": naming.vault_names,
-    "--tag": partial(naming.labels, "tag"),
-    "--type": partial(naming.labels, "type"),
-    "--project": partial(naming.labels, "project"),
-    "--topic": partial(naming.labels, "topic"),
+_VALUES: dict[str, Callable[[Reader, InVault, str], Offers]] = {
+    "id": entry_ids,
+    "--supersedes": entry_ids,
+    "--resolves": entry_ids,
+    "restore id": forgotten_ids,
+    "--vault": vault_names,
+    "remove name": vault_names,
+    "--tag": partial(labels, "tag"),
+    "--type": partial(labels, "type"),
+    "--project": partial(labels, "project"),
+    "--topic": partial(labels, "topic"),
 }
 _FILES = frozenset({"path", "folder", "--evidence", "--file"})
 
@@ -113,7 +112,7 @@ def _values(
 ) -> Offers:
     name = parameter.opts[-1]
     if source := _VALUES.get(f"{ctx.command.name} {name}") or _VALUES.get(name):
-        return source(terminal.memory, request(InVault, terminal, vault=vault), word)
+        return source(terminal.memory.reader, request(InVault, terminal, vault=vault), word)
     if "|" in (parameter.metavar or ""):  # choices that the operation checks by itself
         choices = re.findall(r"[a-z][\w-]*", parameter.metavar or "")
         return {each: "" for each in choices if each.startswith(word)}

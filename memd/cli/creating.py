@@ -4,17 +4,16 @@ import os
 
 import click
 
+from memd.access.paths import folder_from
+from memd.access.requests import Request
+from memd.access.scope import scope_of
 from memd.cli import render
 from memd.cli.options import command, json_option, request, vault_option
 from memd.cli.terminal import Terminal
 from memd.errors import InvalidError
-from memd.memory.admin import checking, creating
-from memd.memory.admin.checking import CheckRequest
-from memd.memory.admin.creating import Created
-from memd.memory.memcrate import pinning
-from memd.memory.paths import folder_from
-from memd.memory.requests import Request
-from memd.memory.scope import scope_of
+from memd.memory.init import Created, has_blank_profile, init_jotbook, init_journal, init_memcrate
+from memd.memory.pin import PinRequest, pin
+from memd.memory.validate import CheckRequest, build, validate
 from memd.vaults.formats import jotbook
 
 _QUESTIONS = (
@@ -47,13 +46,13 @@ def init(terminal: Terminal, folder: str | None, kind: str, remote: str | None, 
     if kind == "jotbook":
         _set_up_jotbook(terminal, folder)
     elif kind == "journal":
-        _report(terminal, creating.init_journal(terminal.memory, here, remote))
+        _report(terminal, init_journal(terminal.memory.store, terminal.memory.sync, here, remote))
     else:
         if terminal.is_interactive:
             terminal.move_to_client()
-        created = creating.init_memcrate(terminal.memory, here, folder, full=full)
+        created = init_memcrate(terminal.memory.store, here, folder, full=full)
         _report(terminal, created)
-        if terminal.is_interactive and creating.has_blank_profile(created.vault):
+        if terminal.is_interactive and has_blank_profile(created.vault):
             _fill_in_profile(terminal, created)
 
 
@@ -62,8 +61,8 @@ def init(terminal: Terminal, folder: str | None, kind: str, remote: str | None, 
 def update(terminal: Terminal, folder: str | None) -> None:
     """Renew the schema, skill, /remember and hook that `init` wrote. Your changes stay."""
     here = request(Request, terminal)
-    project = scope_of(terminal.memory, here).required_project()
-    root = folder_from(here, folder, terminal.memory.places.home) if folder else project.root
+    project = scope_of(terminal.memory.store, here).required_project()
+    root = folder_from(here, folder, terminal.memory.store.places.home) if folder else project.root
     if not (root / jotbook.FOLDER).is_dir():
         raise InvalidError(f"{root} has no {jotbook.FOLDER}. Run `memctl init`.")
     _set_up_jotbook(terminal, folder)
@@ -73,9 +72,9 @@ def update(terminal: Terminal, folder: str | None) -> None:
 @click.argument("path", required=False)
 @vault_option
 @json_option
-def validate(terminal: Terminal, as_json: bool, **options: object) -> int:
+def validate_command(terminal: Terminal, as_json: bool, **options: object) -> int:
     """Check every entry, and exit with 1 if any is invalid. Needs no daemon."""
-    found = checking.validate(terminal.memory, request(CheckRequest, terminal, **options))
+    found = validate(terminal.memory.store, request(CheckRequest, terminal, **options))
     if as_json:
         terminal.print_json(found)
     else:
@@ -92,9 +91,9 @@ def validate(terminal: Terminal, as_json: bool, **options: object) -> int:
 @click.argument("path", required=False)
 @vault_option
 @json_option
-def build(terminal: Terminal, as_json: bool, **options: object) -> None:
+def build_command(terminal: Terminal, as_json: bool, **options: object) -> None:
     """Write memory.json now. Needs no daemon."""
-    built = checking.build(terminal.memory, request(CheckRequest, terminal, **options))
+    built = build(terminal.memory.store, request(CheckRequest, terminal, **options))
     if as_json:
         terminal.print_json(built)
     else:
@@ -105,7 +104,7 @@ def build(terminal: Terminal, as_json: bool, **options: object) -> None:
 def _set_up_jotbook(terminal: Terminal, folder: str | None) -> None:
     from memd.agents.install import set_up_project
 
-    created = creating.init_jotbook(terminal.memory, request(Request, terminal), folder)
+    created = init_jotbook(terminal.memory.store, request(Request, terminal), folder)
     for change in set_up_project(created.vault.root.parent):
         path = os.path.relpath(change.path, terminal.cwd)
         terminal.print(f"{change.action} {path}: {change.detail}")
@@ -118,9 +117,9 @@ def _report(terminal: Terminal, created: Created) -> None:
 
 
 def _fill_in_profile(terminal: Terminal, created: Created) -> None:
-    def pin(fact: str, **place: object) -> None:
-        asked = request(pinning.PinRequest, terminal, vault=created.vault.name, fact=fact, **place)
-        pinning.pin(terminal.memory, asked)
+    def record(fact: str, **place: object) -> None:
+        asked = request(PinRequest, terminal, vault=created.vault.name, fact=fact, **place)
+        pin(terminal.memory.writer, asked)
 
     def ask(question: str) -> str:
         return str(click.prompt(question, default="", show_default=False)).strip()
@@ -129,6 +128,6 @@ def _fill_in_profile(terminal: Terminal, created: Created) -> None:
         return
     for question, section in _QUESTIONS:
         if answer := ask(question):
-            pin(answer, to="profile", section=section, new_section=True)
+            record(answer, to="profile", section=section, new_section=True)
     for name in filter(str.strip, ask("Your projects, with commas between them").split(",")):
-        pin("**Status**: Active", to="projects", section=name.strip(), new_section=True)
+        record("**Status**: Active", to="projects", section=name.strip(), new_section=True)

@@ -20,7 +20,9 @@ def doctor(terminal: Terminal, fix: bool, as_json: bool) -> int:
     from memd.doctor.findings import Patient
 
     results = []
-    for result in examine(Patient(terminal.memory, machine, terminal.cwd), fix=fix):
+    for result in examine(
+        Patient(terminal.memory.store, terminal.memory.sync, machine, terminal.cwd), fix=fix
+    ):
         results.append(result)
         if not as_json:
             state = terminal.styled(f"{result.state:<8}", fg=_COLOURS.get(result.state, "reset"))

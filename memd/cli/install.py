@@ -11,7 +11,7 @@ import click
 
 from memd.cli.options import command, json_option
 from memd.cli.terminal import Terminal
-from memd.memory.context.briefing import refresh_context_file
+from memd.memory.briefing import refresh_context_file
 from memd.vaults.checkout import find_checkout
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def install(
 
     report = installer.install(this_machine(terminal), agents, dry_run=dry_run, replace=replace)
     if report.get("aider") and not dry_run:
-        refresh_context_file(terminal.memory)
+        refresh_context_file(terminal.memory.reader)
     return _report(terminal, report, dry_run=dry_run, as_json=as_json)
 
 
@@ -51,7 +51,7 @@ def uninstall(terminal: Terminal, agents: tuple[str, ...], dry_run: bool, as_jso
     from memd.agents import install as installer
 
     terminal.move_to_client()
-    report = installer.uninstall(terminal.memory.places.data, agents, dry_run=dry_run)
+    report = installer.uninstall(terminal.memory.store.places.data, agents, dry_run=dry_run)
     return _report(terminal, report, dry_run=dry_run, as_json=as_json)
 
 
@@ -60,7 +60,7 @@ def this_machine(terminal: Terminal) -> Machine:
     from memd.agents.install import Machine
 
     terminal.move_to_client()
-    places = terminal.memory.places
+    places = terminal.memory.store.places
     environment = dict(os.environ)
     for name, folder in (("MEMD_HOME", places.state), ("CLAUDE_CONFIG_DIR", places.claude)):
         if environment.get(name):
@@ -79,7 +79,7 @@ def _report(
     if as_json:
         terminal.print_json({"agents": report, "dry_run": dry_run})
     else:
-        home = f"{terminal.memory.places.home}/"
+        home = f"{terminal.memory.store.places.home}/"
         for agent, changes in report.items():
             terminal.print(f"{agent}:" if changes else f"{agent}: nothing to change")
             for (action, path), same in groupby(changes, lambda each: (each.action, each.path)):

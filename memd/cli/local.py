@@ -10,8 +10,8 @@ import structlog
 import memctl
 from memd.cli.main import run
 from memd.cli.terminal import Terminal
+from memd.core import Memory
 from memd.host.places import Places
-from memd.memory.core import Memory
 
 
 def run_here(call: bytes) -> int:

@@ -2,13 +2,15 @@
 
 import click
 
+from memd.access.remarks import remarks_on_write
+from memd.access.requests import Selection
 from memd.cli import render
 from memd.cli.options import TextCommand, command, json_option, request, vault_option
 from memd.cli.terminal import Terminal
-from memd.memory.admin.status import await_first_index
-from memd.memory.memcrate import loading, pinning, saving
-from memd.memory.remarks import remarks_on_write
-from memd.memory.requests import Selection
+from memd.memory.load import LoadRequest, load
+from memd.memory.pin import PinRequest, pin
+from memd.memory.save import SaveRequest, save
+from memd.memory.status import await_first_index
 
 
 @command("load")
@@ -16,16 +18,18 @@ from memd.memory.requests import Selection
 @click.option("--budget", type=int, metavar="BYTES", help="The most to print; 12,000 by default.")
 @vault_option
 @json_option
-def load(terminal: Terminal, words: tuple[str, ...], as_json: bool, **options: object) -> None:
+def load_command(
+    terminal: Terminal, words: tuple[str, ...], as_json: bool, **options: object
+) -> None:
     """Print your profile, projects, current state and last N session logs.
 
     Without a Memcrate vault, print the briefing.
     """
     if words and words[0].isdecimal() and len(words[0]) <= 3:
         options["sessions"], words = int(words[0]), words[1:]
-    asked = request(loading.LoadRequest, terminal, label=" ".join(words) or None, **options)
-    await_first_index(terminal.memory, Selection(cwd=asked.cwd), terminal.progress)
-    loaded = loading.load(terminal.memory, asked)
+    asked = request(LoadRequest, terminal, label=" ".join(words) or None, **options)
+    await_first_index(terminal.memory.reader, Selection(cwd=asked.cwd), terminal.progress)
+    loaded = load(terminal.memory.reader, asked)
     if as_json:
         terminal.print_json(loaded)
     else:
@@ -46,16 +50,16 @@ def load(terminal: Terminal, words: tuple[str, ...], as_json: bool, **options: o
 @click.option("--tool", help="The agent, such as claude-code.")
 @vault_option
 @json_option
-def save(terminal: Terminal, label: tuple[str, ...], as_json: bool, **options: str | None) -> None:
+def save_command(
+    terminal: Terminal, label: tuple[str, ...], as_json: bool, **options: str | None
+) -> None:
     """Write the log of a work session. LABEL is a project or a topic."""
     is_piped = label == ("-",)
     options["body"] = terminal.text_or_stdin("-" if is_piped else options["body"])
     if "CLAUDECODE" in terminal.variables:
         options["tool"] = options["tool"] or "claude-code"
-    asked = request(
-        saving.SaveRequest, terminal, label="" if is_piped else " ".join(label), **options
-    )
-    render.report_write(terminal, "Saved", saving.save(terminal.memory, asked), as_json=as_json)
+    asked = request(SaveRequest, terminal, label="" if is_piped else " ".join(label), **options)
+    render.report_write(terminal, "Saved", save(terminal.memory.writer, asked), as_json=as_json)
 
 
 @command("pin", TextCommand)
@@ -69,12 +73,12 @@ def save(terminal: Terminal, label: tuple[str, ...], as_json: bool, **options: s
 @click.option("--new-section", is_flag=True, help="Create the section if the file lacks it.")
 @vault_option
 @json_option
-def pin(terminal: Terminal, fact: tuple[str, ...], as_json: bool, **options: object) -> None:
+def pin_command(
+    terminal: Terminal, fact: tuple[str, ...], as_json: bool, **options: object
+) -> None:
     """Add a lasting fact to your profile, a project or your current state."""
     text = terminal.text_or_stdin(" ".join(fact))
-    pinned = pinning.pin(
-        terminal.memory, request(pinning.PinRequest, terminal, fact=text, **options)
-    )
+    pinned = pin(terminal.memory.writer, request(PinRequest, terminal, fact=text, **options))
     if as_json or pinned.section is None:
         render.report_write(terminal, "Pinned", pinned, as_json=as_json)
     else:

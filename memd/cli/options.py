@@ -8,9 +8,9 @@ from typing import Any, TypeVar, get_args
 import click
 import msgspec
 
+from memd.access.requests import Breadth
 from memd.cli.terminal import Terminal
 from memd.errors import InvalidError
-from memd.memory.requests import Breadth
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Struct = TypeVar("Struct", bound=msgspec.Struct)

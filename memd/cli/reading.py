@@ -1,10 +1,13 @@
 """The commands that read memory."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import click
 
+from memd.access.reader import Reader
+from memd.access.remarks import remarks_on_search
+from memd.access.replies import Answer
+from memd.access.requests import EntryRequest, ListRequest, SearchRequest, Selection
 from memd.cli import render
 from memd.cli.options import (
     QueryCommand,
@@ -16,16 +19,11 @@ from memd.cli.options import (
     vault_option,
 )
 from memd.cli.terminal import Terminal
-from memd.memory.admin.status import await_first_index
-from memd.memory.context.briefing import BriefingRequest, briefing
-from memd.memory.core import Memory
-from memd.memory.reads import browsing, searching
-from memd.memory.remarks import remarks_on_search
-from memd.memory.requests import EntryRequest, ListRequest, SearchRequest, Selection
-from memd.memory.views import Answer
-
-Asked = TypeVar("Asked", bound=Selection)
-Answered = TypeVar("Answered", bound=Answer)
+from memd.memory.briefing import BriefingRequest, briefing
+from memd.memory.list_entries import list_entries, list_tags
+from memd.memory.search import search
+from memd.memory.show import show
+from memd.memory.status import await_first_index
 
 
 @command("search", QueryCommand)
@@ -38,13 +36,15 @@ Answered = TypeVar("Answered", bound=Answer)
     help="`keyword` leaves out search by meaning.",
 )
 @json_option
-def search(terminal: Terminal, query: tuple[str, ...], as_json: bool, **options: object) -> int:
+def search_command(
+    terminal: Terminal, query: tuple[str, ...], as_json: bool, **options: object
+) -> int:
     """Search this project's memory and the global vaults.
 
     QUERY is any text. It may use "phrases", AND, OR, NOT, prefix*, type:TYPE and tag:TAG.
     """
     asked = request(SearchRequest, terminal, q=" ".join(query), **options)
-    results = _complete(terminal, searching.search, asked)
+    results = _complete(terminal, search, asked)
     if as_json:
         terminal.print_json(results)
     else:
@@ -60,10 +60,10 @@ def search(terminal: Terminal, query: tuple[str, ...], as_json: bool, **options:
 @paging_options
 @selection_options
 @json_option
-def list_entries(terminal: Terminal, as_json: bool, **options: object) -> int:
+def list_entries_command(terminal: Terminal, as_json: bool, **options: object) -> int:
     """List entries, the last updated first."""
     asked = request(ListRequest, terminal, **options)
-    listing = _complete(terminal, browsing.list_entries, asked)
+    listing = _complete(terminal, list_entries, asked)
     if as_json:
         terminal.print_json(listing)
     else:
@@ -78,7 +78,7 @@ def list_entries(terminal: Terminal, as_json: bool, **options: object) -> int:
 @json_option
 def tags(terminal: Terminal, as_json: bool, **options: object) -> int:
     """List tags, with the number of entries that have each."""
-    found = _complete(terminal, browsing.list_tags, request(Selection, terminal, **options))
+    found = _complete(terminal, list_tags, request(Selection, terminal, **options))
     if as_json:
         terminal.print_json(found)
     else:
@@ -91,9 +91,9 @@ def tags(terminal: Terminal, as_json: bool, **options: object) -> int:
 @click.argument("id")
 @vault_option
 @json_option
-def show(terminal: Terminal, as_json: bool, **options: object) -> None:
+def show_command(terminal: Terminal, as_json: bool, **options: object) -> None:
     """Show an entry, with its versions, backlinks and related entries."""
-    entry = browsing.show(terminal.memory, request(EntryRequest, terminal, **options))
+    entry = show(terminal.memory.reader, request(EntryRequest, terminal, **options))
     if as_json:
         terminal.print_json(entry)
     else:
@@ -105,8 +105,8 @@ def show(terminal: Terminal, as_json: bool, **options: object) -> None:
 @json_option
 def show_briefing(terminal: Terminal, as_json: bool, **options: object) -> None:
     """Print what an agent is told when it starts here."""
-    await_first_index(terminal.memory, request(Selection, terminal), terminal.progress)
-    told = briefing(terminal.memory, request(BriefingRequest, terminal, **options))
+    await_first_index(terminal.memory.reader, request(Selection, terminal), terminal.progress)
+    told = briefing(terminal.memory.reader, request(BriefingRequest, terminal, **options))
     if as_json:
         terminal.print_json(told)
     else:
@@ -114,12 +114,14 @@ def show_briefing(terminal: Terminal, as_json: bool, **options: object) -> None:
 
 
 def _complete[Asked: Selection, Answered: Answer](
-    terminal: Terminal, operation: Callable[[Memory, Asked], Answered], asked: Asked
+    terminal: Terminal, operation: Callable[[Reader, Asked], Answered], asked: Asked
 ) -> Answered:
     """Run an operation; if a vault is being indexed for the first time, wait and run it again."""
-    answer = operation(terminal.memory, asked)
-    if answer.state != "ready" and await_first_index(terminal.memory, asked, terminal.progress):
-        return operation(terminal.memory, asked)
+    answer = operation(terminal.memory.reader, asked)
+    if answer.state != "ready" and await_first_index(
+        terminal.memory.reader, asked, terminal.progress
+    ):
+        return operation(terminal.memory.reader, asked)
     return answer
 
 

@@ -4,11 +4,11 @@ import re
 import time
 from collections.abc import Sequence
 
+from memd.access.remarks import remarks_on, remarks_on_write
+from memd.access.replies import Detail, Hit, Summary, Written
 from memd.cli.terminal import Terminal
 from memd.entries.times import epoch
 from memd.index.text.analysis import highlights
-from memd.memory.remarks import remarks_on, remarks_on_write
-from memd.memory.views import Detail, Hit, Summary, Written
 
 _PIPED_SNIPPET_CHARS = 240
 _LEAD_IN_CHARS = 50
@@ -106,7 +106,7 @@ def _age(updated: str) -> str:
 
 def _shortened(terminal: Terminal, path: str) -> str:
     """For a person, a path from here or from home. A program gets it whole."""
-    home = f"{terminal.memory.places.home}/"
+    home = f"{terminal.memory.store.places.home}/"
     if terminal.is_watched and terminal.cwd != "/" and path.startswith(f"{terminal.cwd}/"):
         return path.removeprefix(f"{terminal.cwd}/")
     return f"~/{path.removeprefix(home)}" if terminal.is_watched and path.startswith(home) else path

@@ -3,11 +3,11 @@
 import click
 
 import memctl
+from memd.access.requests import Request
+from memd.access.scope import scope_of
 from memd.cli.options import command, json_option, request
 from memd.cli.terminal import Terminal
 from memd.errors import InvalidError, UnavailableError
-from memd.memory.requests import Request
-from memd.memory.scope import scope_of
 
 _PORT_VARIABLES = ("MEMD_PORT", "JOTBOOK_PORT")
 _LAST_PORT = 65535
@@ -40,9 +40,9 @@ def serve(terminal: Terminal, port: int | None, no_open: bool, stop: bool, as_js
         else:
             terminal.print("Stopped the viewer." if stopped else "The viewer is not running.")
         return
-    project = scope_of(memory, request(Request, terminal)).project
+    project = scope_of(memory.store, request(Request, terminal)).project
     root = project.checkout.root if project else None
-    root = root if root in memory.registry.records.checkouts else None
+    root = root if root in memory.store.registry.records.checkouts else None
     viewer = server.start(memory, _port_from(terminal) if port is None else port)
     if as_json:
         terminal.print_json({"url": viewer.address(root), "port": viewer.port})

@@ -4,6 +4,9 @@ from collections.abc import Iterator
 
 import click
 
+from memd.access.remarks import in_words
+from memd.access.replies import Summary
+from memd.access.requests import EntryRequest
 from memd.cli import render
 from memd.cli.options import (
     command,
@@ -14,11 +17,9 @@ from memd.cli.options import (
     vault_option,
 )
 from memd.cli.terminal import Terminal
-from memd.memory.admin.status import await_first_index
-from memd.memory.requests import EntryRequest
-from memd.memory.staleness import in_words
-from memd.memory.views import Summary
-from memd.memory.writes import reviewing
+from memd.memory.confirm import confirm
+from memd.memory.stale import StaleRequest, list_stale
+from memd.memory.status import await_first_index
 
 _DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 
@@ -30,9 +31,9 @@ _DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 @json_option
 def stale(terminal: Terminal, as_json: bool, **options: object) -> int:
     """List the entries whose cited code has changed or is gone, with the change."""
-    asked = request(reviewing.StaleRequest, terminal, **options)
-    await_first_index(terminal.memory, asked, terminal.progress)
-    listing = reviewing.list_stale(terminal.memory, asked)
+    asked = request(StaleRequest, terminal, **options)
+    await_first_index(terminal.memory.reader, asked, terminal.progress)
+    listing = list_stale(terminal.memory.reader, asked)
     if as_json:
         terminal.print_json(listing)
     elif listing.entries:
@@ -52,9 +53,9 @@ def stale(terminal: Terminal, as_json: bool, **options: object) -> int:
 @click.argument("id")
 @vault_option
 @json_option
-def confirm(terminal: Terminal, as_json: bool, **options: object) -> None:
+def confirm_command(terminal: Terminal, as_json: bool, **options: object) -> None:
     """Say that an entry still holds for the code as it stands. Its citations follow the code."""
-    written = reviewing.confirm(terminal.memory, request(EntryRequest, terminal, **options))
+    written = confirm(terminal.memory.writer, request(EntryRequest, terminal, **options))
     render.report_write(terminal, "Confirmed", written, as_json=as_json)
 
 

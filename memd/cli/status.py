@@ -2,13 +2,13 @@
 
 import click
 
+from memd.access.requests import Request
 from memd.cli import render
 from memd.cli.options import command, json_option, request
 from memd.cli.syncing import sync_lines
 from memd.cli.terminal import Terminal
 from memd.cli.vaults import vault_lines
-from memd.memory.admin import status
-from memd.memory.requests import Request
+from memd.memory.status import WaitRequest, status, wait
 
 _PROBLEMS_SHOWN = 20
 
@@ -17,13 +17,13 @@ _PROBLEMS_SHOWN = 20
 @json_option
 def show_status(terminal: Terminal, as_json: bool) -> None:
     """Show the daemon, the vaults, sync, and the files that have problems."""
-    found = status.status(terminal.memory, request(Request, terminal))
+    found = status(terminal.memory.monitor, request(Request, terminal))
     if as_json:
         terminal.print_json(found)
         return
     process = f"pid {found.pid}" if terminal.memory.in_daemon else "without a daemon"
     terminal.print(f"memd {found.version}, {process}: {found.state}", *found.notices)
-    gone = {vault.name for vault in terminal.memory.registry.vaults if not vault.is_expected}
+    gone = {vault.name for vault in terminal.memory.store.registry.vaults if not vault.is_expected}
     vaults = [each for each in found.vaults if each.name not in gone]  # such as removed worktrees
     terminal.print(str(found.meaning), "", *vault_lines(vaults, with_snapshots=False))
     for each in found.sync:
@@ -45,15 +45,15 @@ def show_status(terminal: Terminal, as_json: bool) -> None:
     help="Give up after this; if not set, 600, or a day with --embeddings.",
 )
 @json_option
-def wait(terminal: Terminal, as_json: bool, **options: object) -> int:
+def wait_command(terminal: Terminal, as_json: bool, **options: object) -> int:
     """Return once the index matches the disk, and purges are finished."""
-    asked = request(status.WaitRequest, terminal, **options)
-    found = status.wait(terminal.memory, asked, terminal.progress)
+    asked = request(WaitRequest, terminal, **options)
+    found = wait(terminal.memory.monitor, asked, terminal.progress)
     no_vectors = asked.embeddings and found.meaning.state != "ready"
     if as_json:
         terminal.print_json(found)
     else:
         terminal.warn(*found.notices, *([str(found.meaning)] if no_vectors else []))
     indexing = any(vault.state == "indexing" for vault in found.vaults)
-    is_unfinished = indexing or terminal.memory.eraser.is_pending
+    is_unfinished = indexing or terminal.memory.writer.eraser.is_pending
     return 2 if is_unfinished or (no_vectors and found.meaning.state != "off") else 0

@@ -4,7 +4,7 @@ import click
 
 from memd.cli.options import command, json_option, request
 from memd.cli.terminal import Terminal
-from memd.memory.admin import syncing
+from memd.memory.sync import SyncRequest, sync_now
 from memd.sync import SyncState
 
 
@@ -14,7 +14,7 @@ from memd.sync import SyncState
 def sync(terminal: Terminal, remote: str | None, as_json: bool) -> int:
     """Commit, pull, merge and push the journal and the private vaults now."""
     terminal.progress("Syncing")
-    synced = syncing.sync(terminal.memory, request(syncing.SyncRequest, terminal, remote=remote))
+    synced = sync_now(terminal.memory.sync, request(SyncRequest, terminal, remote=remote))
     if as_json:
         terminal.print_json(synced)
     else:

@@ -7,9 +7,9 @@ import click
 import msgspec
 
 import memctl
+from memd.core import Memory
 from memd.entries.inert import inert
 from memd.errors import InvalidError
-from memd.memory.core import Memory
 
 _DEFAULT_COLUMNS = 100
 

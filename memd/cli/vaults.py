@@ -2,12 +2,21 @@
 
 import click
 
+from memd.access.requests import Request, Selection
 from memd.cli import render
 from memd.cli.options import Group, command, json_option, request
 from memd.cli.terminal import Terminal
-from memd.memory.admin import registering, status
-from memd.memory.admin.registering import ProjectRequest, ProjectView, VaultView
-from memd.memory.requests import Request, Selection
+from memd.memory.project import ProjectRequest, ProjectView, name_project, show_project
+from memd.memory.status import await_first_index
+from memd.memory.vault import (
+    VaultName,
+    VaultRequest,
+    VaultView,
+    add_vault,
+    list_vaults,
+    remove_vault,
+    view_of,
+)
 from memd.vaults.formats import FORMATS
 
 
@@ -17,14 +26,12 @@ from memd.vaults.formats import FORMATS
 @click.option("--global", "is_global", is_flag=True, help="Search it from every project.")
 @click.option("--format", type=click.Choice(list(FORMATS)), help="Else its layout decides.")
 @json_option
-def add_vault(terminal: Terminal, as_json: bool, **options: object) -> None:
+def add_vault_command(terminal: Terminal, as_json: bool, **options: object) -> None:
     """Index a folder of Markdown where it is. Outside a project, it is global."""
     memory = terminal.memory
-    name = registering.add_vault(
-        memory, request(registering.VaultRequest, terminal, **options)
-    ).name
-    status.await_first_index(memory, Selection(vault=name), terminal.progress)
-    view = registering.view_of(memory, memory.registry.vault(name))
+    name = add_vault(memory.reader, request(VaultRequest, terminal, **options)).name
+    await_first_index(memory.reader, Selection(vault=name), terminal.progress)
+    view = view_of(memory.reader, memory.store.registry.vault(name))
     if as_json:
         terminal.print_json(view)
     else:
@@ -35,9 +42,9 @@ def add_vault(terminal: Terminal, as_json: bool, **options: object) -> None:
 
 @command("list")
 @json_option
-def list_vaults(terminal: Terminal, as_json: bool) -> None:
+def list_vaults_command(terminal: Terminal, as_json: bool) -> None:
     """List the vaults, each with the path of its memory.json."""
-    listed = registering.list_vaults(terminal.memory, request(Request, terminal))
+    listed = list_vaults(terminal.memory.reader, request(Request, terminal))
     if as_json:
         terminal.print_json(listed)
     else:
@@ -47,16 +54,20 @@ def list_vaults(terminal: Terminal, as_json: bool) -> None:
 @command("remove")
 @click.argument("name")
 @json_option
-def remove_vault(terminal: Terminal, name: str, as_json: bool) -> None:
+def remove_vault_command(terminal: Terminal, name: str, as_json: bool) -> None:
     """Stop indexing a vault. Its files stay."""
-    view = registering.remove_vault(terminal.memory, registering.VaultName(name))
+    view = remove_vault(terminal.memory.reader, VaultName(name))
     if as_json:
         terminal.print_json(view)
     else:
         terminal.print(f"Removed vault {view.name}. Its files stay in {view.path}.")
 
 
-vault = Group("vault", [add_vault, list_vaults, remove_vault], help="Add, list and remove vaults.")
+vault = Group(
+    "vault",
+    [add_vault_command, list_vaults_command, remove_vault_command],
+    help="Add, list and remove vaults.",
+)
 
 
 @command("project")
@@ -67,10 +78,10 @@ def project(terminal: Terminal, name: str | None, split: str | None, as_json: bo
     """Show which project this is, name it, or split this worktree off."""
     view: ProjectView
     if name is None and split is None:
-        view = registering.show_project(terminal.memory, request(Request, terminal))
+        view = show_project(terminal.memory.store, request(Request, terminal))
     else:
         asked = request(ProjectRequest, terminal, name=split or name or "", split=split is not None)
-        view = registering.name_project(terminal.memory, asked)
+        view = name_project(terminal.memory.store, asked)
     if as_json:
         terminal.print_json(view)
     else:

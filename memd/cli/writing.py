@@ -5,13 +5,16 @@ from typing import Any
 
 import click
 
+from memd.access.replies import Written
+from memd.access.requests import EntryRequest
+from memd.access.writer import own_bytes
 from memd.cli import render
 from memd.cli.options import TextCommand, command, json_option, request, together, vault_option
 from memd.cli.terminal import Terminal
 from memd.errors import InvalidError, MemdError
-from memd.memory.requests import EntryRequest
-from memd.memory.views import Written
-from memd.memory.writes import forgetting, revising, writing
+from memd.memory.add import AddRequest, add
+from memd.memory.edit import EditRequest, edit, own_text, replace_own_text, version_of
+from memd.memory.forget import ForgetRequest, TrashRequest, forget, list_trash, restore
 
 _entry_options = together(
     click.option("--title", help="One line; without it, the text's first."),
@@ -46,14 +49,14 @@ def _adding(name: str, summary: str) -> click.Command:
         elif body is None:
             is_piped = not (words or options["title"] or "0" in terminal.terminals)
             body = "-" if is_piped else words
-        asked = request(writing.AddRequest, terminal, body=terminal.text_or_stdin(body), **options)
-        render.report_write(terminal, "Added", writing.add(terminal.memory, asked), as_json=as_json)
+        asked = request(AddRequest, terminal, body=terminal.text_or_stdin(body), **options)
+        render.report_write(terminal, "Added", add(terminal.memory.writer, asked), as_json=as_json)
 
     run.help = summary
     return run
 
 
-add = _adding("add", "Remember something. TEXT is the body, or - for standard input.")
+add_command = _adding("add", "Remember something. TEXT is the body, or - for standard input.")
 record = _adding("record", "The same as `add`, under Jotbook's name for it.")
 
 
@@ -63,7 +66,7 @@ record = _adding("record", "The same as `add`, under Jotbook's name for it.")
 @click.option("--version", help="Fail unless the entry is still at this version, from `show`.")
 @vault_option
 @json_option
-def edit(
+def edit_command(
     terminal: Terminal, version: str | None, vault: str | None, as_json: bool, **options: Any
 ) -> None:
     """Change an entry, in $EDITOR unless options say how. A list that is given replaces the old."""
@@ -72,11 +75,9 @@ def edit(
     if all(value in {None, ()} for value in options.values()):
         written = _edit_in_editor(terminal, which, version)
     else:
-        version = version or revising.version_of(terminal.memory, which)
-        asked = request(
-            revising.EditRequest, terminal, id=which.id, vault=vault, version=version, **options
-        )
-        written = revising.edit(terminal.memory, asked)
+        version = version or version_of(terminal.memory.reader, which)
+        asked = request(EditRequest, terminal, id=which.id, vault=vault, version=version, **options)
+        written = edit(terminal.memory.writer, asked)
     if written is None:
         terminal.warn("Nothing changed.")
     else:
@@ -88,11 +89,9 @@ def edit(
 @click.option("--purge", is_flag=True, help="Also erase it from memd's trash and index.")
 @vault_option
 @json_option
-def forget(terminal: Terminal, as_json: bool, **options: object) -> None:
+def forget_command(terminal: Terminal, as_json: bool, **options: object) -> None:
     """Take an entry out of its vault. `restore` brings it back."""
-    gone = forgetting.forget(
-        terminal.memory, request(forgetting.ForgetRequest, terminal, **options)
-    )
+    gone = forget(terminal.memory.writer, request(ForgetRequest, terminal, **options))
     if as_json:
         terminal.print_json(gone)
     elif not gone.purged:
@@ -109,17 +108,17 @@ def forget(terminal: Terminal, as_json: bool, **options: object) -> None:
 @click.argument("id", required=False)
 @vault_option
 @json_option
-def restore(terminal: Terminal, vault: str | None, as_json: bool, **options: str | None) -> int:
+def restore_command(
+    terminal: Terminal, vault: str | None, as_json: bool, **options: str | None
+) -> int:
     """Bring back a forgotten entry. Without ID, list them."""
     if options["id"] is not None:
         which = request(EntryRequest, terminal, vault=vault, **options)
         render.report_write(
-            terminal, "Restored", forgetting.restore(terminal.memory, which), as_json=as_json
+            terminal, "Restored", restore(terminal.memory.writer, which), as_json=as_json
         )
         return 0
-    trash = forgetting.list_trash(
-        terminal.memory, request(forgetting.TrashRequest, terminal, vault=vault)
-    )
+    trash = list_trash(terminal.memory.store, request(TrashRequest, terminal, vault=vault))
     if as_json:
         terminal.print_json(trash)
     elif trash.entries:
@@ -131,14 +130,14 @@ def restore(terminal: Terminal, vault: str | None, as_json: bool, **options: str
 
 def _edit_in_editor(terminal: Terminal, which: EntryRequest, version: str | None) -> Written | None:
     terminal.move_to_client()
-    before, current = revising.own_text(terminal.memory, which)
+    before, current = own_text(terminal.memory.reader, which)
     # As bytes, or click would change the line ends.
-    edited = click.edit(revising.own_bytes(before), extension=".md", require_save=False)
-    if edited is None or edited == revising.own_bytes(before):
+    edited = click.edit(own_bytes(before), extension=".md", require_save=False)
+    if edited is None or edited == own_bytes(before):
         return None
     try:
         text = edited.decode(errors="surrogateescape")
-        return revising.replace_own_text(terminal.memory, which, version or current, text)
+        return replace_own_text(terminal.memory.writer, which, version or current, text)
     except (MemdError, OSError) as error:
         with tempfile.NamedTemporaryFile(prefix="memd-edit-", suffix=".md", delete=False) as kept:
             kept.write(edited)

@@ -12,7 +12,7 @@ import memctl
 from memd.api.handling import Handler
 from memd.cli.main import run
 from memd.cli.terminal import AskClient, Terminal
-from memd.memory.core import Memory
+from memd.core import Memory
 
 _STALLED_CLIENT_S = 30
 

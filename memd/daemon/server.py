@@ -15,13 +15,13 @@ from aiohttp import web
 import memctl
 from memd.api import openapi
 from memd.api.handling import make_app
+from memd.core import Memory
 from memd.daemon import logs, systemd
 from memd.daemon.pipe import command_handler
 from memd.daemon.sockets import BACKLOG, ENDINGS, Sockets
+from memd.daemon.upkeep import start_upkeep
 from memd.host import allocator
 from memd.host.places import Places
-from memd.memory.admin.upkeep import start_upkeep
-from memd.memory.core import Memory
 
 log = structlog.get_logger()
 

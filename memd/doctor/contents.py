@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
+from memd.access.replies import FileProblem
+from memd.access.requests import Request
+from memd.access.scope import scope_of
 from memd.control import process
 from memd.doctor.findings import NO_DAEMON, Finding, Patient
 from memd.indexing.reading import CREDENTIAL
-from memd.memory.admin.auditing import Audit
-from memd.memory.admin.checking import read_all
-from memd.memory.admin.status import Status
-from memd.memory.requests import Request
-from memd.memory.scope import scope_of
-from memd.memory.views import FileProblem
+from memd.memory.audit import Audit
+from memd.memory.status import Status
+from memd.memory.validate import read_all
 from memd.vaults.vault import Vault
 
 _MOST_LISTED = 20
@@ -23,11 +23,11 @@ _NO_SETTINGS = Finding("skipped", "This check needs valid settings.")
 
 def check_vaults(patient: Patient) -> Iterator[Finding]:
     """The registry is sound, and each vault can be read."""
-    memory = patient.memory
-    if not memory.settings.problem:
-        scope_of(memory, Request(cwd=patient.cwd))  # registers the vaults that are near
-    vaults = memory.registry.vaults
-    yield from (Finding("problem", notice) for notice in memory.registry.notices())
+    store = patient.store
+    if not store.settings.problem:
+        scope_of(store, Request(cwd=patient.cwd))  # registers the vaults that are near
+    vaults = store.registry.vaults
+    yield from (Finding("problem", notice) for notice in store.registry.notices())
     views = patient.status.vaults if patient.status else []
     unavailable = {view.name for view in views if view.state == "unavailable"}
     expected = [each for each in vaults if each.is_expected]
@@ -44,7 +44,7 @@ def check_vaults(patient: Patient) -> Iterator[Finding]:
 
 def check_index(patient: Patient) -> Iterator[Finding]:
     """A search sees just what is on the disk."""
-    if patient.status is None or patient.memory.settings.problem:
+    if patient.status is None or patient.store.settings.problem:
         yield _NO_SETTINGS if patient.status else NO_DAEMON
         return
     target = f"/v1/audit?timeout={_INDEXING_PATIENCE_S}"
@@ -65,14 +65,14 @@ def check_index(patient: Patient) -> Iterator[Finding]:
 
 def check_notes(patient: Patient) -> Iterator[Finding]:
     """No file holds a credential, and each can be read in full. This reads the disk itself."""
-    memory = patient.memory
-    if memory.settings.problem:
+    store = patient.store
+    if store.settings.problem:
         yield _NO_SETTINGS
         return
     problems = [
         FileProblem.of(vault, path, problem)
-        for vault in filter(_is_readable, memory.registry.vaults)
-        for path, parsed in read_all(memory, vault)
+        for vault in filter(_is_readable, store.registry.vaults)
+        for path, parsed in read_all(store, vault)
         for problem in parsed.problems
     ]
     others = [each for each in problems if not each.cause.startswith(CREDENTIAL)]

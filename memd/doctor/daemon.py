@@ -12,7 +12,7 @@ from memd.control import process, service
 from memd.control.managers import find_manager
 from memd.doctor.findings import NO_DAEMON, Finding, Patient
 from memd.errors import UnavailableError
-from memd.memory.admin.status import Status
+from memd.memory.status import Status
 
 _HUNG_AFTER_S = 5
 _LAST_CHANCE_S = 2
@@ -23,7 +23,7 @@ _MORE_WATCHES = "Raise fs.inotify.max_user_watches with sysctl, then run `memd r
 
 def check_service(patient: Patient) -> Iterator[Finding]:
     """An installed service has its files, and runs this install."""
-    places = patient.memory.places
+    places = patient.store.places
     if not service.is_installed(places):
         yield Finding("ok", "None is installed; `memctl` starts the daemon.")
         return
@@ -41,7 +41,7 @@ def check_service(patient: Patient) -> Iterator[Finding]:
 
 def check_daemon(patient: Patient) -> Iterator[Finding]:
     """The daemon answers. Like any call, this starts it or replaces an older one."""
-    places = patient.memory.places
+    places = patient.store.places
     pid = process.running_pid(places)
     try:
         running = process.start(_HUNG_AFTER_S if pid else memctl.HUNG_AFTER_S)
@@ -70,7 +70,7 @@ def check_sockets(patient: Patient) -> Iterator[Finding]:
     if patient.status is None:
         yield NO_DAEMON
         return
-    places = patient.memory.places
+    places = patient.store.places
     paths = (places.socket, places.state / memctl.MCP_SOCKET)
     exposed = [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077]
     for path in exposed:

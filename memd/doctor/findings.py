@@ -4,18 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from memd.access.store import Store
 from memd.agents.install import Machine
-from memd.memory.admin.status import Status
-from memd.memory.core import Memory
+from memd.memory.status import Status
+from memd.sync import Sync
 
 State = Literal["ok", "fixed", "skipped", "warning", "problem"]
 
 
 @dataclass
 class Patient:
-    """`memory` is this process's own, and its index stays closed: the daemon has that."""
+    """What the checks examine. They reach the index only through the daemon."""
 
-    memory: Memory
+    store: Store
+    sync: Sync
     machine: Machine
     cwd: str
     status: Status | None = None  # what the daemon said, if it answered

@@ -19,7 +19,7 @@ _REMOTE_PATIENCE_S = 10
 
 def check_settings(patient: Patient) -> Iterator[Finding]:
     """The settings file is valid."""
-    settings = patient.memory.settings
+    settings = patient.store.settings
     if settings.problem:
         yield Finding("problem", settings.problem)
     else:
@@ -28,7 +28,7 @@ def check_settings(patient: Patient) -> Iterator[Finding]:
 
 def check_folders(patient: Patient) -> Iterator[Finding]:
     """The folders are for their owner alone, and have room."""
-    places = patient.memory.places
+    places = patient.store.places
     findings = []
     for folder in filter(os.path.isdir, (places.state, places.data, places.cache)):
         status = folder.stat()
@@ -47,7 +47,7 @@ def check_folders(patient: Patient) -> Iterator[Finding]:
 def check_git(patient: Patient) -> Iterator[Finding]:
     """Git is there, each remote answers, and the last sync went well."""
     yield Finding("ok", git("/", "--version"))
-    for state in patient.memory.sync.states():
+    for state in patient.sync.states():
         if os.path.isdir(state.path):
             yield from _check_sync(state)
 

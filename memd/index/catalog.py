@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from memd.entries.model import Entry, Problem
-from memd.index.database import ANY_OF, Database, listed
+from memd.index.damage import MismatchError
+from memd.index.database import ANY_OF, Rows, listed
 from memd.index.records import STUB_SEPARATOR, Stored
 from memd.index.text.passages import Passages, Snippet, best_passage
 
@@ -14,10 +15,6 @@ PROBLEMS = msgspec.msgpack.Decoder(list[Problem])
 _ENTRY = msgspec.msgpack.Decoder(Entry)
 _PASSAGES = msgspec.msgpack.Decoder(Passages)
 _COUNTS = msgspec.msgpack.Decoder(dict[int, int])
-
-
-class OutdatedError(Exception):
-    """An entry changed between finding its key and reading it."""
 
 
 class Address(NamedTuple):
@@ -29,10 +26,10 @@ class Address(NamedTuple):
 
 
 class Catalog:
-    """Any thread may read it, and sees it as of the last commit."""
+    """The queries that read it. `rows` decides which commit they see."""
 
-    def __init__(self, database: Database) -> None:
-        self._rows = database.rows
+    def __init__(self, rows: Rows) -> None:
+        self._rows = rows
 
     def load(self, keys: Collection[int]) -> dict[int, Stored]:
         """The entries with these keys, in order, less any that have changed since."""
@@ -45,7 +42,7 @@ class Catalog:
     def snippet(
         self, stored: Stored, weights: Mapping[str, float], number: int | None = None
     ) -> Snippet:
-        """The passage with this number, else the best for these terms. May be outdated."""
+        """The passage with this number, else the best for these terms."""
         if stored.passages is not None:
             passages = _PASSAGES.decode(stored.passages)
             if number is None:
@@ -60,14 +57,14 @@ class Catalog:
         query = "SELECT snippet FROM long_passages WHERE key = ? AND number = ?"
         for packed in self._column(query, stored.key, number):
             return msgspec.msgpack.decode(packed, type=Snippet)
-        raise OutdatedError
+        raise MismatchError
 
     def named(self, ids: Collection[str]) -> list[Address]:
         rows = self._rows(f"SELECT key, vault, id FROM entries WHERE id IN {ANY_OF}", listed(ids))
         return [Address(*row) for row in rows]
 
     def starting(self, prefix: str, vaults: Collection[str], limit: int) -> list[Address]:
-        """The first entries whose ids start so, and the last, which bounds what all share."""
+        """The first entries whose ids start with `prefix`, and the very last such entry."""
         query = (
             "SELECT key, vault, id FROM entries INDEXED BY entries_by_id WHERE id >= ?1 AND"
             " id < ?1 || char(1114111) AND vault IN (SELECT value FROM json_each(?2)) ORDER BY id"

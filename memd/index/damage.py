@@ -1,4 +1,4 @@
-"""Tells an index that is damaged, and is rebuilt, from one that the machine lets down for now."""
+"""Tells a damaged index, which is rebuilt, from a passing failure such as a full disk."""
 
 import re
 import sqlite3
@@ -23,6 +23,10 @@ class DamagedError(UnavailableError):
         super().__init__("the index was damaged, and is being rebuilt from the notes. Try again.")
 
 
+class MismatchError(Exception):
+    """The catalog lacks an entry that the term index holds."""
+
+
 def is_damage(error: BaseException) -> bool:
     """Whether opening or writing the index failed because of what its files hold."""
     if isinstance(error, sqlite3.DatabaseError):
@@ -30,7 +34,7 @@ def is_damage(error: BaseException) -> bool:
         return code & 0xFF in _SQLITE_DAMAGE and not isinstance(error, sqlite3.ProgrammingError)
     # A Rust panic has no importable class.
     is_tantivy = type(error) is ValueError or type(error).__name__ == "PanicException"
-    is_garbled = isinstance(error, msgspec.DecodeError | DamagedError)
+    is_garbled = isinstance(error, msgspec.DecodeError | DamagedError | MismatchError)
     return is_garbled or (is_tantivy and not _MACHINE.search(str(error)))
 
 

@@ -3,8 +3,9 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,17 @@ from memd.index.damage import DamagedError, is_damage
 
 ANY_OF = "(SELECT value FROM json_each(?))"  # its argument comes from `listed`
 _IDLE_READERS = 8
+_BRIEFLY_MS = 50
+_PATIENTLY_MS = 60_000
 _LONG_LOG_BYTES = 4_000_000
 # No fsync at commit: what a power cut takes from here is read from the notes again.
 _WRITING = (
     "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;"
     "PRAGMA cache_size=-4000; PRAGMA journal_size_limit=8000000;"
-    "PRAGMA wal_autocheckpoint=25000;"  # pages. Short of that, `tidy` spares a commit the work.
+    "PRAGMA wal_autocheckpoint=25000;"  # pages; `tidy` normally does it first, off the commit
 )
+
+type Rows = Callable[..., list[Any]]  # takes a query and its arguments
 
 
 def listed(values: Iterable[int] | Iterable[str]) -> str:
@@ -54,7 +59,7 @@ class Database:
         idle, self._readers = self._readers, []
         with suppress(sqlite3.Error):
             self.writer.rollback()
-            self.empty_log()
+            self._checkpoint(_BRIEFLY_MS)
         self.writer.close()  # first, since SQLite deletes the log if a writer is the last to go
         with suppress(IndexError):  # one at a time, as a reader may be taking one
             while True:
@@ -64,20 +69,35 @@ class Database:
         """Move a long log into the file. Call it between commits, when nobody is waiting."""
         with suppress(FileNotFoundError):
             if os.path.getsize(f"{self.path}-wal") > _LONG_LOG_BYTES:
-                self.empty_log()
+                self._checkpoint(_BRIEFLY_MS)
 
     def empty_log(self) -> None:
-        """The log is the one place where removed text lingers."""
-        self.writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Erase the log, which is the one place where removed text lingers."""
+        if not self._checkpoint(_PATIENTLY_MS):
+            raise UnavailableError("the index is still being read. Run `memctl wait`.")
 
     def rows(self, query: str, *arguments: object) -> list[Any]:
         """The result of a query, as of the last commit."""
+        with self._connection() as rows:
+            return rows(query, *arguments)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Rows]:
+        """Queries in the block all see the commit that was the last when the block began."""
+        with self._connection() as rows:
+            rows("BEGIN")
+            rows("PRAGMA user_version")  # a transaction takes its snapshot at its first read
+            yield rows
+
+    @contextmanager
+    def _connection(self) -> Iterator[Rows]:
         pool = self._readers
         try:
             reader = self._take(pool)
             try:
-                return reader.execute(query, arguments).fetchall()
+                yield partial(_fetch, reader)
             finally:
+                reader.rollback()
                 if pool is self._readers and len(pool) < _IDLE_READERS:
                     pool.append(reader)
                 else:
@@ -89,6 +109,13 @@ class Database:
             self.damaged |= pool is self._readers
             raise DamagedError from error
 
+    def _checkpoint(self, patience_ms: int) -> bool:
+        """Move the log into the file. Returns False if a reader still needs the log."""
+        self.writer.execute(f"PRAGMA busy_timeout={patience_ms}")
+        is_busy, *_ = self.writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        self.writer.execute(f"PRAGMA busy_timeout={_PATIENTLY_MS}")
+        return not is_busy
+
     def _take(self, pool: list[sqlite3.Connection]) -> sqlite3.Connection:
         try:
             return pool.pop()
@@ -98,3 +125,7 @@ class Database:
                 reader = sqlite3.connect(address, uri=True, check_same_thread=False)
                 reader.execute("PRAGMA cache_size=-1000")
                 return reader
+
+
+def _fetch(connection: sqlite3.Connection, query: str, *arguments: object) -> list[Any]:
+    return connection.execute(query, arguments).fetchall()

@@ -2,31 +2,32 @@
 
 import shutil
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import structlog
 
 from memd.errors import UnavailableError
 from memd.host import files
+from memd.host.cache import Cache
 from memd.host.places import PRIVATE
-from memd.index.catalog import Catalog, OutdatedError
+from memd.index.catalog import Catalog
 from memd.index.catalog_writer import SCHEMA, CatalogWriter
 from memd.index.damage import DamagedError, is_damage, is_read_damage
 from memd.index.database import Database
+from memd.index.reader import IndexReader
 from memd.index.records import CITING, Reading, Stored, record_of
 from memd.index.terms import TermReader, TermWriter
 
 log = structlog.get_logger()
-Result = TypeVar("Result")
 
 # Raise it with any change to what is stored or to how text is read or analysed.
 VERSION = 4
 _BATCH = 100
+_CACHED_RESULTS = 48
 
 
 @dataclass
@@ -55,13 +56,12 @@ class Index:
 
     def __init__(self, parent: Path) -> None:
         self.folder = parent / f"v{VERSION}"
-        # By vault; rises with each commit to it.
-        self.generations: defaultdict[str, int] = defaultdict(int)
-        self.resets = 0  # after each, keys are used again
+        self._generations: dict[str, int] = {}
+        self._cache = Cache(_CACHED_RESULTS)
         self.followers: list[Follower] = []
         self._terms_folder = self.folder / "terms"
         self._database = Database(self.folder / "catalog.db")
-        self.catalog = Catalog(self._database)
+        self.catalog = Catalog(self._database.rows)
         self.catalog_writer = CatalogWriter(self._database)
         self._changes: dict[str, Change] = {}
         self._publishing = threading.RLock()
@@ -95,9 +95,7 @@ class Index:
         with self._publishing:
             self._close_terms()
             self._open(keep=False)
-            self.resets += 1
-            for vault in list(self.generations):
-                self.generations[vault] += 1
+            self._cache = Cache(_CACHED_RESULTS)
         for follower in self.followers:
             follower.cleared()
 
@@ -111,28 +109,22 @@ class Index:
         self._close_terms()
         self._database.close()
 
-    def skim(self, keys: list[int]) -> list[Stored]:
-        """The entries with these keys, as `Catalog.skim` gives them. Call it `consistently`."""
-        loaded = self.catalog.skim(keys)
-        if len(loaded) < len(keys):
-            raise OutdatedError
-        return list(loaded.values())
-
     def batches(self, keys: Sequence[int]) -> Iterator[list[Stored]]:
         """Those of these entries that still exist, a few at a time."""
         for start in range(0, len(keys), _BATCH):
             yield list(self.catalog.load(keys[start : start + _BATCH]).values())
 
-    def consistently(self, read: Callable[[], Result]) -> Result:
-        """Run a read that spans both halves. If a commit cuts in, hold off the next and retry."""
+    @contextmanager
+    def reader(self) -> Iterator[IndexReader]:
+        """The index as it stands now, for the time of the block. Damage sets off a rebuild."""
         try:
-            try:
-                return read()
-            except OutdatedError:
+            with ExitStack() as reading:
                 with self._publishing:
-                    return read()
+                    catalog = Catalog(reading.enter_context(self._database.transaction()))
+                    reader = IndexReader(self.terms, catalog, self._generations, self._cache)
+                yield reader
         except BaseException as error:
-            if not (isinstance(error, OutdatedError) or is_read_damage(error)):
+            if not is_read_damage(error):
                 raise
             self.condemn()
             raise DamagedError from error
@@ -164,8 +156,8 @@ class Index:
         with self._publishing:
             self._database.writer.commit()
             self.terms = terms
-            for vault in changes:
-                self.generations[vault] += 1
+            raised = {vault: self._generations.get(vault, 0) + 1 for vault in changes}
+            self._generations = self._generations | raised  # a copy, as readers keep the old one
         for follower in self.followers if changes else []:
             follower.committed(changes)
         return changes
@@ -197,7 +189,7 @@ class Index:
         self._open_terms()
 
     def _open_terms(self) -> None:
-        """The halves commit one after the other, so they can differ. The catalog then counts."""
+        """Open the term index, and repair it from the catalog if a crash left the two different."""
         self._changes = {}
         self._writer = TermWriter(self._terms_folder)
         # A commit that was cut off leaves files under the very names that the next will need.

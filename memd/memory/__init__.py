@@ -1,1 +1,1 @@
-"""The operations. Commands, routes, hooks, MCP and the viewer only translate to these."""
+"""The operations, each in the module that is named after its command."""

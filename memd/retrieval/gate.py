@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from memd.index.filters import Filters
-from memd.index.index import Index
+from memd.index.reader import IndexReader
 from memd.index.records import Stored
 from memd.index.text.passages import Snippet
 from memd.index.text.query import plain_query
@@ -21,9 +21,9 @@ _MOST_RARITY = 3  # or a long prompt would pass on its length alone
 
 
 def clearly_relevant(
-    index: Index, prompt: str, filters: Filters, limit: int, library: Library | None = None
+    index: IndexReader, prompt: str, filters: Filters, limit: int, library: Library | None = None
 ) -> list[tuple[Stored, Snippet]]:
-    """The entries that are close to the prompt in words and meaning. Call it `consistently`."""
+    """The entries that are close to the prompt in words and meaning."""
     query = plain_query(prompt)
     matcher = Matcher(index.terms, query)
     if len(matcher.words) - len(matcher.unknown()) < _FEWEST_WORDS:
@@ -35,7 +35,7 @@ def clearly_relevant(
     chosen, weights = clear[:limit], matcher.weights()
     return [
         (stored, index.catalog.snippet(stored, weights, each.passage))
-        for each, stored in zip(chosen, index.skim([each.key for each in chosen]), strict=True)
+        for each, stored in zip(chosen, index.entries([each.key for each in chosen]), strict=True)
     ]
 
 

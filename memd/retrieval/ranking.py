@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from memd.index.filters import Filters
-from memd.index.index import Index
+from memd.index.reader import IndexReader
 from memd.index.text.query import Query, plain_query
 from memd.retrieval import blending, verbatim
 from memd.retrieval.matching import EXACT, Matcher
@@ -36,7 +36,7 @@ class Ranking:
 
 
 def rank(
-    index: Index, query: Query, filters: Filters, limit: int, library: Library | None = None
+    index: IndexReader, query: Query, filters: Filters, limit: int, library: Library | None = None
 ) -> Ranking:
     """The `limit` best entries. Without a library, by keyword alone.
 

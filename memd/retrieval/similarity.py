@@ -9,7 +9,7 @@ from tantivy import Occur, Query
 
 from memd.entries.model import Entry
 from memd.index.filters import Filters
-from memd.index.index import Index
+from memd.index.reader import IndexReader
 from memd.index.records import Stored
 from memd.index.terms import has_key, has_term
 from memd.index.text.analysis import words_of
@@ -42,7 +42,7 @@ def is_near_copy(one: frozenset[str], other: frozenset[str]) -> bool:
 
 
 def near_copies(
-    index: Index, entry: Entry, terms: frozenset[str], filters: Filters
+    index: IndexReader, entry: Entry, terms: frozenset[str], filters: Filters
 ) -> list[Stored]:
     """The entries that say nearly what this one, with these terms, does. On the write path."""
     keys = _sharing(index, terms, filters, _CANDIDATES, holders=1)
@@ -56,7 +56,7 @@ def near_copies(
 
 
 def related(
-    index: Index, stored: Stored, filters: Filters, limit: int, library: Library | None = None
+    index: IndexReader, stored: Stored, filters: Filters, limit: int, library: Library | None = None
 ) -> list[int]:
     """The keys of the entries that are close to this one: first in meaning, then in words."""
     near = _near_in_meaning(index, stored, filters, limit, library) if library else []
@@ -71,7 +71,7 @@ def related(
 
 
 def _near_in_meaning(
-    index: Index, stored: Stored, filters: Filters, limit: int, library: Library
+    index: IndexReader, stored: Stored, filters: Filters, limit: int, library: Library
 ) -> list[int]:
     probe = library.probe_for(stored.entry)
     with library.scan(probe, filters) as scan:
@@ -82,7 +82,7 @@ def _near_in_meaning(
     return sorted(near, key=lambda key: -likeness[key].cosine)
 
 
-def _overlap(index: Index, one: frozenset[str], other: frozenset[str]) -> float:
+def _overlap(index: IndexReader, one: frozenset[str], other: frozenset[str]) -> float:
     """The cosine of two sets of terms, in which the rarer terms count for more."""
     weights = {term: index.terms.idf(index.terms.holders(term)) for term in one | other}
     shared, first, second = (sum(map(weights.__getitem__, s)) for s in (one & other, one, other))
@@ -90,7 +90,7 @@ def _overlap(index: Index, one: frozenset[str], other: frozenset[str]) -> float:
 
 
 def _sharing(
-    index: Index, terms: frozenset[str], filters: Filters, limit: int, holders: int
+    index: IndexReader, terms: frozenset[str], filters: Filters, limit: int, holders: int
 ) -> list[int]:
     reader = index.terms
     longest = sorted(sorted(terms), key=len)[-_TERMS_WEIGHED:]

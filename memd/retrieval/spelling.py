@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from tantivy import Query as TermQuery
 
 from memd.index.filters import Filters
-from memd.index.index import Index
+from memd.index.reader import IndexReader
 from memd.index.terms import SCHEMA, TEXT, has_term
 from memd.index.text.analysis import analyse, fold, stem
 from memd.index.text.query import LETTERS, Query
@@ -27,7 +27,7 @@ _NOTES_READ = 3
 
 
 def corrections_for(
-    index: Index,
+    index: IndexReader,
     query: Query,
     unknown: Collection[str],
     filters: Filters,
@@ -50,13 +50,13 @@ def corrections_for(
     return {word: spelling for word, spelling in mended.items() if spelling}
 
 
-def _has_known_parts(index: Index, word: str) -> bool:
+def _has_known_parts(index: IndexReader, word: str) -> bool:
     """`getUser` is no slip for `setUser`."""
     parts = analyse(word)[1].split()
     return bool(parts) and all(map(index.terms.holders, parts))
 
 
-def _mend(index: Index, word: str, filters: Filters) -> str | None:
+def _mend(index: IndexReader, word: str, filters: Filters) -> str | None:
     """The most common word that is one slip away, or else any that is two away."""
     edits = set(_edits(word))
     holders = {term: count for term in map(stem, edits) if (count := index.terms.holders(term))}
@@ -84,7 +84,7 @@ def _edits(word: str) -> Iterator[str]:
             yield head + letter + tail[1:]
 
 
-def _words(index: Index, query: TermQuery, filters: Filters, term: str = "") -> list[str]:
+def _words(index: IndexReader, query: TermQuery, filters: Filters, term: str = "") -> list[str]:
     """Words of the first few notes in scope that match: their opening, and those around `term`."""
     best, _ = index.terms.best(filters, query, _NOTES_READ)
     words: set[str] = set()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from memd.index.filters import Filters
-from memd.index.index import Index
+from memd.index.reader import IndexReader
 from memd.index.records import Stored
 from memd.index.text.analysis import words_of
 from memd.retrieval.matching import phrase
@@ -24,13 +24,13 @@ def is_plain(text: str) -> bool:
     return text[1:] == text[1:].lower() and text.replace(" ", "").isalpha()
 
 
-def holders(index: Index, text: str, keys: Collection[int]) -> set[int]:
+def holders(index: IndexReader, text: str, keys: Collection[int]) -> set[int]:
     """Those of these entries that hold `text`, in any case, and not as part of a longer name."""
     loaded = index.catalog.load(keys).items()
     return {key for key, each in loaded if _stands_in(text.lower(), _text_of(each).lower())}
 
 
-def is_quotation(index: Index, text: str, filters: Filters) -> bool:
+def is_quotation(index: IndexReader, text: str, filters: Filters) -> bool:
     """Whether an entry holds all of `text`, capitals included. Its operators are then words."""
     words = words_of(text)
     if len(words) < _FEWEST_QUOTED_WORDS:

@@ -6,7 +6,7 @@ from typing import get_args
 
 import msgspec
 
-from memd.memory.reads.exploring import Sort
+from memd.memory.explore import Sort
 from memd.vaults.vault import UnreadableError, Vault
 
 FILE = "viewer-config.json"

@@ -14,7 +14,7 @@ from aiohttp import web
 from memd.api.handling import Handler
 from memd.errors import NotFoundError
 from memd.host import files
-from memd.memory.core import Memory
+from memd.vaults.registry import Registry
 from memd.vaults.vault import Vault
 
 ROUTE = "/image"
@@ -70,13 +70,13 @@ def kind_of(path: str) -> str | None:
     return _KINDS.get(os.path.splitext(path)[1].lower())
 
 
-def image_handler(memory: Memory) -> Handler:
+def image_handler(registry: Registry) -> Handler:
     """The handler of the addresses that `Images` gives out."""
 
     async def handle(request: web.Request) -> web.StreamResponse:
         name, path, given = (request.query.get(k, "") for k in ("vault", "path", "signature"))
         is_signed = hmac.compare_digest(given.encode(), _signature(name, path).encode())
-        file = _real_file(memory.registry.vault(name), path) if is_signed else None
+        file = _real_file(registry.vault(name), path) if is_signed else None
         if file is None or not (kind := kind_of(file)):
             raise NotFoundError("there is no such image. Reload the page.")
         return web.FileResponse(

@@ -4,9 +4,10 @@ import os
 import re
 from urllib.parse import unquote, urlencode
 
+from memd.access.scope import keys_of
+from memd.access.view import View
 from memd.index.filters import Filters
 from memd.index.records import Stored, mark
-from memd.memory.scope import Scope, keys_of
 from memd.vaults.vault import Vault
 from memd.viewer.images import Images
 from memd.viewer.markup import ID_PREFIX, anchor
@@ -20,8 +21,8 @@ _MOST_NAMESAKES = 50
 class Links:
     """Resolves the addresses in one note, which lies in `folder` of `vault`."""
 
-    def __init__(self, scope: Scope, vault: Vault, folder: str) -> None:
-        self._scope = scope
+    def __init__(self, view: View, vault: Vault, folder: str) -> None:
+        self._view = view
         self._vault = vault
         self._folder = folder
         self._images = Images(vault, folder)
@@ -39,7 +40,7 @@ class Links:
         if target not in self._entries:
             self._entries[target] = self._entry(target)
         if stored := self._entries[target]:
-            vault = self._scope.by_key[stored.vault]
+            vault = self._view.scope.by_key[stored.vault]
             return f"?{urlencode({'in': vault.name, 'id': stored.entry.id})}{fragment}"
         return self._images.address(target)
 
@@ -51,17 +52,17 @@ class Links:
 
     def _entry(self, target: str) -> Stored | None:
         """The entry at that path, else the nearest with that file name or alias."""
-        scope, vault = self._scope, self._vault
+        view, vault = self._view, self._vault
         for folder in (self._folder, ""):
             path = os.path.normpath(os.path.join(folder, target)).lstrip("/")
-            if found := scope.candidates(f"{vault.name}:{path}"):
+            if found := view.candidates(f"{vault.name}:{path}"):
                 return found[0]
         name = mark("name", target)
-        named = Filters(keys_of(scope.context), [[name]], shadowed=scope.relations.shadowed)
+        named = Filters(keys_of(view.scope.context), [[name]], shadowed=view.relations.shadowed)
 
         def distance(stored: Stored) -> tuple[bool, bool, int, str]:
             is_alias = mark("name", stored.entry.name or stored.entry.id) != name
             steps = os.path.relpath(f"/{stored.path}", f"/{self._folder}").count("/")
             return stored.vault != vault.key, is_alias, steps, stored.path
 
-        return min(scope.newest(named, _MOST_NAMESAKES), key=distance, default=None)
+        return min(view.index.newest(named, _MOST_NAMESAKES), key=distance, default=None)

@@ -4,9 +4,9 @@ import os
 
 import msgspec
 
-from memd.memory.core import Memory
-from memd.memory.requests import Request
-from memd.memory.scope import scope_of
+from memd.access.reader import Reader
+from memd.access.requests import Request
+from memd.access.scope import scope_of
 from memd.viewer.links import Links
 from memd.viewer.markup import to_html
 
@@ -27,16 +27,16 @@ class Rendered(msgspec.Struct):
     links: dict[str, str | None]
 
 
-def render(memory: Memory, request: RenderRequest) -> Rendered:
+def render(reader: Reader, request: RenderRequest) -> Rendered:
     """Turn Markdown into HTML whose links lead to entries and whose images come from the vault."""
-    scope = scope_of(memory, request)
+    scope = scope_of(reader.store, request)
     if request.vault is None:
         return Rendered(to_html(request.body, lambda _: None, "#{}".format), {})
-    vault = memory.registry.vault(request.vault)
-    scope = scope.narrowed([vault])
+    vault = reader.store.registry.vault(request.vault)
     folder = vault.layout.inbox
     if request.path:
         folder = os.path.dirname(request.path.removeprefix(f"{vault.path}/"))
-    links = Links(scope, vault, folder)
-    html = to_html(request.body, links.link, links.image)
-    return Rendered(html, {each: links.link(each) for each in request.links})
+    with reader.peek(scope.narrowed([vault])) as view:
+        links = Links(view, vault, folder)
+        html = to_html(request.body, links.link, links.image)
+        return Rendered(html, {each: links.link(each) for each in request.links})

@@ -13,11 +13,10 @@ from aiohttp import web
 
 from memd.api.handling import make_app
 from memd.api.routes import Route
+from memd.core import Memory
 from memd.errors import UnavailableError
 from memd.host import files
-from memd.memory.core import Memory
-from memd.memory.reads import browsing, exploring, overview
-from memd.memory.writes import forgetting, reviewing, revising, writing
+from memd.memory import add, confirm, edit, explore, forget, overview, show, stale
 from memd.viewer import images
 from memd.viewer.changes import Changes
 from memd.viewer.guard import API, protect
@@ -32,15 +31,15 @@ _LONGEST_REQUEST_LINE = 256 * 1024
 _ROUTES = (
     Route("GET", f"{API}/workspace", workspace),
     Route("GET", f"{API}/overview", overview.overview),
-    Route("GET", f"{API}/entries", exploring.explore),
-    Route("GET", f"{API}/entry", browsing.show),
-    Route("POST", f"{API}/entry", writing.add, 201),
-    Route("PATCH", f"{API}/entry", revising.edit),
-    Route("DELETE", f"{API}/entry", forgetting.forget),
-    Route("GET", f"{API}/stale", reviewing.list_stale),
-    Route("POST", f"{API}/confirm", reviewing.confirm),
-    Route("GET", f"{API}/trash", forgetting.list_trash),
-    Route("POST", f"{API}/restore", forgetting.restore),
+    Route("GET", f"{API}/entries", explore.explore),
+    Route("GET", f"{API}/entry", show.show),
+    Route("POST", f"{API}/entry", add.add, 201),
+    Route("PATCH", f"{API}/entry", edit.edit),
+    Route("DELETE", f"{API}/entry", forget.forget),
+    Route("GET", f"{API}/stale", stale.list_stale),
+    Route("POST", f"{API}/confirm", confirm.confirm),
+    Route("GET", f"{API}/trash", forget.list_trash),
+    Route("POST", f"{API}/restore", forget.restore),
     Route("POST", f"{API}/render", render),
 )
 
@@ -56,7 +55,7 @@ class Viewer:
         self.port: int = listener.getsockname()[1]
         self._memory = memory
         self._token = secrets.token_urlsafe(24)
-        self._launcher = memory.places.state / "viewer.html"
+        self._launcher = memory.store.places.state / "viewer.html"
         self._changes = Changes()
         self._loop = asyncio.new_event_loop()
         self._runner = self._loop.run_until_complete(self._start(listener))
@@ -95,7 +94,7 @@ class Viewer:
         app = make_app(self._memory, _ROUTES)
         app.router.add_get("/", _page)
         app.router.add_static("/static", _STATIC)
-        app.router.add_get(images.ROUTE, images.image_handler(self._memory))
+        app.router.add_get(images.ROUTE, images.image_handler(self._memory.store.registry))
         app.router.add_get(f"{API}/changes", self._changes.wait)
         protect(app, self._token)
         runner = web.AppRunner(

@@ -2,12 +2,11 @@
 
 import msgspec
 
+from memd.access.requests import Request
+from memd.access.scope import scope_of
+from memd.access.store import Store
 from memd.entries import journal
-from memd.memory.admin.registering import ProjectView
-from memd.memory.core import Memory
-from memd.memory.reads.overview import known_projects
-from memd.memory.requests import Request
-from memd.memory.scope import scope_of
+from memd.memory.project import ProjectView, known_projects
 from memd.viewer.appearance import Appearance, appearance_of
 
 
@@ -37,13 +36,13 @@ class Workspace(msgspec.Struct, kw_only=True):
     home: str
 
 
-def workspace(memory: Memory, request: WorkspaceRequest) -> Workspace:
+def workspace(store: Store, request: WorkspaceRequest) -> Workspace:
     """Describe one project, or all memory."""
-    projects = known_projects(memory)
+    projects = known_projects(store)
     # Any web page can link to the viewer, so an address must not make memd look at a new folder.
     project = next((each for each in projects if each.root == request.project), None)
     cwd = project.root if project else None
-    scope = scope_of(memory, Request(cwd=cwd), "both" if project else "all")
+    scope = scope_of(store, Request(cwd=cwd), "both" if project else "all")
     appearance, notices = appearance_of([v for v in scope.vaults if project or not v.project])
     if request.project and not project:
         notices.append("memd knows no project there. Run `memctl serve` in its folder.")
@@ -56,5 +55,5 @@ def workspace(memory: Memory, request: WorkspaceRequest) -> Workspace:
         ],
         appearance=appearance,
         notices=notices,
-        home=str(memory.places.home),
+        home=str(store.places.home),
     )

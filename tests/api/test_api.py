@@ -4,8 +4,8 @@ import jsonschema
 import pytest
 
 from memd.api.handling import make_app
+from memd.core import Memory
 from memd.host.places import Places
-from memd.memory.core import Memory
 
 SUMMARY = {"id", "vault", "type", "title", "tags", "path", "created", "updated"}
 

@@ -1,0 +1,1 @@
+"""What operations are built from: scopes, views of the index, the write path, and their types."""

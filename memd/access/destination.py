@@ -1,0 +1,73 @@
+"""Which vault a write goes to."""
+
+import os
+import secrets
+from contextlib import suppress
+
+import msgspec
+
+from memd.access.scope import Scope
+from memd.access.store import Store
+from memd.errors import ConflictError, InvalidError, UnavailableError
+from memd.host import files
+from memd.host.places import PRIVATE
+from memd.vaults import discovery, projects
+from memd.vaults.checkout import JOURNAL_LINK
+from memd.vaults.formats import jotbook
+from memd.vaults.projects import Project
+from memd.vaults.vault import Vault
+
+_OWN_CHOICES = ("project", "global", "journal")
+
+
+def destination(store: Store, scope: Scope, *, named: str | None, is_global: bool) -> Vault:
+    """The named vault; else memd's global one if asked; else where the settings say."""
+    if named is not None:
+        if is_global:
+            raise InvalidError("give either `vault` or `global`, not both.")
+        return store.registry.vault(named)
+    default = store.settings.current.default_vault
+    if default == "journal":
+        return journal_of(store, scope, None if is_global else scope.project)
+    if default not in _OWN_CHOICES and not is_global:
+        return store.registry.vault(default)
+    if is_global or default == "global":
+        return made(store, scope, discovery.private_vaults(store.places, None)[0])
+    if scope.project is None:
+        raise InvalidError("give `vault`, `cwd` or `global`, to say where the entry goes.")
+    inside = f"{scope.project.checkout.root}/"
+    for vault in scope.context:
+        in_checkout = vault.path.startswith(inside) and vault.path.endswith(f"/{jotbook.FOLDER}")
+        if in_checkout and os.path.isdir(vault.path):
+            return vault
+    return made(store, scope, discovery.private_vaults(store.places, scope.project)[0])
+
+
+def journal_of(store: Store, scope: Scope, project: Project | None) -> Vault:
+    """The global journal, or a project's. The first write links a project to a new one."""
+    places = store.places
+    if not places.journal.is_dir():
+        raise UnavailableError("there is no journal yet. Run `memctl init --format journal`.")
+    if project and not discovery.journal_vault(places, project):
+        link = project.root / JOURNAL_LINK
+        if link.parent.is_symlink() or os.path.lexists(link):
+            raise InvalidError(f'{link} must be a plain file like {{"id": "16ab8a36"}}. Mend it.')
+        files.make_folder(link.parent)
+        content = msgspec.json.format(msgspec.json.encode({"id": secrets.token_hex(4)})) + b"\n"
+        with suppress(ConflictError):  # another first write has just made it
+            files.create(link.parent, [(link.name, content)])
+    vault = discovery.journal_vault(places, project)
+    if vault is None:
+        raise UnavailableError("the project's `.claude/journal.json` cannot be read. Mend it.")
+    return made(store, scope, vault)
+
+
+def made(store: Store, scope: Scope, wanted: Vault) -> Vault:
+    """Create and register a vault if this is its first write. Returns it as registered."""
+    for vault in scope.context:
+        if vault.path == wanted.path and os.path.isdir(vault.path):
+            return vault
+    files.make_folder(wanted.root / wanted.layout.inbox, PRIVATE)
+    if scope.project and wanted.project:
+        projects.note_use(scope.project, store.registry)
+    return discovery.enrol(wanted, store.registry)

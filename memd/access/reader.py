@@ -1,0 +1,119 @@
+"""The way in for every operation that reads entries."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+
+from memd.access.replies import State
+from memd.access.requests import Request
+from memd.access.scope import Scope, scope_of
+from memd.access.staleness import Staleness
+from memd.access.store import Store
+from memd.access.view import View
+from memd.entries.header import read_note
+from memd.entries.model import digest
+from memd.entries.redaction import redact
+from memd.errors import NotFoundError, UnavailableError
+from memd.index.records import Stored
+from memd.index.vectors.service import Meaning
+from memd.indexing.indexer import Indexer
+from memd.vaults.vault import UnreadableError, Vault
+
+# How long a read waits for the index. Without a daemon, nothing would finish the job later.
+_PATIENCE_S = 1.0
+_PATIENCE_ALONE_S = 3600.0
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Opens views. Close one before any long wait: an open view keeps SQLite's log growing."""
+
+    store: Store
+    indexer: Indexer
+    meaning: Meaning
+    staleness: Staleness
+    in_daemon: bool
+
+    def view(self, asked: Request | Scope) -> AbstractContextManager[View]:
+        """A view that includes the changes made before this call, or says that it may not."""
+        scope = asked if isinstance(asked, Scope) else scope_of(self.store, asked)
+        self.settle(scope)
+        return self.peek(scope)
+
+    def settle(self, scope: Scope) -> None:
+        """Wait, briefly, until the index has the changes made so far."""
+        self.indexer.settle(scope.context, _PATIENCE_S if self.in_daemon else _PATIENCE_ALONE_S)
+
+    @contextmanager
+    def peek(self, scope: Scope) -> Iterator[View]:
+        """A view of the last commit, without waiting for the changes made since."""
+        # Health comes first, or a commit in between could make a partial view look complete.
+        state, notices = self._health(scope.vaults)
+        with self.indexer.index.reader() as index:
+            yield View(scope, index, state, notices, self.staleness, self.store.trash)
+
+    @contextmanager
+    def entry(self, scope: Scope, wanted: str) -> Iterator[tuple[View, Stored]]:
+        """A view, and one entry in it with its body as it is on disk, less any credentials."""
+        for is_last_try in (False, True):
+            with self.view(scope) as view:
+                stored = view.locate(wanted)
+                if self._matches_disk(view, stored) or is_last_try:
+                    yield view, stored
+                    return
+
+    def find(self, scope: Scope, wanted: str) -> Stored:
+        """`entry`, for a caller that needs no view."""
+        with self.entry(scope, wanted) as (_, stored):
+            return stored
+
+    def _matches_disk(self, view: View, stored: Stored) -> bool:
+        """If the entry is as its file has it, fill in its body; if not, have it indexed again."""
+        vault = view.scope.by_key[stored.vault]
+        if self.indexer.tracked(vault).trouble:
+            raise UnavailableError(" ".join(view.notices))
+        if vault.layout.many_per_file:
+            return True
+        try:
+            content, status = vault.read(stored.path)
+        except FileNotFoundError:
+            self.indexer.look_at(vault, stored.path)
+            message = f"{stored.entry.id!r} has been deleted or moved. Search for it."
+            raise NotFoundError(message) from None
+        except UnreadableError as error:
+            raise UnavailableError(f"{view.scope.path_of(stored)}: {error}.") from error
+        text = vault.source(stored.path, content, status.st_mtime).text
+        if digest(text) != stored.entry.version:
+            self.indexer.wrote(vault, stored.path)
+            return False
+        body = read_note(text).body.rstrip()  # the index leaves out a template's guidance
+        stored.entry.body = body if body == stored.entry.body else redact(body)[0]
+        return True
+
+    def _health(self, vaults: Sequence[Vault]) -> tuple[State, list[str]]:
+        """Whether answers from these vaults are complete, and if not, why."""
+        state: State = "ready"
+        notices = []
+        tracked = [(vault, self.indexer.tracked(vault)) for vault in vaults]
+        for vault, each in tracked:
+            if each.backlog or not each.scanned:
+                state = "indexing"
+                notices.append(f"Vault {vault.name} is being indexed; `memctl wait` waits for it.")
+        for vault, each in tracked:
+            if each.trouble:
+                state = "degraded"
+                notices.append(
+                    f"Vault {vault.name} is unavailable ({vault.path}: {each.trouble}); its index "
+                    f"is kept. Restore the folder, or run `memctl vault remove {vault.name}`."
+                )
+            elif each.unwatched:
+                state = "degraded"
+                notices.append(
+                    f"Vault {vault.name} is polled, not watched ({each.unwatched}), so changes "
+                    "show a few seconds late. Raise fs.inotify.max_user_watches, then run "
+                    "`memd restart`."
+                )
+        if trouble := self.indexer.trouble:
+            state = "degraded"
+            notices.append(f"The index cannot be updated ({trouble}). Run `memctl doctor`.")
+        return state, notices

@@ -1,0 +1,78 @@
+"""The way in for every operation that changes entries."""
+
+from dataclasses import dataclass, field
+
+from memd.access.reader import Reader
+from memd.access.recent import RecentWrites
+from memd.access.replies import Written, content_fields, entry_fields
+from memd.access.scope import Scope
+from memd.access.store import Store
+from memd.entries.model import Entry
+from memd.entries.times import format_time, now
+from memd.errors import ConflictError
+from memd.host import files
+from memd.indexing.erasing import Eraser
+from memd.indexing.reading import parse_safely
+from memd.sync import Sync
+from memd.vaults.formats.protocol import Source
+from memd.vaults.vault import Vault
+
+
+@dataclass(frozen=True)
+class Writer:
+    """An operation changes a file itself, and then calls `announce`."""
+
+    store: Store
+    reader: Reader
+    sync: Sync
+    eraser: Eraser
+    recent: RecentWrites = field(default_factory=RecentWrites)
+
+    def announce(
+        self,
+        scope: Scope,
+        vault: Vault,
+        path: str,
+        entry: Entry,
+        verb: str = "",
+        *,
+        is_new: bool = True,
+    ) -> tuple[Written, int]:
+        """Tell the index and sync of a changed file. Also returns the indexer's request number.
+
+        If the entry's text `is_new`, it describes the code as that stands now.
+        """
+        if is_new:
+            self.reader.staleness.record_baseline(scope.project, vault, path, entry)
+        request = self.reader.indexer.wrote(vault, path)
+        file = vault.root / path
+        owner = "project" if vault.project else "global"
+        self.sync.written(file, f"[{owner}] {verb or entry.type}: {entry.title[:50]}")
+        warning = self.sync.warning(file)
+        fields = entry_fields(vault, path, entry) | content_fields(entry)
+        return Written(**fields, warnings=[warning] if warning else []), request
+
+
+def publish(vault: Vault, path: str, text: str) -> bool:
+    """Put an entry's text on disk, inside its vault. Returns False if its file is taken."""
+    files.make_folder(vault.writable(path).parent)
+    try:
+        vault.layout.publish(vault.root, path, text)
+    except ConflictError:
+        return False
+    return True
+
+
+def own_source(vault: Vault, path: str, content: bytes) -> Source:
+    """A file's text, decoded so that `own_bytes` gives back exactly the same bytes."""
+    return Source(vault.root, path, content.decode(errors="surrogateescape"), format_time(now()))
+
+
+def own_bytes(text: str) -> bytes:
+    """The bytes that `own_source` decoded into this text."""
+    return text.encode(errors="surrogateescape")
+
+
+def entry_from(vault: Vault, path: str, content: bytes) -> Entry:
+    """The one entry in `content`, less any credentials."""
+    return parse_safely(vault, vault.source(path, content, now().timestamp()), content).entries[0]

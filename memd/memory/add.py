@@ -1,0 +1,140 @@
+"""Add an entry. The call returns once the file is durable; indexing and git follow."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+
+import msgspec
+
+from memd.access.destination import destination
+from memd.access.drafts import cleaned, from_checkout
+from memd.access.recent import Write
+from memd.access.replies import Reference, Written, content_fields, entry_fields
+from memd.access.requests import Request
+from memd.access.scope import Scope, keys_of, scope_of
+from memd.access.view import View
+from memd.access.writer import Writer, publish
+from memd.entries.model import Draft, Entry, gist
+from memd.entries.times import format_time, now
+from memd.errors import InvalidError
+from memd.index.filters import Filters
+from memd.index.records import Stored
+from memd.retrieval.similarity import is_near_copy, near_copies, term_set
+from memd.vaults.formats.protocol import Source
+from memd.vaults.vault import Vault
+
+_MOST_SIMILAR = 5
+_RECENT_COMPARED = 50
+
+
+class AddRequest(Draft, kw_only=True, forbid_unknown_fields=True):
+    """A new entry, and where it goes: `vault`, else `global`, else the project of `cwd`."""
+
+    cwd: str | None = None
+    vault: str | None = None
+    is_global: bool = msgspec.field(default=False, name="global")
+
+
+def add(writer: Writer, request: AddRequest) -> Written:
+    """Write a new entry. Writing the same one again returns the first."""
+    origin = Request(cwd=request.cwd)
+    scope = scope_of(writer.store, origin)
+    draft = Draft(**{name: getattr(request, name) for name in Draft.__struct_fields__})
+    draft.evidence = [from_checkout(scope, origin, each) for each in draft.evidence]
+    draft, redacted = checked(draft)
+    vault = destination(writer.store, scope, named=request.vault, is_global=request.is_global)
+    return add_to(writer, scope, vault, draft, redacted)
+
+
+def checked(draft: Draft) -> tuple[Draft, list[str]]:
+    """A draft that is fit to write, and the kinds of credential taken out of it."""
+    draft, redacted = cleaned(draft)
+    if not draft.title and not any(map(str.isalnum, draft.body)):
+        raise InvalidError("there is nothing to remember. Give a `title`, a `body` or both.")
+    return draft, redacted
+
+
+def add_to(
+    writer: Writer, scope: Scope, vault: Vault, draft: Draft, redacted: list[str]
+) -> Written:
+    """Write a checked draft into a vault."""
+    written = write_once(writer, scope, vault, vault.layout.placements(vault.root, draft, now()))
+    written.redacted = redacted
+    return written
+
+
+def write_once(
+    writer: Writer, scope: Scope, vault: Vault, placements: Iterator[tuple[str, str]]
+) -> Written:
+    """Write an entry at the first of its placements that is free, unless the vault has it."""
+    if vault.key not in scope.by_key:
+        scope = scope.narrowed([vault, *scope.vaults])
+    writer.reader.indexer.require_available(vault)
+    path, text = next(placements)
+    entry = _entry_in(vault, path, text)
+    same, terms = gist(entry), term_set(entry)
+    with writer.recent.lock(same):
+        if copy := _existing_copy(writer, scope, vault, same):
+            fields = entry_fields(vault, copy.path, copy.entry) | content_fields(copy.entry)
+            return Written(**fields, duplicate=True)
+        similar = _similar(writer, scope, terms, entry)
+        missing = list(_missing_targets(writer, scope, entry))
+        while not publish(vault, path, text):
+            path, text = next(placements)
+            entry = _entry_in(vault, path, text)
+        written, request = writer.announce(scope, vault, path, entry)
+        writer.recent.add(same, Write(vault.key, entry.id, entry.title, terms, request))
+    written.similar, written.warnings = similar, missing + written.warnings
+    return written
+
+
+def _entry_in(vault: Vault, path: str, text: str) -> Entry:
+    return vault.layout.parse(Source(vault.root, path, text, format_time(now()))).entries[0]
+
+
+def _existing_copy(writer: Writer, scope: Scope, vault: Vault, same: str) -> Stored | None:
+    """The current entry of a vault with this gist. Only a likely duplicate waits for the index."""
+    reader = writer.reader
+    may_exist = not reader.in_daemon or writer.recent.holds(vault.key, same)
+    if not (may_exist or reader.indexer.index.catalog.with_gist(vault.key, same)):
+        return None
+    with reader.view(scope) as view:
+        copies = view.whole(
+            set(view.index.catalog.with_gist(vault.key, same)) - view.relations.retired
+        )
+    return next((each for each in copies if os.path.exists(scope.path_of(each))), None)
+
+
+def _similar(writer: Writer, scope: Scope, terms: frozenset[str], entry: Entry) -> list[Reference]:
+    notes = [vault for vault in scope.context if vault.holds_notes]
+    done = {vault.key: writer.reader.indexer.tracked(vault).done for vault in notes}
+    writer.recent.drop(lambda write: write.request <= done.get(write.vault, 0))
+    found = {
+        (write.vault, write.id): write.title
+        for write in writer.recent.all()[-_RECENT_COMPARED:]
+        if write.vault in done and is_near_copy(terms, write.terms)
+    }
+    with writer.reader.peek(scope) as view:
+        for each in near_copies(view.index, entry, terms, Filters(keys_of(notes))):
+            relations = view.relations  # not before, as they are slow to work out after a commit
+            if not (
+                each.key in relations.retired or relations.shadowed.hides(each.vault, each.key)
+            ):
+                found[each.vault, each.entry.id] = each.entry.title
+    return [
+        Reference(entry_id, scope.by_key[vault].name, title)
+        for (vault, entry_id), title in found.items()
+        if entry_id not in entry.supersedes
+    ][-_MOST_SIMILAR:]
+
+
+def _missing_targets(writer: Writer, scope: Scope, entry: Entry) -> Iterator[str]:
+    def exists(target: str, open_view: Callable[[Scope], AbstractContextManager[View]]) -> bool:
+        with open_view(scope) as view:
+            return bool(view.candidates(target))
+
+    reader = writer.reader
+    for target in (*entry.supersedes, *entry.resolves):
+        is_recent = any(write.id == target for write in writer.recent.all())
+        if not (is_recent or exists(target, reader.peek) or exists(target, reader.view)):
+            yield f"no entry has the id {target!r}, so nothing was superseded or resolved by it"

@@ -1,1 +1,0 @@
-"""Operations on vaults and on memd itself: set up, check, sync and report."""

@@ -1,0 +1,117 @@
+"""What an agent should know at the start of a conversation."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import msgspec
+
+from memd.access.digest import Block, Digest, Item, digest_of
+from memd.access.memcrate import context_files
+from memd.access.reader import Reader
+from memd.access.replies import Prose
+from memd.access.requests import Request
+from memd.access.scope import keys_of
+from memd.access.view import View
+from memd.entries.markdown import sections, shorten
+from memd.host import files
+from memd.index.filters import Filters
+from memd.index.records import Stored, mark
+from memd.vaults.vault import Vault
+
+SHORT_BYTES = 2000
+_SMALLEST_ITEM_BYTES = 120
+_RULES = ("preference", "convention", "feedback", "user")
+_OUTCOMES = ("decision", "failure")
+_LISTED_ELSEWHERE = ("correction", "todo", "context", "session", *_RULES, *_OUTCOMES)
+
+
+class BriefingRequest(Request, kw_only=True):
+    """`budget` is in bytes; the setting `briefing_bytes` is its default."""
+
+    budget: Annotated[int, msgspec.Meta(ge=500)] | None = None
+
+
+def briefing(reader: Reader, request: BriefingRequest) -> Prose:
+    """The briefing that an agent gets when it starts in this project."""
+    with reader.view(request) as view:
+        return Prose(
+            brief(view, request.budget or reader.store.settings.current.briefing_bytes).text
+        )
+
+
+def brief(view: View, budget: int) -> Digest:
+    """A scope's memory in order of worth, within a budget, at any size of vault."""
+    notes = [vault for vault in view.scope.vaults if vault.holds_notes]
+    records = [vault for vault in view.scope.vaults if not vault.holds_notes]
+    own = [v for v in notes if v.format != "auto-memory" and (v.project or v.origin == "private")]
+    most = min(budget // _SMALLEST_ITEM_BYTES, 80)
+
+    def newest(
+        vaults: list[Vault], limit: int, *types: str, but: tuple[str, ...] = ()
+    ) -> list[Item]:
+        wanted = [[mark("type", each) for each in types]] if types else []
+        unwanted = [mark("type", each) for each in but]
+        filters = replace(view.current(vaults, *wanted), without_marks=unwanted)
+        return [Item(each) for each in view.index.newest(filters, limit)] if vaults else []
+
+    rules = newest(notes, most, "correction") + newest(notes, most, *_RULES)
+    last = newest(records, 1) or _last_session(view)
+    return digest_of(
+        view,
+        [
+            Block("## Corrections, preferences and conventions", rules, 0.45),
+            Block("## Profile and current state", _context(view), 0.2, width=700),
+            Block("## Where the last conversation ended", last, 0.1, width=600),
+            Block("## Open todos", newest(notes, most // 2, "todo"), 0.12, width=160),
+            Block("## Recent decisions and failures", newest(notes, 12, *_OUTCOMES), 0.13),
+            Block("## Recent notes", newest(own, 8, but=_LISTED_ELSEWHERE), 0, width=120),
+        ],
+        budget,
+        _closing(view, view.current(notes), budget),
+    )
+
+
+def refresh_context_file(reader: Reader) -> None:
+    """Keep the briefing current in the file that Aider reads, once `memctl install` has made it."""
+    path = reader.store.places.data / "context" / "aider.md"
+    if path.exists():
+        content = f"{briefing(reader, BriefingRequest()).text}\n".encode()
+        if content != path.read_bytes():
+            files.replace(path, content)
+
+
+def _context(view: View) -> list[Item]:
+    found = context_files(view)
+    items = [
+        Item(found[name], _filled_in(found[name])) for name in ("profile", "state") if name in found
+    ]
+    return [item for item in items if item.quote]
+
+
+def _filled_in(stored: Stored) -> str:
+    """The sections of a context file that say something, each after its heading."""
+    body = stored.entry.body
+    parts = [
+        (title, body[start:end].partition("\n")[2].strip()) for title, start, end in sections(body)
+    ]
+    return " ".join(f"{title}: {text}" for title, text in parts if text)
+
+
+def _last_session(view: View) -> list[Item]:
+    if view.scope.project is None:
+        return []
+    marks = [[mark("type", "session")], [mark("project", view.scope.project.name)]]
+    return [
+        Item(each, "") for each in view.index.newest(Filters(keys_of(view.scope.vaults), marks), 1)
+    ]
+
+
+def _closing(view: View, notes: Filters, budget: int) -> str:
+    total = view.count(notes)
+    trouble = f"{shorten(view.notices[0], budget // 8)} " if view.notices else ""
+    if not total:
+        return trouble or "No memory here yet. Record some with memd's write tool or `memctl add`."
+    return (
+        f"{trouble}{total:,} {'entry' if total == 1 else 'entries'} in all. For more, use memd's "
+        "search and read tools, or `memctl search WORDS` and `memctl show ID`."
+    )

@@ -1,1 +1,0 @@
-"""What agents are told unasked, and the record of their conversations."""

@@ -1,0 +1,127 @@
+"""Edit an entry. Every byte that is not meant to change stays."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import msgspec
+
+from memd.access.drafts import cleaned, from_checkout
+from memd.access.reader import Reader
+from memd.access.replies import Written
+from memd.access.requests import EntryRequest, InVault
+from memd.access.scope import Scope, scope_of
+from memd.access.writer import Writer, entry_from, own_bytes, own_source
+from memd.entries.model import Revision
+from memd.entries.redaction import REDACTED, find_secrets
+from memd.entries.times import now
+from memd.errors import ConflictError, InvalidError
+from memd.host import files
+from memd.index.records import Stored
+from memd.vaults.formats.markdown import plain_text
+from memd.vaults.formats.protocol import Source
+
+
+class EditRequest(Revision, kw_only=True, forbid_unknown_fields=True):
+    """A change to the entry `id`, which must still be at `version`."""
+
+    id: str
+    version: Annotated[str, msgspec.Meta(description="As given when the entry was read")]
+    cwd: str | None = None
+    vault: str | None = None
+
+
+class _WholeText(msgspec.Struct):
+    text: str
+
+
+def edit(writer: Writer, request: EditRequest) -> Written:
+    """Change an entry's fields or body. Fails if the entry has changed since it was read."""
+    origin = InVault(cwd=request.cwd, vault=request.vault)
+    scope = scope_of(writer.store, origin)
+    revision = Revision(**{name: getattr(request, name) for name in Revision.__struct_fields__})
+    if revision.evidence:
+        revision.evidence = [from_checkout(scope, origin, each) for each in revision.evidence]
+    revision, redacted = cleaned(revision)
+    if revision == Revision():
+        raise InvalidError("nothing to change. Give a `title`, `body`, `type`, `tags` or more.")
+    if "" in {revision.title, revision.type}:
+        raise InvalidError("`title` and `type` cannot be empty.")
+    written = revise(
+        writer, scope, writer.reader.find(scope, request.id), request.version, revision
+    )
+    written.redacted = redacted
+    return written
+
+
+def revise(
+    writer: Writer, scope: Scope, stored: Stored, version: str, revision: Revision
+) -> Written:
+    """Apply a cleaned revision. An empty one only renews the time of the last update."""
+    layout = scope.by_key[stored.vault].layout
+
+    def change(source: Source) -> str:
+        if revision.body and REDACTED in revision.body and find_secrets(source.text):
+            raise InvalidError(
+                f"it holds a credential that memd showed as {REDACTED}, which this body would "
+                "overwrite. Remove the credential from the file itself first."
+            )
+        return layout.revise(source, revision, now())
+
+    return _replace_text(writer, scope, stored, version, change)
+
+
+def version_of(reader: Reader, request: EntryRequest) -> str:
+    """The version of an entry, for a caller who has not read it."""
+    return reader.find(scope_of(reader.store, request), request.id).entry.version
+
+
+def own_text(reader: Reader, request: EntryRequest) -> tuple[str, str]:
+    """What a person edits of an entry, and its version: the whole file, or a journal's body."""
+    scope = scope_of(reader.store, request)
+    stored = reader.find(scope, request.id)
+    vault = scope.by_key[stored.vault]
+    source = own_source(vault, stored.path, vault.read(stored.path)[0])
+    start, end = vault.layout.span(source, stored.entry.id)
+    text = source.text[start:end]
+    if vault.layout.many_per_file:
+        text = vault.layout.parse(source._replace(text=plain_text(text))).entries[0].body + "\n"
+    return text, stored.entry.version
+
+
+def replace_own_text(writer: Writer, request: EntryRequest, version: str, text: str) -> Written:
+    """Save what a person made of `own_text`."""
+    scope = scope_of(writer.store, request)
+    stored = writer.reader.find(scope, request.id)
+    whole, redacted = cleaned(_WholeText(text))
+    if scope.by_key[stored.vault].layout.many_per_file:
+        written = revise(writer, scope, stored, version, Revision(body=whole.text))
+    else:
+        saved = f"{whole.text}\n" if redacted else text
+        written = _replace_text(writer, scope, stored, version, lambda _: saved)
+    written.redacted = redacted
+    return written
+
+
+def _replace_text(
+    writer: Writer, scope: Scope, stored: Stored, version: str, change: Callable[[Source], str]
+) -> Written:
+    vault = scope.by_key[stored.vault]
+    new = b""
+
+    def rewrite(content: bytes) -> bytes:
+        nonlocal new
+        source = own_source(vault, stored.path, content)
+        start, end = vault.layout.span(source, stored.entry.id)
+        old = source.text[start:end]
+        if entry_from(vault, stored.path, own_bytes(old)).version != version:
+            raise ConflictError(f"{stored.entry.id} has changed since it was read. Read it again.")
+        try:
+            new = own_bytes(change(source._replace(text=old)))
+        except InvalidError as error:
+            raise InvalidError(f"cannot edit {scope.path_of(stored)}: {error}") from error
+        return own_bytes(source.text[:start]) + new + own_bytes(source.text[end:])
+
+    files.rewrite(vault.writable(stored.path), rewrite)
+    return writer.announce(scope, vault, stored.path, entry_from(vault, stored.path, new), "edit")[
+        0
+    ]

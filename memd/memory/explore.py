@@ -1,0 +1,208 @@
+"""Search or list as a person types: sorted, with excerpts, and with a count for each filter."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+
+from memd.access.reader import Reader
+from memd.access.replies import Answer, Results, Summary
+from memd.access.requests import Limit, Offset, SearchRequest, Selection
+from memd.access.scope import keys_of, scope_of
+from memd.access.view import View
+from memd.index.filters import Filters
+from memd.index.reader import IndexReader
+from memd.index.records import Stored
+from memd.index.terms import Facet, Query, any_of, has_key
+from memd.index.text.query import parse_query
+from memd.memory.search import search_view
+from memd.retrieval.excerpts import excerpt, pieces
+from memd.retrieval.matching import Matcher
+
+if TYPE_CHECKING:
+    from memd.index.vectors.library import Library
+
+Sort = Literal["relevance", "updated-desc", "updated-asc", "title-asc", "title-desc"]
+_AGES = ("1d", "7d", "30d", "365d")
+_MOST_VALUES = 200
+_LAST_WORD = re.compile(r"(?<!\S)[\w./-]{1,100}(?<=[^\W_])\Z")
+
+
+class ExploreRequest(Selection, kw_only=True):
+    """The last word of `q` may be unfinished. Without `q`, the newest are the most relevant."""
+
+    q: str = ""
+    sort: Sort = "relevance"
+    limit: Limit = 20
+    offset: Offset = 0
+
+
+class Row(msgspec.Struct, kw_only=True):
+    """An entry in a list. Every second piece of `title` and of `excerpt` is a match."""
+
+    id: str
+    vault: str
+    type: str
+    title: list[str]
+    excerpt: list[str]
+    tags: list[str]
+    updated: str
+    stale: bool
+    superseded: bool
+    resolved: bool
+
+
+class Exploration(Answer, kw_only=True):
+    """One page of rows. `counts` has, for each filter, how many entries each value would leave."""
+
+    rows: list[Row]
+    total: int
+    counts: dict[str, list[tuple[str, int]]]
+    corrections: dict[str, str]
+
+
+class _Stub(msgspec.Struct):
+    id: str
+    title: str
+
+
+def explore(reader: Reader, request: ExploreRequest) -> Exploration:
+    """List the entries that match a query and filters."""
+    library = reader.meaning.library(patient=True) if request.q.strip() else None
+    with reader.view(msgspec.structs.replace(request, vault=None)) as whole:
+        scope = scope_of(reader.store, request) if request.vault else whole.scope
+        return _explore(whole, replace(whole, scope=scope), request, library)
+
+
+def row_of(entry: Summary, text: str = "", terms: frozenset[str] = frozenset()) -> Row:
+    """The row for an entry, with an excerpt of `text`."""
+    return Row(
+        id=entry.id,
+        vault=entry.vault,
+        type=entry.type,
+        title=pieces(entry.title, terms),
+        excerpt=pieces(excerpt(text, entry.title, terms), terms),
+        tags=entry.tags,
+        updated=entry.updated,
+        stale=entry.stale,
+        superseded=bool(entry.superseded_by),
+        resolved=bool(entry.resolved_by),
+    )
+
+
+def _explore(
+    whole: View, view: View, request: ExploreRequest, library: Library | None
+) -> Exploration:
+    results, matching = _search(view, request, library) if request.q.strip() else (None, None)
+    hidden = view.relations.superseded_by if results else view.relations.retired
+    terms = frozenset(results.terms if results else ())
+    if results and request.sort == "relevance":
+        rows, total = [row_of(hit, hit.snippet, terms) for hit in results.hits], results.total
+    else:
+        keys, total = _sorted(view, _filters(view, request, hidden), matching, request)
+        rows = [_row(view, stored, terms) for stored in view.index.entries(keys)]
+    return Exploration(
+        rows=rows,
+        total=total,
+        counts=_counts(whole, view, request, matching, hidden),
+        corrections=results.corrections if results else {},
+        state=view.state,
+        notices=view.notices,
+    )
+
+
+def _search(view: View, request: ExploreRequest, library: Library | None) -> tuple[Results, Query]:
+    """The ranked hits, and a query for them all: those with its words, and those found without."""
+    index = view.index
+    text = _completed(view, request.q)
+    given = {name: getattr(request, name) for name in Selection.__struct_fields__}
+    offset = request.offset if request.sort == "relevance" else 0
+    query = parse_query(text)
+    results = search_view(
+        view, query, SearchRequest(**given, q=text, limit=request.limit, offset=offset), library
+    )
+    by_words = Matcher(index.terms, query.respelled(results.corrections)).query
+    if not results.total and index.terms.count(_filters(view, request, ()), by_words):
+        return results, any_of([])  # ranking judged them all beside the point
+    hits = {(hit.vault, hit.id) for hit in results.hits}
+    named = index.catalog.named({entry_id for _, entry_id in hits})
+    names = {vault.key: vault.name for vault in view.scope.vaults}
+    found = [each.key for each in named if (names.get(each.vault), each.id) in hits]
+    return results, any_of([by_words, has_key(found)])
+
+
+def _completed(view: View, text: str) -> str:
+    """`text` with its last word as a prefix, if only that finds anything."""
+
+    def finds(words: str) -> bool:
+        terms = view.index.terms
+        query = Matcher(terms, parse_query(words)).query
+        return terms.count(Filters(keys_of(view.scope.vaults)), query) > 0
+
+    last = _LAST_WORD.search(text)
+    return f"{text}*" if last and not finds(last[0]) and finds(f"{last[0]}*") else text
+
+
+def _sorted(
+    view: View, filters: Filters, query: Query | None, request: ExploreRequest
+) -> tuple[list[int], int]:
+    index = view.index
+    if not request.sort.startswith("title"):
+        oldest = request.sort == "updated-asc"
+        return index.terms.newest(filters, request.limit, request.offset, query, reverse=oldest)
+    titles: dict[int, str] = {}
+    for vault in view.scope.vaults:
+        titles |= index.cache.get(
+            (_titles, vault, index.generation([vault.key])), partial(_titles, index, vault.key)
+        )
+    keys = index.terms.every(filters, query)
+    keys.sort(key=lambda key: titles.get(key, ""), reverse=request.sort == "title-desc")
+    return keys[request.offset : request.offset + request.limit], len(keys)
+
+
+def _titles(index: IndexReader, vault: str) -> dict[int, str]:
+    catalog = index.catalog
+    stubs = msgspec.json.decode(f"[{catalog.stubs(vault)}]", type=list[_Stub])
+    titles = {stub.id: stub.title.casefold() for stub in stubs}
+    return {address.key: titles.get(address.id, "") for address in catalog.addresses(vault)}
+
+
+def _row(view: View, stored: Stored, terms: frozenset[str]) -> Row:
+    text = stored.entry.body
+    if terms:
+        text = view.index.catalog.snippet(stored, dict.fromkeys(terms, 1.0)).text
+    return row_of(Summary(**view.summary(stored)), text, terms)
+
+
+def _counts(
+    whole: View,
+    view: View,
+    request: ExploreRequest,
+    matching: Query | None,
+    hidden: Collection[int],
+) -> dict[str, list[tuple[str, int]]]:
+    """A vault, type or age is counted as if none were chosen. Tags add to one another."""
+    terms = view.index.terms
+
+    def among(within: View, **changed: object) -> Filters:
+        return _filters(within, msgspec.structs.replace(request, **changed), hidden)
+
+    def facet(name: Facet, filters: Filters) -> list[tuple[str, int]]:
+        return list(terms.facet(filters, name, matching).items())[:_MOST_VALUES]
+
+    ages = [(age, terms.count(among(view, since=age, until=None), matching)) for age in _AGES]
+    return {
+        "vault": [
+            (whole.scope.by_key[key].name, count) for key, count in facet("vault", among(whole))
+        ],
+        "type": facet("type", among(view, type=[])),
+        "tag": facet("tag", among(view)),
+        "since": ages,
+    }
+
+
+def _filters(view: View, request: Selection, hidden: Collection[int]) -> Filters:
+    return replace(view.filters(request), without=() if request.all_versions else hidden)

@@ -1,0 +1,178 @@
+"""Forget an entry, restore it, or purge it."""
+
+import msgspec
+
+from memd.access.replies import Written
+from memd.access.requests import Breadth, EntryRequest, InVault
+from memd.access.scope import Scope, scope_of
+from memd.access.store import Store
+from memd.access.writer import Writer, entry_from, own_bytes, own_source, publish
+from memd.entries.times import format_time, now
+from memd.errors import ConflictError, NotFoundError
+from memd.host import files
+from memd.index.records import Stored
+from memd.retrieval.versions import spellings
+from memd.vaults.trash import Discarded
+from memd.vaults.vault import Vault
+
+_ERASED_AT_ONCE = 1000  # entries; a larger index takes over a second
+_MOST_LISTED = 200
+
+
+class ForgetRequest(EntryRequest, kw_only=True):
+    """With `purge`, the entry cannot be restored."""
+
+    purge: bool = False
+
+
+class TrashRequest(InVault, kw_only=True):
+    """Whose forgotten entries to list."""
+
+    scope: Breadth = "both"
+
+
+class Forgotten(msgspec.Struct, kw_only=True):
+    """An entry that is gone from its vault."""
+
+    id: str
+    vault: str
+    title: str
+    path: str
+    forgotten: str
+    purged: bool = False
+    erasing: bool = False  # the index still has traces of it, until `wait` returns
+    in_git_history: bool = False
+
+
+class Trashed(msgspec.Struct):
+    """What can be restored, newest first."""
+
+    entries: list[Forgotten]
+
+
+def forget(writer: Writer, request: ForgetRequest) -> Forgotten:
+    """Take an entry out of its vault and into memd's trash, or with `purge` out of memd."""
+    scope = scope_of(writer.store, request)
+    in_trash = _in_trash(writer.store, scope, request.id) if request.purge else []
+    with writer.reader.view(scope) as view:
+        is_only_in_trash = in_trash and not view.candidates(request.id)
+    if is_only_in_trash:
+        vault, discarded = in_trash[0]
+    else:
+        stored = writer.reader.find(scope, request.id)
+        vault = scope.by_key[stored.vault]
+        discarded = _discard(writer, scope, vault, stored, keep=not request.purge)
+    forgotten = _forgotten(vault, discarded)
+    if request.purge:
+        forgotten.purged = True
+        _purge(writer, vault, discarded)
+        forgotten.erasing = writer.eraser.is_pending
+        forgotten.in_git_history = _is_in_git(writer, vault, discarded)
+    return forgotten
+
+
+def restore(writer: Writer, request: EntryRequest) -> Written:
+    """Put a forgotten entry back as it was."""
+    scope = scope_of(writer.store, request)
+    for vault, discarded in _in_trash(writer.store, scope, request.id):
+        writer.reader.indexer.require_available(vault)
+        text = own_source(vault, discarded.path, discarded.content).text
+        if not publish(vault, discarded.path, text):
+            raise ConflictError(f"{vault.root / discarded.path} exists again. Move it first.")
+        writer.store.trash.remove(discarded)
+        entry = entry_from(vault, discarded.path, discarded.content)
+        return writer.announce(scope, vault, discarded.path, entry, "restore", is_new=False)[0]
+    raise NotFoundError(f"{request.id!r} is not in the trash. `memctl restore` lists what is.")
+
+
+def list_trash(store: Store, request: TrashRequest) -> Trashed:
+    """List the forgotten entries that can be restored."""
+    found = _in_trash(store, scope_of(store, request), None)[:_MOST_LISTED]
+    return Trashed([_forgotten(vault, discarded) for vault, discarded in found])
+
+
+def _discard(
+    writer: Writer, scope: Scope, vault: Vault, stored: Stored, *, keep: bool
+) -> Discarded:
+    entry = stored.entry
+    file = vault.writable(stored.path)
+    discarded = Discarded(
+        id=entry.id,
+        title=entry.title,
+        vault_path=vault.path,
+        path=stored.path,
+        forgotten=now(),
+        content=b"",
+    )
+
+    def cut(content: bytes) -> bytes:
+        source = own_source(vault, stored.path, content)
+        start, end = vault.layout.span(source, entry.id)
+        discarded.content = own_bytes(source.text[start:end])
+        if keep:  # first, so that a crash leaves two copies and not none
+            writer.store.trash.put(discarded)
+        return own_bytes(source.text[:start] + source.text[end:])
+
+    try:
+        if vault.layout.many_per_file:
+            files.rewrite(file, cut)
+        else:
+            with files.locked(file.parent):
+                cut(file.read_bytes())
+                files.remove(file)
+    except OSError:
+        writer.store.trash.remove(discarded)
+        raise
+    # No title in the commit's message: a purge could not take it out again.
+    writer.announce(
+        scope,
+        vault,
+        stored.path,
+        msgspec.structs.replace(entry, title="an entry"),
+        "forget",
+        is_new=False,
+    )
+    return discarded
+
+
+def _purge(writer: Writer, vault: Vault, discarded: Discarded) -> None:
+    """Erase every copy that memd keeps."""
+    writer.eraser.request()
+    for other in writer.store.trash.find(discarded.id):
+        if other.vault_path == vault.path:
+            writer.store.trash.remove(other)
+    entry = entry_from(vault, discarded.path, discarded.content)
+    writer.reader.staleness.forget_baselines(vault, entry)
+    is_small = writer.reader.indexer.index.terms.size <= _ERASED_AT_ONCE
+    writer.eraser.finish(None if is_small or not writer.reader.in_daemon else 0)
+
+
+def _is_in_git(writer: Writer, vault: Vault, discarded: Discarded) -> bool:
+    own_lines = discarded.content.decode(errors="replace").splitlines()
+    return writer.sync.history_holds(
+        vault.root / discarded.path, max(own_lines, key=len, default="")
+    )
+
+
+def _in_trash(store: Store, scope: Scope, wanted: str | None) -> list[tuple[Vault, Discarded]]:
+    vaults = {vault.path: vault for vault in scope.vaults}
+    name, _, bare = (wanted or "").partition(":")
+    if bare and (named := {path: vault for path, vault in vaults.items() if vault.name == name}):
+        vaults, wanted = named, bare
+    found = [
+        (vaults[each.vault_path], each)
+        for entry_id in (spellings(wanted) if wanted else [None])
+        for each in store.trash.find(entry_id)
+        if each.vault_path in vaults
+    ]
+    return sorted(found, key=lambda each: each[1].forgotten, reverse=True)
+
+
+def _forgotten(vault: Vault, discarded: Discarded) -> Forgotten:
+    return Forgotten(
+        id=discarded.id,
+        vault=vault.name,
+        title=discarded.title,
+        path=f"{vault.path}/{discarded.path}",
+        forgotten=format_time(discarded.forgotten),
+    )

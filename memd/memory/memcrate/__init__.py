@@ -1,1 +1,0 @@
-"""Memcrate's load, save and pin."""

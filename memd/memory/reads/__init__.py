@@ -1,1 +1,0 @@
-"""Operations that read memory: search, list and show, and what the viewer and completions ask."""

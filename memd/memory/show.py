@@ -1,0 +1,47 @@
+"""Show one entry."""
+
+from dataclasses import replace
+
+from memd.access.reader import Reader
+from memd.access.replies import Detail, content_fields
+from memd.access.requests import EntryRequest
+from memd.access.scope import scope_of
+from memd.access.view import View
+from memd.index.filters import Filters
+from memd.index.records import Stored, mark
+from memd.retrieval.similarity import related
+
+_MOST_BACKLINKS = 50
+_MOST_RELATED = 5
+_LONGEST_CHAIN = 100
+
+
+def show(reader: Reader, request: EntryRequest) -> Detail:
+    """Read one entry, with its versions, its backlinks and the entries related to it."""
+    with reader.entry(scope_of(reader.store, request), request.id) as (view, stored):
+        relations = view.relations
+        chain = relations.chain(stored.key)
+        notes = view.current([each for each in view.scope.context if each.holds_notes])
+        others = replace(notes, without={*relations.superseded_by, *chain})
+        alike = related(view.index, stored, others, _MOST_RELATED, reader.meaning.library())
+        problems = view.index.catalog.problems(stored.vault, stored.path)
+        return Detail(
+            **view.summary(stored),
+            **content_fields(stored.entry),
+            chain=view.references(chain[-_LONGEST_CHAIN:]) if len(chain) > 1 else [],
+            backlinks=view.references(_backlinks(view, stored, others)),
+            related=view.references(alike),
+            warnings=[
+                *(f"line {each.line}: {each.cause}" for _, each in problems),
+                *(cause for source, cause in relations.problems if source.key == stored.key),
+            ],
+        )
+
+
+def _backlinks(view: View, stored: Stored, others: Filters) -> list[int]:
+    entry = stored.entry
+    names = [mark("link", name) for name in (entry.name or entry.id, *entry.aliases)]
+    # A link by file name means a file of its own vault, unless the name is an id.
+    vaults = others.vaults if entry.id == (entry.name or entry.id) else [stored.vault]
+    linking = replace(others, vaults=vaults, marks=[names])
+    return view.index.terms.newest(linking, _MOST_BACKLINKS)[0]

@@ -1,1 +1,0 @@
-"""Operations that add, change and remove entries."""

@@ -1,0 +1,204 @@
+"""Which entries hide others: by superseding or resolving them, or as another worktree's copy."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+import msgspec
+
+from memd.entries.model import Entry
+from memd.index.catalog import Address, Catalog
+from memd.index.filters import Shadowed
+from memd.index.reader import IndexReader
+from memd.index.records import Stored
+from memd.vaults.formats import jotbook
+from memd.vaults.trash import Trash
+from memd.vaults.vault import Vault
+
+IN_A_CYCLE = "its `supersedes` leads back to itself"
+
+
+@dataclass
+class Relations:
+    """Which entries supersede and resolve which. Entries are named by their index keys."""
+
+    shadowed: Shadowed
+    superseded_by: dict[int, list[Address]] = field(default_factory=dict)
+    superseded_ids: dict[int, str] = field(default_factory=dict)
+    supersedes: dict[int, list[int]] = field(default_factory=dict)
+    resolved_by: dict[int, list[Address]] = field(default_factory=dict)
+    problems: list[tuple[Stored, str]] = field(default_factory=list)
+
+    @cached_property
+    def retired(self) -> frozenset[int]:
+        """The entries that an agent should no longer be offered."""
+        return frozenset((*self.superseded_by, *self.resolved_by))
+
+    def heads(self, key: int) -> list[int]:
+        """The current entries that have taken this one's place, or else itself."""
+        later = _reachable(key, self._successors)
+        return [each for each in later if each not in self.superseded_by]
+
+    def chain(self, key: int) -> list[int]:
+        """Every version of an entry, oldest first."""
+        earlier = _reachable(key, lambda each: self.supersedes.get(each, []))
+        return [*reversed(earlier[1:]), *_reachable(key, self._successors)]
+
+    def _successors(self, key: int) -> list[int]:
+        return [successor.key for successor in self.superseded_by.get(key, ())]
+
+
+def relations_among(index: IndexReader, vaults: Sequence[Vault], trash: Trash) -> Relations:
+    """The relations among these vaults. An earlier worktree's entry hides a later one's copy."""
+    key = (Relations, *vaults, index.generation(vault.key for vault in vaults))
+    return index.cache.get(key, partial(_relations, index, tuple(vaults), trash))
+
+
+def bare(entry_id: str) -> str:
+    """An id without the `.md` that people may add or leave out."""
+    return entry_id.removesuffix(".md")
+
+
+def spellings(entry_id: str) -> list[str]:
+    """The ids that someone may mean by this one."""
+    return [bare(entry_id), f"{bare(entry_id)}.md"]
+
+
+def in_cycles[Node: Hashable](edges: Mapping[Node, Iterable[Node]]) -> set[Node]:
+    """The nodes of a graph that lie on a cycle, or on a path between two cycles."""
+    outgoing = defaultdict(set, {node: set(targets) for node, targets in edges.items()})
+    incoming: defaultdict[Node, set[Node]] = defaultdict(set)
+    for node, targets in list(outgoing.items()):
+        for target in targets:
+            incoming[target].add(node)
+    left = {*outgoing, *incoming}
+    pending = list(left)
+    while pending:
+        node = pending.pop()
+        if node in left and not (outgoing[node] and incoming[node]):
+            left.remove(node)
+            for target in outgoing[node]:
+                incoming[target].discard(node)
+            for source in incoming[node]:
+                outgoing[source].discard(node)
+            pending += [*outgoing[node], *incoming[node]]
+    return left
+
+
+def targets_of(entry: Entry) -> list[tuple[str, str]]:
+    """The ids that an entry supersedes or resolves, each paired with that verb."""
+    return [("supersedes", each) for each in entry.supersedes] + [
+        ("resolves", each) for each in entry.resolves
+    ]
+
+
+def _relations(index: IndexReader, vaults: tuple[Vault, ...], trash: Trash) -> Relations:
+    """Most commits change no source and no target, so the graph is cached by those alone."""
+    shadowed = _shadowed(index.catalog, vaults, trash)
+    keys = frozenset(
+        key
+        for vault in vaults
+        for key in index.catalog.with_edges(vault.key)
+        if not shadowed.hides(vault.key, key)
+    )
+    sources = index.cache.get((_Sources, keys), lambda: _Sources(index.entries(list(keys))))
+    inputs = (vaults, sources, frozenset(index.catalog.named(sources.wanted)), shadowed)
+    return index.cache.get(inputs, partial(_graph, *inputs))
+
+
+class _Sources:
+    """The entries that supersede or resolve others, and the ids that they may mean."""
+
+    def __init__(self, entries: Iterable[Stored]) -> None:
+        self.by_key = {
+            each.key: each._replace(
+                entry=msgspec.structs.replace(each.entry, body=""), passages=None
+            )
+            for each in entries
+        }
+        self.wanted = {
+            spelling
+            for stored in self.by_key.values()
+            for _, target in targets_of(stored.entry)
+            for spelling in spellings(target) + spellings(target.rpartition(":")[2])
+        }
+
+
+def _graph(
+    vaults: tuple[Vault, ...],
+    found_sources: _Sources,
+    targets: frozenset[Address],
+    shadowed: Shadowed,
+) -> Relations:
+    by_key, sources = {vault.key: vault for vault in vaults}, found_sources.by_key
+    relations = Relations(shadowed)
+    named: defaultdict[str, list[Address]] = defaultdict(list)
+    for address in sorted(targets):
+        if address.vault in by_key and not shadowed.hides(address.vault, address.key):
+            named[bare(address.id)].append(address)
+            named[f"{by_key[address.vault].name}:{bare(address.id)}"].append(address)
+    for source in sources.values():
+        here = Address(source.key, source.vault, source.entry.id)
+        for verb, target in targets_of(source.entry):
+            found = _nearest(here, named[bare(target)], by_key)
+            if not found:
+                relations.problems.append((source, f"it {verb} {target}, which does not exist"))
+            elif verb == "supersedes":
+                relations.supersedes.setdefault(here.key, []).append(found.key)
+                relations.superseded_ids[found.key] = found.id
+            elif found.key != here.key:
+                relations.resolved_by.setdefault(found.key, []).append(here)
+    cyclic = in_cycles(relations.supersedes)
+    for key, older in relations.supersedes.items():
+        source = sources[key]
+        if key in cyclic:
+            relations.problems.append((source, IN_A_CYCLE))
+            older[:] = [each for each in older if each not in cyclic]
+        for each in older:
+            successor = Address(key, source.vault, source.entry.id)
+            relations.superseded_by.setdefault(each, []).append(successor)
+    return relations
+
+
+def _nearest(
+    source: Address, candidates: list[Address], vaults: Mapping[str, Vault]
+) -> Address | None:
+    """The target in the source's own vault, else in its project, else a global one."""
+    project = vaults[source.vault].project
+
+    def distance(target: Address) -> tuple[bool, ...]:
+        is_self = target.key == source.key  # it may share its id with what it replaces
+        return is_self, target.vault != source.vault, vaults[target.vault].project != project
+
+    reachable = [
+        each for each in candidates if not project or vaults[each.vault].project in {project, None}
+    ]
+    return min(reachable, key=distance, default=None)
+
+
+def _shadowed(catalog: Catalog, vaults: Sequence[Vault], trash: Trash) -> Shadowed:
+    """Entries of other worktrees that an earlier worktree holds too, or has forgotten."""
+    checkouts: defaultdict[str, list[Vault]] = defaultdict(list)
+    for vault in vaults:
+        if vault.project and vault.root.name == jotbook.FOLDER:
+            checkouts[vault.project].append(vault)
+    shadowed: set[str] = set()
+    spared: set[int] = set()
+    for same in checkouts.values():
+        forgotten = trash.ids(same[0]) if same[1:] else set()
+        for number, vault in enumerate(same[1:], 1):
+            own = catalog.unlike(vault.key, [each.key for each in same[:number]])
+            shadowed.add(vault.key)
+            spared.update(address.key for address in own if address.id not in forgotten)
+    return Shadowed(frozenset(shadowed), frozenset(spared))
+
+
+def _reachable(start: int, neighbours: Callable[[int], list[int]]) -> list[int]:
+    """`start` and all that it leads to, the nearest first."""
+    found = {start: None}
+    level = [start]
+    while level:
+        level = list({near: 0 for key in level for near in neighbours(key) if near not in found})
+        found |= dict.fromkeys(level)
+    return list(found)
