@@ -13,7 +13,7 @@ from memd.host import files
 from memd.host.deferred import Deferred
 from memd.host.places import Places
 from memd.index.index import Change, Index
-from memd.index.vectors.service import Meaning
+from memd.index.vectors.service import EmbeddingService
 from memd.indexing import snapshots
 from memd.indexing.erasing import Eraser
 from memd.indexing.indexer import Indexer
@@ -80,7 +80,7 @@ class Memory:
         closing.enter_context(self.after_indexing)
         indexer = Indexer(index)
         vectors = store.places.cache / "meaning"
-        meaning = Meaning(index, store.settings, vectors, indexer.has_backlog)
+        meaning = EmbeddingService(index, store.settings, vectors, indexer.has_backlog)
         eraser = Eraser(indexer, [self._snapshots.flush, meaning.scrub])
         self.after_indexing.callback(eraser.close)
         watcher = Watcher(indexer.look_at, native_source()) if self.in_daemon else None

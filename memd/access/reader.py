@@ -15,7 +15,7 @@ from memd.entries.model import digest
 from memd.entries.redaction import redact
 from memd.errors import NotFoundError, UnavailableError
 from memd.index.records import Stored
-from memd.index.vectors.service import Meaning
+from memd.index.vectors.service import EmbeddingService
 from memd.indexing.indexer import Indexer
 from memd.vaults.vault import UnreadableError, Vault
 
@@ -30,7 +30,7 @@ class Reader:
 
     store: Store
     indexer: Indexer
-    meaning: Meaning
+    meaning: EmbeddingService
     staleness: Staleness
     in_daemon: bool
 

@@ -147,7 +147,7 @@ def _prompt(call: _Call) -> None:
     if prompt and not prompt.startswith(_NOT_THE_USER):
         conversation = call.conversation()
         conversation.note("asked", prompt)
-        library = call.reader.meaning.library()
+        library = call.reader.meaning.vectors()
         with call.reader.view(call.scope) as view:
             call.offer(conversation, partial(recall.for_prompt, view, library, prompt))
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import structlog
 
+from memd.host.processes import WorkerError, WorkerPool
 from memd.index.index import Index
 from memd.index.records import Reading
 from memd.indexing.reading import Job, read_files
-from memd.indexing.workers import WorkerError, Workers
 from memd.vaults.vault import Vault
 
 log = structlog.get_logger()
@@ -50,7 +50,7 @@ class Backlog:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._queues: defaultdict[str, _Queue] = defaultdict(_Queue)
-        self._workers: Workers | None = None
+        self._workers = WorkerPool(read_files, niceness=2, depth=2)
         self._workers_failed = False
 
     def __bool__(self) -> bool:
@@ -107,16 +107,13 @@ class Backlog:
         """Forget every file, and end the workers."""
         self._queues.clear()
         self._workers_failed = False
-        if self._workers:
-            self._workers.close()
-            self._workers = None
+        self._workers.close()
 
     def _shortest_first(self) -> list[_Queue]:
         """A small vault does not wait for a large one."""
         return sorted(filter(None, self._queues.values()), key=len)
 
     def _use_workers(self, timeout: float) -> None:
-        self._workers = self._workers or Workers()
         self._workers.feed(self._take_batch)
         for job, reading in self._workers.collect(timeout):
             handed_out = self._queues[job.vault.key].handed_out

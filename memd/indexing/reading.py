@@ -105,7 +105,7 @@ class _File:
 _PARSING = (_File.load, _File.parse, _File.hide_secrets)
 
 
-def read_files(jobs: Iterable[Job]) -> list[Reading | None]:
+def read_files(jobs: list[Job]) -> list[Reading | None]:
     """What each file holds now. None for one to be resumed that has changed above that point."""
     steps = (*_PARSING, _File.find_citations, _File.analyse)
     return [each.reading for each in _run(jobs, steps)]

@@ -23,7 +23,7 @@ from memd.retrieval.excerpts import excerpt, pieces
 from memd.retrieval.matching import Matcher
 
 if TYPE_CHECKING:
-    from memd.index.vectors.library import Library
+    from memd.index.vectors.vector_index import VectorIndex
 
 Sort = Literal["relevance", "updated-desc", "updated-asc", "title-asc", "title-desc"]
 _AGES = ("1d", "7d", "30d", "365d")
@@ -71,7 +71,7 @@ class _Stub(msgspec.Struct):
 
 def explore(reader: Reader, request: ExploreRequest) -> Exploration:
     """List the entries that match a query and filters."""
-    library = reader.meaning.library(patient=True) if request.q.strip() else None
+    library = reader.meaning.vectors(wait_for_load=True) if request.q.strip() else None
     with reader.view(msgspec.structs.replace(request, vault=None)) as whole:
         scope = scope_of(reader.store, request) if request.vault else whole.scope
         return _explore(whole, replace(whole, scope=scope), request, library)
@@ -94,7 +94,7 @@ def row_of(entry: Summary, text: str = "", terms: frozenset[str] = frozenset()) 
 
 
 def _explore(
-    whole: View, view: View, request: ExploreRequest, library: Library | None
+    whole: View, view: View, request: ExploreRequest, library: VectorIndex | None
 ) -> Exploration:
     results, matching = _search(view, request, library) if request.q.strip() else (None, None)
     hidden = view.relations.superseded_by if results else view.relations.retired
@@ -114,7 +114,9 @@ def _explore(
     )
 
 
-def _search(view: View, request: ExploreRequest, library: Library | None) -> tuple[Results, Query]:
+def _search(
+    view: View, request: ExploreRequest, library: VectorIndex | None
+) -> tuple[Results, Query]:
     """The ranked hits, and a query for them all: those with its words, and those found without."""
     index = view.index
     text = _completed(view, request.q)

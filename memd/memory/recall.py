@@ -15,7 +15,7 @@ from memd.vaults.formats.memcrate import label
 from memd.vaults.projects import Project
 
 if TYPE_CHECKING:
-    from memd.index.vectors.library import Library
+    from memd.index.vectors.vector_index import VectorIndex
 
 _PROMPT_CHARS = 2000
 _FOR_PROMPT = 3
@@ -27,7 +27,9 @@ _WARNINGS = ("correction", "failure", "convention")
 IsNew = Callable[[Stored], bool]
 
 
-def for_prompt(view: View, library: Library | None, prompt: str, is_new: IsNew) -> Digest | None:
+def for_prompt(
+    view: View, library: VectorIndex | None, prompt: str, is_new: IsNew
+) -> Digest | None:
     """The few entries that clearly bear on a prompt, or nothing."""
     found = clearly_relevant(
         view.index, prompt[:_PROMPT_CHARS], _offered(view), _FOR_PROMPT, library

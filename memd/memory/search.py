@@ -18,7 +18,7 @@ from memd.retrieval.ranking import Match, Ranking, rank
 from memd.retrieval.versions import Relations
 
 if TYPE_CHECKING:
-    from memd.index.vectors.library import Library
+    from memd.index.vectors.vector_index import VectorIndex
 
 _CONVERSATION_WEIGHT = 0.4
 _SPARE_MATCHES = 30  # to make up for those that fold into their successors, or sink
@@ -33,7 +33,7 @@ def search(reader: Reader, request: SearchRequest) -> Results:
 
 def search_in(reader: Reader, scope: Scope, query: Query, request: SearchRequest) -> Results:
     """`search`, for a scope and a query that the caller has worked out."""
-    library = reader.meaning.library(patient=True) if request.mode == "auto" else None
+    library = reader.meaning.vectors(wait_for_load=True) if request.mode == "auto" else None
     with reader.view(scope) as view:
         results = search_view(view, query, request, library)
     if _noticed_gone(reader, scope, results.hits):
@@ -43,7 +43,7 @@ def search_in(reader: Reader, scope: Scope, query: Query, request: SearchRequest
 
 
 def search_view(
-    view: View, query: Query, request: SearchRequest, library: Library | None
+    view: View, query: Query, request: SearchRequest, library: VectorIndex | None
 ) -> Results:
     """Search one view."""
     index, relations = view.index, view.relations

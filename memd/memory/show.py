@@ -23,7 +23,7 @@ def show(reader: Reader, request: EntryRequest) -> Detail:
         chain = relations.chain(stored.key)
         notes = view.current([each for each in view.scope.context if each.holds_notes])
         others = replace(notes, without={*relations.superseded_by, *chain})
-        alike = related(view.index, stored, others, _MOST_RELATED, reader.meaning.library())
+        alike = related(view.index, stored, others, _MOST_RELATED, reader.meaning.vectors())
         problems = view.index.catalog.problems(stored.vault, stored.path)
         return Detail(
             **view.summary(stored),

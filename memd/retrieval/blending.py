@@ -13,7 +13,7 @@ from memd.retrieval.matching import EXACT, Matcher, phrase
 from memd.retrieval.verbatim import is_code
 
 if TYPE_CHECKING:
-    from memd.index.vectors.library import Library, Likeness, Scan
+    from memd.index.vectors.vector_index import Similarity, VectorIndex, VectorScan
 
 KEYWORD_WEIGHT = 0.15
 _COVERAGE_WEIGHT = 0.07
@@ -49,18 +49,18 @@ def weigh(
     query: Query,
     filters: Filters,
     leaders: Mapping[int, float],
-    library: Library | None,
+    library: VectorIndex | None,
 ) -> list[Candidate]:
     """The leaders by keyword and the nearest by meaning, best first."""
-    likeness: dict[int, Likeness] = {}
+    likeness: dict[int, Similarity] = {}
     if library is None:
         points = _points(matcher, filters, leaders)
     else:
         wording = query.wording()
-        probe = library.encoder.probe(wording, _weights(matcher, wording))
-        with library.scan(probe, filters) as scan:
-            points = _points_with_nearest(matcher, filters, leaders, scan)
-            likeness = scan.likeness(points)
+        probe = library.encoder.embed_query(wording, _weights(matcher, wording))
+        scan = library.scan(probe, filters)
+        points = _points_with_nearest(matcher, filters, leaders, scan)
+        likeness = scan.similarities(points)
     reader = matcher.reader
     bm25 = {**leaders, **reader.scores(matcher.query, points.keys() - leaders.keys())}
     dated = reader.scores(matcher.period, points) if matcher.period else {}
@@ -128,7 +128,7 @@ def _points(matcher: Matcher, filters: Filters, keys: Iterable[int]) -> dict[int
 
 
 def _points_with_nearest(
-    matcher: Matcher, filters: Filters, leaders: Iterable[int], scan: Scan
+    matcher: Matcher, filters: Filters, leaders: Iterable[int], scan: VectorScan
 ) -> dict[int, float]:
     nearest = scan.nearest(_NEAREST)
     points = _points(matcher, filters, [*leaders, *nearest])
@@ -139,7 +139,7 @@ def _points_with_nearest(
     return _points(matcher, filters, [*leaders, *scan.nearest(_NEAREST, among=allowed)])
 
 
-def _meaning(likeness: Mapping[int, Likeness], by_keyword: list[int]) -> dict[int, float]:
+def _meaning(likeness: Mapping[int, Similarity], by_keyword: list[int]) -> dict[int, float]:
     """Scores for meaning. An entry without vectors gets the one typical of its place by keyword."""
     meaning = {key: each.score for key, each in likeness.items()}
     if known := sorted((meaning[key] for key in by_keyword if key in meaning), reverse=True):

@@ -12,7 +12,7 @@ from memd.retrieval.blending import Candidate, weigh
 from memd.retrieval.matching import Matcher
 
 if TYPE_CHECKING:
-    from memd.index.vectors.library import Library
+    from memd.index.vectors.vector_index import VectorIndex
 
 _LEADERS = 10
 _FEWEST_WORDS = 2
@@ -21,7 +21,11 @@ _MOST_RARITY = 3  # or a long prompt would pass on its length alone
 
 
 def clearly_relevant(
-    index: IndexReader, prompt: str, filters: Filters, limit: int, library: Library | None = None
+    index: IndexReader,
+    prompt: str,
+    filters: Filters,
+    limit: int,
+    library: VectorIndex | None = None,
 ) -> list[tuple[Stored, Snippet]]:
     """The entries that are close to the prompt in words and meaning."""
     query = plain_query(prompt)

@@ -11,7 +11,7 @@ from memd.retrieval.matching import EXACT, Matcher
 from memd.retrieval.spelling import corrections_for
 
 if TYPE_CHECKING:
-    from memd.index.vectors.library import Library
+    from memd.index.vectors.vector_index import VectorIndex
 
 # A fixed number are ranked again, whatever the page, so that all pages are cut from one order.
 _BLENDED = 20
@@ -36,7 +36,11 @@ class Ranking:
 
 
 def rank(
-    index: IndexReader, query: Query, filters: Filters, limit: int, library: Library | None = None
+    index: IndexReader,
+    query: Query,
+    filters: Filters,
+    limit: int,
+    library: VectorIndex | None = None,
 ) -> Ranking:
     """The `limit` best entries. Without a library, by keyword alone.
 

@@ -17,7 +17,7 @@ from memd.index.text.english import STOP_WORDS
 from memd.retrieval.blending import floor_for
 
 if TYPE_CHECKING:
-    from memd.index.vectors.library import Library
+    from memd.index.vectors.vector_index import VectorIndex
 
 _COMPARED_CHARS = 8000
 _RELATED_MARGIN = 0.15  # of cosine, above what a search would still return
@@ -56,7 +56,11 @@ def near_copies(
 
 
 def related(
-    index: IndexReader, stored: Stored, filters: Filters, limit: int, library: Library | None = None
+    index: IndexReader,
+    stored: Stored,
+    filters: Filters,
+    limit: int,
+    library: VectorIndex | None = None,
 ) -> list[int]:
     """The keys of the entries that are close to this one: first in meaning, then in words."""
     near = _near_in_meaning(index, stored, filters, limit, library) if library else []
@@ -71,12 +75,10 @@ def related(
 
 
 def _near_in_meaning(
-    index: IndexReader, stored: Stored, filters: Filters, limit: int, library: Library
+    index: IndexReader, stored: Stored, filters: Filters, limit: int, library: VectorIndex
 ) -> list[int]:
-    probe = library.probe_for(stored.entry)
-    with library.scan(probe, filters) as scan:
-        allowed = index.terms.every(filters, has_key(scan.nearest(4 * limit)))
-        likeness = scan.likeness(allowed)
+    scan = library.scan(library.embed_entry(stored), filters)
+    likeness = scan.similarities(index.terms.every(filters, has_key(scan.nearest(4 * limit))))
     bar = floor_for(index.terms.size_of(filters.vaults)) + _RELATED_MARGIN
     near = [key for key, each in likeness.items() if each.cosine >= bar]
     return sorted(near, key=lambda key: -likeness[key].cosine)

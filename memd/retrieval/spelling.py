@@ -16,7 +16,7 @@ from memd.index.text.analysis import analyse, fold, stem
 from memd.index.text.query import LETTERS, Query
 
 if TYPE_CHECKING:
-    from memd.index.vectors.library import Library
+    from memd.index.vectors.vector_index import VectorIndex
 
 _LENGTHS = range(4, 33)
 _LONGEST_ACRONYM = 5
@@ -31,7 +31,7 @@ def corrections_for(
     query: Query,
     unknown: Collection[str],
     filters: Filters,
-    library: Library | None,
+    library: VectorIndex | None,
 ) -> dict[str, str]:
     """Better spellings for the loose words whose terms are `unknown`, by the word as typed."""
     if not unknown:

@@ -1,93 +1,130 @@
-"""Brings one model's vectors level with the index, a short step at a time."""
+"""Embeds the passages that lack a vector, breadth first, on the idle cores."""
 
+import heapq
+import os
 import shutil
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Collection, Mapping
+from contextlib import closing
+from datetime import datetime
 from typing import TYPE_CHECKING
 
+from memd.host import allocator
+from memd.host.processes import WorkerPool
 from memd.index.index import Change, Index
-from memd.index.terms import has_key
 from memd.index.vectors.model import Model
-from memd.index.vectors.worker import Worker
+from memd.index.vectors.texts import Passage
+from memd.index.vectors.worker import embed_passages
 
 if TYPE_CHECKING:
-    from memd.index.vectors.library import Library
+    from memd.index.vectors.vector_index import VectorIndex
 
-_ENTRIES_PER_STEP = 4
-_PASSAGES_PER_STEP = 32
+_BATCH = 16  # passages
+_POLL_S = 0.1
+_LOWEST_PRIORITY = 19
+_MEMORY_PER_WORKER = 2 << 30  # a worker needs about a sixteenth of this
 
 
 class Embedder:
-    """For one thread, except for `interrupt` and for reading `library` and `backlog`."""
+    """Keeps one model's vectors up to date with the index. One thread calls its methods.
+
+    The first passage of every entry comes before any later one. Within each of these two rounds,
+    notes come before history, and new entries before old ones. Long entries take turns.
+    """
 
     def __init__(self, index: Index, model: Model) -> None:
         self.model = model
-        self.library: Library | None = None
-        self.backlog: set[int] = set()  # the keys of the entries that lack a vector
+        self.vectors: VectorIndex | None = None
+        self.commits: deque[Mapping[str, Change]] = deque()  # any thread may append
+        self.pending: set[int] = set()  # the keys of the entries that lack a vector
+        self.is_cancelled = False  # any thread may set this
         self._index = index
-        self._queue: list[int] = []  # the backlog with the newest last, unless it is to be sorted
-        self._worker: Worker | None = None
-        self._is_interrupted = False
+        self._queue: list[tuple[bool, bool, int, float, int]] = []  # a heap; see `_enqueue`
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        self._pool = WorkerPool(
+            embed_passages,
+            model.name,
+            str(model.folder),
+            niceness=_LOWEST_PRIORITY,
+            most_workers=memory // _MEMORY_PER_WORKER,
+        )
 
-    def open(self) -> None:
-        """Load the model, once it is installed, and whatever vectors are stored."""
+    def load(self) -> None:
+        """Install the model if it is missing, then load it and the stored vectors."""
         if not self.model.installed.is_dir():
-            self._ready_worker().embed([])
-        from memd.host import allocator
-        from memd.index.vectors.library import Library
+            self._install()
+        if self.is_cancelled:
+            return
+        from memd.index.vectors.vector_index import VectorIndex
 
         try:
-            library = Library(self.model)
+            vectors = VectorIndex(self.model)
         except Exception:
-            shutil.rmtree(self.model.installed, ignore_errors=True)  # to be installed afresh
+            shutil.rmtree(self.model.installed, ignore_errors=True)  # the next try reinstalls it
             raise
-        self._take(library, self._index.catalog.keys())
+        self._enqueue(vectors, self._index.catalog.keys())
         allocator.keep_small()
-        self.library = library
+        self.vectors = vectors
 
-    def follow(self, changes: Mapping[str, Change]) -> None:
-        assert self.library is not None
-        for vault, change in changes.items():
-            self.library.detach(vault, change.removed)
-            self.backlog.difference_update(change.removed)
-            self._take(self.library, change.added)
+    def catch_up(self, should_pause: Callable[[], bool]) -> None:
+        """Embed until nothing is pending, and then end the workers."""
+        with closing(self._pool):
+            while (vectors := self.vectors) and (self.commits or self.pending):
+                if self.is_cancelled:
+                    return
+                if not should_pause():
+                    self._apply_commits(vectors)
+                    self._pool.feed(self._next_batch)
+                if self.commits or self.pending:
+                    self._store_results(vectors)
+        self._queue.clear()
 
-    def step(self) -> None:
-        """Embed a little of the backlog, newest first."""
-        assert self.library is not None
-        if not self._queue:
-            waiting = self._index.terms.every(query=has_key(self.backlog))
-            self._queue = [*self.backlog.difference(waiting), *reversed(waiting)]
-        keys = self._queue[-_ENTRIES_PER_STEP:]
-        entries = self._index.catalog.load(keys)
-        lacking = self.library.attach(entries.values())
-        texts = {d: text for key in reversed(keys) for d, text in lacking.get(key, {}).items()}
-        if digests := list(texts)[:_PASSAGES_PER_STEP]:
-            embeddings = self._ready_worker().embed([texts[digest] for digest in digests])
-            self.library.store.add(dict(zip(digests, embeddings, strict=True)))
-            lacking = self.library.attach(entries[key] for key in lacking)
-        self._queue[-len(keys) :] = [key for key in keys if key in lacking]
-        self.backlog.difference_update(set(keys).difference(lacking))
+    def _install(self) -> None:
+        """A worker installs the model before its first passage, so send it an empty one."""
+        batches = iter([[Passage(0, 0, "", "")], []])
+        with closing(self._pool):
+            self._pool.feed(batches.__next__)
+            while not (self.is_cancelled or list(self._pool.collect(_POLL_S))):
+                pass
 
-    def rest(self) -> None:
-        """Give back the worker's memory."""
-        worker, self._worker = self._worker, None
-        if worker:
-            worker.close()
+    def _apply_commits(self, vectors: VectorIndex) -> None:
+        while self.commits:
+            for vault, change in self.commits[0].items():
+                vectors.remove(vault, change.removed)
+                self.pending.difference_update(change.removed)
+                self._enqueue(vectors, [key for key in change.added if key not in self.pending])
+            self.commits.popleft()  # only now, so that the status is never "ready" too early
 
-    def interrupt(self) -> None:
-        """Cut short whatever is under way. The embedder is of no more use afterwards."""
-        self._is_interrupted = True
-        if worker := self._worker:
-            worker.kill()
-
-    def _take(self, library: Library, keys: list[int]) -> None:
-        for entries in self._index.batches(keys):
-            if self._is_interrupted:
+    def _enqueue(self, vectors: VectorIndex, keys: Collection[int]) -> None:
+        """Make the stored vectors of these entries searchable, and queue those that lack some."""
+        for entries in self._index.batches(list(keys)):
+            if self.is_cancelled:
                 return
-            if lacking := library.attach(entries):
-                self.backlog.update(lacking)
-                self._queue = []
+            missing = vectors.add(entries)
+            for stored in entries:
+                if passages := missing.get(stored.key):
+                    number, entry = passages[0].number, stored.entry
+                    updated = datetime.fromisoformat(entry.updated).timestamp()
+                    priority = number > 0, entry.type == "conversation", number // _BATCH, -updated
+                    heapq.heappush(self._queue, (*priority, stored.key))
+                    self.pending.add(stored.key)
+                else:
+                    self.pending.discard(stored.key)
 
-    def _ready_worker(self) -> Worker:
-        self._worker = self._worker or Worker(self.model)
-        return self._worker
+    def _next_batch(self) -> list[Passage]:
+        batch: list[Passage] = []
+        while self.vectors and self._queue and len(batch) < _BATCH:
+            key = heapq.heappop(self._queue)[-1]
+            entries = self._index.catalog.load([key]).values()
+            if passages := self.vectors.add(entries).get(key):
+                batch += passages[: _BATCH if passages[0].number else 1]
+            else:
+                self.pending.discard(key)
+        return batch
+
+    def _store_results(self, vectors: VectorIndex) -> None:
+        if results := list(self._pool.collect(_POLL_S)):
+            # An entry may have been purged meanwhile, and then must leave no vector behind.
+            keys = self._index.catalog.skim({passage.key for passage, _ in results}).keys()
+            vectors.store.add({each.digest: vector for each, vector in results if each.key in keys})
+            self._enqueue(vectors, keys)

@@ -1,4 +1,4 @@
-"""Runs the model. A passage gets one vector as a whole, and one for every few tokens of it."""
+"""Runs the model. A passage gets one vector as a whole, and one for each span of a few tokens."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -18,10 +18,10 @@ Floats = NDArray[np.float32]
 
 _PASSAGE_TOKENS = 256
 _QUERY_TOKENS = 64
-_LONGEST_QUERY = 1000  # characters: more than those tokens can hold
+_LONGEST_QUERY = 1000  # characters, which is more than that many tokens can hold
 _SPAN_TOKENS = 8
-_BLOCK = 128  # spans at a time, which stay in the processor's cache as floats
-_LEAST_SHARE = 0.02
+_BLOCK = 128  # this many spans, as floats, fit in the processor's cache
+_LEAST_WEIGHT = 0.02
 _UNRELATED = (
     "The build fails when the cache folder is missing.",
     "She planted tomatoes along the garden wall.",
@@ -30,34 +30,36 @@ _UNRELATED = (
 )
 
 
-class Probe(NamedTuple):
+class QueryEmbedding(NamedTuple):
     """A query as unit vectors."""
 
-    whole: Floats
-    signs: bytes  # of a vector in which the telling words count the most
-    tokens: Floats  # a row for each token of a telling word
-    shares: Floats  # how much each of those counts; 1 in all
-    chance: float  # the cosine that this model gives to unrelated texts
+    vector: Floats
+    signs: bytes  # the sign bits of a vector in which the query's rare words weigh the most
+    tokens: Floats  # a row for each token of a weighted word
+    weights: Floats  # one for each of those rows; they sum to 1
+    baseline: float  # the cosine that this model gives to unrelated texts
 
-    def compare(self, passages: Sequence[Embedding]) -> tuple[Floats, Floats]:
-        """For each passage, its cosine, and how well its spans answer the tokens one by one."""
-        width = len(self.whole)
-        vectors = np.frombuffer(b"".join(each.vector for each in passages), np.int8)
-        cosines = _unit(vectors.reshape(-1, width).astype(np.float32)) @ self.whole
+    def cosines(self, vectors: Floats) -> Floats:
+        return self._rescaled(vectors @ self.vector)
 
-        size = len(passages[0].signs)
+    def estimate_cosines(self, distances: NDArray[np.uint16]) -> Floats:
+        """The share of sign bits in which two vectors differ is about their angle over pi."""
+        return self._rescaled(np.cos(distances * np.float32(np.pi / len(self.vector))))
+
+    def token_matches(self, passages: Sequence[Embedding]) -> Floats:
+        """For each passage, the weighted mean cosine of each query token with its nearest span."""
+        width, size = len(self.vector), len(passages[0].signs)
         packed = np.frombuffer(b"".join(each.spans for each in passages), np.uint8)
         bits = np.unpackbits(packed.reshape(-1, size), axis=1, count=width)
         columns = np.ascontiguousarray(self.tokens.T)
         products = [bits[at : at + _BLOCK] @ columns for at in range(0, len(bits), _BLOCK)]
         starts = np.cumsum([0, *(len(each.spans) // size for each in passages[:-1])])
         nearest = np.maximum.reduceat(np.concatenate(products), starts)
-        # The bits stand for -1 and 1, and a vector of those is as long as the root of its width.
-        details = (2 * nearest - self.tokens.sum(axis=1)) @ self.shares / width**0.5
-        return self._beyond_chance(cosines), self._beyond_chance(details)
+        # The bits stand for -1 and 1, so a span's norm is the square root of its width.
+        return self._rescaled((2 * nearest - self.tokens.sum(axis=1)) @ self.weights / width**0.5)
 
-    def _beyond_chance(self, cosines: Floats) -> Floats:
-        return (cosines - self.chance) / (1 - self.chance)
+    def _rescaled(self, cosines: Floats) -> Floats:
+        return (cosines - self.baseline) / (1 - self.baseline)
 
 
 class Encoder:
@@ -75,53 +77,54 @@ class Encoder:
         )
         self._inputs = [each.name for each in self._session.get_inputs()]
 
-    def embed(self, passage: str) -> Embedding:
+    def embed_passage(self, passage: str) -> Embedding:
         tokens = self._run(self._ids(passage, _PASSAGE_TOKENS))
         whole = tokens.mean(axis=0)
         spans = np.add.reduceat(tokens, np.arange(0, len(tokens), _SPAN_TOKENS))
         vector = np.round(whole * 127 / np.abs(whole).max()).astype(np.int8)
         return Embedding(_signs(whole), vector.tobytes(), _signs(spans))
 
-    def probe(self, query: str, weights: Mapping[str, float]) -> Probe:
-        """A query's vectors. `weights` says, from 0 to 1, how much each of its words tells."""
+    def embed_query(self, query: str, word_weights: Mapping[str, float]) -> QueryEmbedding:
+        """Embed a search. `word_weights` says, from 0 to 1, how much each of its words counts."""
         ids = self._ids(query[:_LONGEST_QUERY], _QUERY_TOKENS)
         tokens = self._run(ids)
         by_token = {
             token: weight
-            for word, weight in islice(weights.items(), _QUERY_TOKENS)
-            for token in self._ids(word, _QUERY_TOKENS, framed=False)
+            for word, weight in islice(word_weights.items(), _QUERY_TOKENS)
+            for token in self._ids(word, _QUERY_TOKENS, special_tokens=False)
         }
-        shares = np.array([by_token.get(token, 0) for token in ids], np.float32)
-        if not shares.any():
-            shares += 1
-        return Probe(
+        weights = np.array([by_token.get(token, 0) for token in ids], np.float32)
+        if not weights.any():
+            weights += 1
+        return QueryEmbedding(
             _unit(tokens.mean(axis=0)),
-            _signs((shares + _LEAST_SHARE) @ tokens),
-            _unit(tokens[shares > 0]),
-            shares[shares > 0] / shares.sum(),
-            self._chance,
+            _signs((weights + _LEAST_WEIGHT) @ tokens),
+            _unit(tokens[weights > 0]),
+            weights[weights > 0] / weights.sum(),
+            self.baseline,
         )
 
-    def probe_like(self, passage: Embedding) -> Probe:
-        """The probe for a passage as a whole, without running the model."""
-        whole = _unit(np.frombuffer(passage.vector, np.int8).astype(np.float32))
-        return Probe(whole, passage.signs, whole[None], np.ones(1, np.float32), self._chance)
+    def as_query(self, passage: Embedding) -> QueryEmbedding:
+        """Use a passage's embedding as a query, without running the model."""
+        vector = unit_vectors([passage.vector])[0]
+        weights = np.ones(1, np.float32)
+        return QueryEmbedding(vector, passage.signs, vector[None], weights, self.baseline)
 
     def knows(self, word: str) -> bool:
-        """Whether the word was common enough, where the model learnt, to be a single token."""
-        return len(self._ids(word, 2, framed=False)) == 1
+        """Whether the word is common enough to be a single token in the model's vocabulary."""
+        return len(self._ids(word, 2, special_tokens=False)) == 1
 
     @cached_property
-    def _chance(self) -> float:
-        """Some models put all texts close together. Measuring that lets one scale serve all."""
+    def baseline(self) -> float:
+        """The mean cosine of unrelated texts. Subtracting it gives all models one scale."""
         means = [self._run(self._ids(text, _QUERY_TOKENS)).mean(axis=0) for text in _UNRELATED]
         vectors = _unit(np.array(means))
         return float((vectors @ vectors.T)[np.triu_indices(len(means), 1)].mean())
 
-    def _ids(self, text: str, most: int, *, framed: bool = True) -> list[int]:
+    def _ids(self, text: str, most: int, *, special_tokens: bool = True) -> list[int]:
         return self._tokenizer.encode(
             text.encode(errors="replace").decode(),  # the tokenizer refuses a lone surrogate
-            add_special_tokens=framed,
+            add_special_tokens=special_tokens,
             padding=None,
             truncation=tokenizers.Truncation(most),
         ).ids
@@ -141,13 +144,19 @@ class Encoder:
         return tokens
 
 
+def unit_vectors(stored: Sequence[bytes]) -> Floats:
+    """Stored vectors as the rows of a matrix."""
+    packed = np.frombuffer(b"".join(stored), np.int8)
+    return _unit(packed.reshape(len(stored), -1 if stored else 0).astype(np.float32))
+
+
 def _unit(vectors: Floats) -> Floats:
     units: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
     return units
 
 
 def _signs(vectors: Floats) -> bytes:
-    """A bit for each dimension, filled up to whole 64-bit words."""
+    """The sign bit of each dimension, padded to whole 64-bit words."""
     bits = np.zeros((*vectors.shape[:-1], -(-vectors.shape[-1] // 64) * 64), np.bool_)
     bits[..., : vectors.shape[-1]] = vectors > 0
     return np.packbits(bits).tobytes()

@@ -1,36 +1,38 @@
-"""The thread that keeps search by meaning ready, and what it tells of its progress."""
+"""Keeps search by meaning ready in the background, and reports its progress."""
 
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
 import structlog
 
-from memd.errors import UnavailableError
+from memd.host.background import BackgroundJob
+from memd.host.processes import WorkerError
 from memd.host.settings import SettingsFile
 from memd.index.index import Change, Index
 from memd.index.vectors.embedder import Embedder
 from memd.index.vectors.model import VECTORS, Model
-from memd.index.vectors.store import Store, discard
-from memd.index.vectors.texts import texts_of
+from memd.index.vectors.store import VectorStore, discard
+from memd.index.vectors.texts import passages_of
 
 if TYPE_CHECKING:
-    from memd.index.vectors.library import Library
+    from memd.index.vectors.vector_index import VectorIndex
 
 log = structlog.get_logger()
 State = Literal["off", "downloading", "loading", "embedding", "ready", "unavailable"]
 
-_GATHER_S = 1.0  # a burst of writes is served by one worker
-_LOOK_AGAIN_S = 0.25
-_QUICK_LOAD_S = 2.0  # so that the search which starts the daemon goes by meaning too
-_PRUNE_AFTER_S = 3600.0  # until then, text that comes back finds its vectors waiting
+_AFTER_COMMIT_S = 1.0  # so that one worker serves a burst of writes
+_QUICK_LOAD_S = 2.0  # so that the search that starts the daemon can use the model too
+_SCRUB_AFTER_S = 3600.0  # text that comes back before then need not be embedded again
 _FIRST_RETRY_S = 30.0
 _LAST_RETRY_S = 3600.0
+_NO_RUNTIME = "onnxruntime is not installed. It has no build for Intel Macs or for macOS 13."
 
 
 class MeaningStatus(msgspec.Struct):
@@ -51,8 +53,8 @@ class MeaningStatus(msgspec.Struct):
         return f"Search by meaning: {self.embedded:,} embedded{left} ({self.model})"
 
 
-class Meaning:
-    """Follows the index and the settings. Any thread may call it."""
+class EmbeddingService:
+    """Follows the index and the settings once it is started. Any thread may call it."""
 
     def __init__(
         self, index: Index, settings: SettingsFile, folder: Path, is_indexing: Callable[[], bool]
@@ -61,81 +63,80 @@ class Meaning:
         self._settings = settings
         self._folder = folder
         self._is_indexing = is_indexing
-        self._wanted: str | None = None  # the model that the settings name, if meaning is on
+        self._off_reason: str | None = "it needs the daemon."
+        self._model_name: str | None = None  # None while search by meaning is off
         self._embedder: Embedder | None = None
-        self._inbox: list[Mapping[str, Change]] = []
         self._problem: str | None = None
         self._loading_since = 0.0
         self._retry_s = _FIRST_RETRY_S
-        self._due = self._prune_due = float("inf")
-        self._started = self._stopping = self._busy = self._outdated = False
         self._changed = threading.Condition()
-        self._thread = threading.Thread(target=self._run, name="meaning", daemon=True)
+        self._embedding = BackgroundJob("embedding", self._embed)
+        self._scrubbing = BackgroundJob("scrubbing", self.scrub)
         index.followers.append(self)
 
     def start(self) -> None:
-        self._started = True
+        self._off_reason = None if find_spec("onnxruntime") else _NO_RUNTIME
         self._follow_settings()
-        self._thread.start()
 
     def close(self) -> None:
-        self._stopping = True
-        while self._thread.is_alive():
-            self.cleared()
-            self._thread.join(0.05)
+        self._off_reason = "memd is stopping."
+        self._follow_settings()
+        self._embedding.close()
+        self._scrubbing.close()
 
-    def library(self, *, patient: bool = False) -> Library | None:
-        """What a search needs, if it is there. A `patient` caller waits for a quick load."""
+    def vectors(self, *, wait_for_load: bool = False) -> VectorIndex | None:
+        """The vectors to search, if they are loaded. A wait lasts two seconds at most."""
         self._follow_settings()
         with self._changed:
-            if patient and self._library() is None:
-                patience = self._loading_since + _QUICK_LOAD_S - time.monotonic()
-                self._changed.wait_for(lambda: self._state() != "loading", patience)
-            return self._library()
+            if wait_for_load:
+                timeout = self._loading_since + _QUICK_LOAD_S - time.monotonic()
+                self._changed.wait_for(lambda: self._state() != "loading", timeout)
+            return self._embedder.vectors if self._embedder else None
 
     def status(self) -> MeaningStatus:
-        library = self.library()
+        self._follow_settings()
         with self._changed:
-            state, embedder = self._state(), self._embedder
-            status = MeaningStatus(state, self._settings.current.model, reason=self._reason(state))
-            if library is not None and embedder:
-                arrived = sum(len(each.added) for sent in self._inbox for each in sent.values())
-                status.embedded, status.pending = library.size, len(embedder.backlog) + arrived
+            status = MeaningStatus(self._state(), self._settings.current.model)
+            status.reason = self._reason()
+            if (embedder := self._embedder) and embedder.vectors:
+                changes = [each for commit in list(embedder.commits) for each in commit.values()]
+                status.embedded = embedder.vectors.entry_count
+                status.pending = len(embedder.pending) + sum(len(each.added) for each in changes)
             return status
 
     def wait(self, timeout: float) -> bool:
-        """Wait until every entry has its vectors, or cannot. Returns whether that is settled."""
+        """Wait until every entry is embedded or embedding fails. False on a time-out."""
         self._follow_settings()
         with self._changed:
-            if self._due < float("inf"):
-                self._problem = None  # whoever waits would like another try
-                self._schedule(0)
+            self._problem = None  # try again now, not after the pause that follows a failure
+            self._embedding.flush(0)
             return self._changed.wait_for(
-                lambda: self._stopping or self._state() in {"off", "ready", "unavailable"}, timeout
+                lambda: self._state() in {"off", "ready", "unavailable"}, timeout
             )
 
     def committed(self, changes: Mapping[str, Change]) -> None:
         with self._changed:
             if self._embedder:
-                self._inbox.append(changes)
-                self._schedule(_GATHER_S)
-            if any(change.removed for change in changes.values()):
-                self._prune_due = time.monotonic() + _PRUNE_AFTER_S
-                self._changed.notify_all()
+                self._embedder.commits.append(changes)
+                self._embedding.schedule(_AFTER_COMMIT_S)
+        if any(change.removed for change in changes.values()):
+            self._scrubbing.schedule(_SCRUB_AFTER_S)
 
     def cleared(self) -> None:
+        """Drop the loaded vectors, and load them again."""
         with self._changed:
-            self._outdated, self._problem = True, None
-            self._loading_since = time.monotonic()
             if self._embedder:
-                self._embedder.interrupt()
-            self._schedule(0)
+                self._embedder.is_cancelled = True
+            self._embedder = self._problem = None
+            self._loading_since = time.monotonic()
+            self._embedding.schedule()
+            self._changed.notify_all()
 
     def scrub(self) -> None:
-        """Erase the vectors of text that is gone, from every model: much can be read from them."""
+        """Erase every model's vectors of deleted text, because a vector reveals much of it."""
         for path in self._folder.glob(f"*/{VECTORS}"):
             try:
-                with closing(Store(path)) as store:
+                with closing(VectorStore(path)) as store:
                     store.keep_only(self._digests())
             except sqlite3.DatabaseError:
                 discard(path)
@@ -143,102 +144,69 @@ class Meaning:
 
     def _digests(self) -> Iterator[str]:
         for batch in self._index.batches(self._index.catalog.keys()):
-            yield from (digest for each in batch for digest, _ in texts_of(each.entry))
+            yield from (passage.digest for each in batch for passage in passages_of(each))
 
     def _follow_settings(self) -> None:
         settings = self._settings.current
-        wanted = settings.model if settings.meaning and self._started else None
-        if wanted != self._wanted:
-            with self._changed:
-                self._wanted = wanted
+        with self._changed:
+            name = settings.model if settings.meaning and not self._off_reason else None
+            if name != self._model_name:
+                self._model_name = name
                 self.cleared()
 
-    def _library(self) -> Library | None:
-        return self._embedder.library if self._embedder and not self._outdated else None
-
     def _state(self) -> State:
-        if self._wanted is None:
+        if self._model_name is None:
             return "off"
         if self._problem:
             return "unavailable"
-        if self._library() is None:
-            installed = Model.named(self._wanted, self._folder).installed.is_dir()
-            return "loading" if installed else "downloading"
-        return "embedding" if self._busy or self._due < float("inf") else "ready"
+        if self._embedder and self._embedder.vectors:
+            return "embedding" if self._embedder.commits or self._embedder.pending else "ready"
+        is_installed = Model.named(self._model_name, self._folder).installed.is_dir()
+        return "loading" if is_installed else "downloading"
 
-    def _reason(self, state: State) -> str | None:
-        if state == "off":
-            switched_off = f"`meaning` is false in {self._settings.path}."
-            return "it needs the daemon." if self._settings.current.meaning else switched_off
-        return self._problem and (
-            f"cannot use the model {self._wanted}: {self._problem}. memd tries again later. To"
-            f" use a folder instead, set `model` in {self._settings.path}."
-        )
+    def _reason(self) -> str | None:
+        if not self._settings.current.meaning:
+            return f"`meaning` is false in {self._settings.path}."
+        if self._problem:
+            return (
+                f"cannot use the model {self._model_name}: {self._problem}. memd tries again"
+                f" later. To use a folder instead, set `model` in {self._settings.path}."
+            )
+        return self._off_reason
 
-    def _schedule(self, delay: float) -> None:
-        if (due := time.monotonic() + delay) < self._due:
-            self._due = due
-            self._changed.notify_all()
-
-    def _run(self) -> None:
-        while self._wait_for_work():
-            try:
-                self._work()
-            except Exception as error:  # noqa: BLE001 - the thread must outlive any failure
-                self._fail(error)
-        if self._embedder:
-            self._embedder.rest()
-
-    def _wait_for_work(self) -> bool:
+    def _embed(self) -> float | None:
         with self._changed:
-            self._busy = False
-            self._changed.notify_all()
-            while (remaining := min(self._due, self._prune_due) - time.monotonic()) > 0:
-                self._changed.wait(min(remaining, threading.TIMEOUT_MAX))
-            self._busy, self._due = True, float("inf")
-            return not self._stopping
+            if self._model_name is None:
+                return None
+            if self._embedder is None:
+                model = Model.named(self._model_name, self._folder)
+                self._embedder = Embedder(self._index, model)
+            embedder = self._embedder
+        try:
+            if embedder.vectors is None:
+                embedder.load()
+                self._report(embedder, None)
+            embedder.catch_up(should_pause=self._is_indexing)  # indexing needs the cores more
+        except Exception as error:  # noqa: BLE001 - onnxruntime's errors share no narrower class
+            return None if embedder.is_cancelled else self._fail(embedder, error)
+        self._retry_s = _FIRST_RETRY_S
+        self._report(embedder, None)
+        return None
 
-    def _work(self) -> None:
+    def _fail(self, embedder: Embedder, error: Exception) -> float:
+        """Report a failure, and return the seconds until the next try."""
+        is_expected = isinstance(error, WorkerError)
+        problem = str(error) if is_expected else type(error).__name__
+        log.warning("embedding failed", cause=problem, exc_info=not is_expected)
+        if type(error) is sqlite3.DatabaseError:  # the file is damaged
+            discard(embedder.model.folder / VECTORS)
+        self._report(embedder, problem)
+        delay, self._retry_s = self._retry_s, min(self._retry_s * 2, _LAST_RETRY_S)
+        return delay
+
+    def _report(self, embedder: Embedder, problem: str | None) -> None:
         with self._changed:
-            if self._outdated or not self._embedder:
-                model = self._wanted and Model.named(self._wanted, self._folder)
-                self._embedder = Embedder(self._index, model) if model else None
-                self._outdated, self._inbox = False, []
-        if self._prune_due <= time.monotonic():
-            self._prune_due = float("inf")
-            self.scrub()
-        if embedder := self._embedder:
-            try:
-                self._catch_up(embedder)
-            finally:
-                embedder.rest()
-
-    def _catch_up(self, embedder: Embedder) -> None:
-        if embedder.library is None:
-            embedder.open()
-        while not self._outdated:
-            with self._changed:
+            if not embedder.is_cancelled:
+                self._problem = problem
+                self._embedder = None if problem else embedder
                 self._changed.notify_all()
-                if self._is_indexing():  # which every search needs, so it gets all the cores
-                    self._changed.wait(_LOOK_AGAIN_S)
-                    continue
-                inbox, self._inbox = self._inbox, []
-            for changes in inbox:
-                embedder.follow(changes)
-            if not embedder.backlog:
-                self._problem, self._retry_s = None, _FIRST_RETRY_S
-                return
-            embedder.step()
-            self._problem = None
-
-    def _fail(self, error: Exception) -> None:
-        with self._changed:
-            if self._outdated:  # it was interrupted on purpose
-                return
-            expected = isinstance(error, UnavailableError)
-            self._problem = str(error) if expected else type(error).__name__
-            log.warning("embedding failed", cause=self._problem, exc_info=not expected)
-            if self._embedder and type(error) is sqlite3.DatabaseError:  # the file is damaged
-                discard(self._embedder.model.folder / VECTORS)
-            self._embedder, self._due = None, time.monotonic() + self._retry_s
-            self._retry_s = min(self._retry_s * 2, _LAST_RETRY_S)

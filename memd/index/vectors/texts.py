@@ -1,18 +1,28 @@
-"""The texts of an entry that the model reads."""
+"""The texts of an entry that are embedded."""
 
 from itertools import islice
+from typing import NamedTuple
 
-from memd.entries.model import Entry, digest
+from memd.entries.model import digest
+from memd.index.records import Stored
 from memd.index.text.passages import split
 
-_MOST_PASSAGES = 1000  # or one huge note would keep all others waiting
+_MOST_PASSAGES = 1000
 
 
-def texts_of(entry: Entry, most: int = _MOST_PASSAGES) -> list[tuple[str, str]]:
-    """Each passage with the title in front, as its digest and its text."""
+class Passage(NamedTuple):
+    """A piece of an entry's body, with the entry's title in front."""
+
+    key: int  # the entry's key in the index
+    number: int
+    text: str
+    digest: str  # the embedding is stored under this hash of the text
+
+
+def passages_of(stored: Stored, most: int = _MOST_PASSAGES) -> list[Passage]:
+    """An entry's first passages. There is always at least one."""
+    entry = stored.entry
     # A title that is only the file's name is left out, so that a rename embeds nothing.
-    untitled = entry.title == entry.name
-    title = "" if untitled and entry.body.strip() else entry.title
-    passages = islice(split(entry.body), most)
-    texts = (f"{title} {passage.strip()}".strip() for passage in passages)
-    return [(digest(text), text) for text in texts]
+    title = "" if entry.title == entry.name and entry.body.strip() else entry.title
+    texts = (f"{title} {piece.strip()}".strip() for piece in islice(split(entry.body), most))
+    return [Passage(stored.key, number, text, digest(text)) for number, text in enumerate(texts)]
