@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memd.entries.redaction import REDACTED, Secret, find_secrets, redact
+from memd.entries.redaction import REDACTED, Secret, find_secrets, redact, redact_new_lines
 from tests.support.credentials import LABELLED_FORMATS, TOKEN_FORMATS, Credentials
 
 CONTEXTS = (
@@ -27,7 +27,7 @@ SEEDS = range(10)
 
 
 def cases(table):
-    return [line.strip() for line in table.strip().splitlines()]
+    return [line.strip().replace("⏎", "\n") for line in table.strip().splitlines()]
 
 
 # The secret stands between « and ».
@@ -97,6 +97,31 @@ SECRETS = cases(r"""
     amqp://app:«p@ss:w0rd»@mq/x and ann@example.com
     mongodb+srv://app:«ab/cd+9»@cluster/x
     Cookie: sessionid=«k9Zp2mQ7vX4bk9Zp2mQ7vX4b»; theme=dark
+    Cookie: theme=dark; session=«k9Zp2mQ7vX4bk9Zp2mQ7vX4b»
+    Set-Cookie: app_session_id=«123e4567-e89b-42d3-a456-426614174000»; Secure
+    define('DB_PASSWORD', '«hunter2x»');
+    os.getenv("DB_PASSWORD", "«hunter2x»")
+    process.env.DB_PASSWORD || "«hunter2x»"
+    source.setPassword("«hunter2x»");
+    PASSWORD=${DB_PASSWORD:-«hunter2x»}
+    app:«hunter2x»@tcp(db:3306)/shop
+    mongosh -u admin -p «hunter2x»
+    sqlcmd -S db -U sa -P «hunter2x»
+    ldapsearch -D cn=admin -w «hunter2x»
+    I changed the password to «hunter2x».
+    Reset the admin password to "«swordfish»"
+    DB_PASSWORD=«$uperSecret9»
+    DB_PASSWORD=«k9&x=Lm22pq»
+    DB_PASSWORD=«Welcome!»
+    SMTP_PASS=«swordfish»
+    Server=db;Uid=sa;Pwd=«swordfish»;
+    curl -d 'password=«hunter2x»&user=ann'
+    ADMIN_TOKEN=«Winter2024»
+    The token is «da39a3ee5e6b4b0d3255bfef95601890afd80709»
+    https://«da39a3ee5e6b4b0d3255bfef95601890afd80709»@git.internal/a/b
+    Password:⏎«hunter2x»⏎Next
+    ## Staging password⏎⏎`«hunter2x»`
+    The API key is:⏎```⏎«k9Zp2mQ7vX4bk9Zp2mQ7vX4b»⏎```
 """)
 
 HARMLESS = cases(r"""
@@ -176,6 +201,37 @@ HARMLESS = cases(r"""
     Start mysql and then run mkdir -pv data
     login(user=name, password=chosen)
     A key file starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----.
+    --- PASS: TestParse2 (0.00s)
+    Suite: pass=1423 fail=0
+    render_pass = "shadow"
+    PWD=/app
+    password: String!
+    password: Uint8Array; token: [ID!]!; secret: bytes32
+    password: varchar(255)
+    auth := &http.TokenAuth{Token: token}
+    login({ password: password2, token: oauth2Token })
+    password = db2_password
+    password = $form->password1;
+    'password' => 'required|min:8|confirmed',
+    RESET_PASSWORD = "reset-password"
+    fields = ("password1", "password2")
+    columns = ["password", "address1"]
+    getPassword("Enter it again")
+    uses: docker://alpine:3.19@sha256:5709d6c97c99269dc23a7b5281da695dfa53
+    The fix for the token is d3668edc972f0f8259d726da637f5d8cc695d4a5
+    Refresh the token: 9c36498a
+    Password: 1Password vault Ops
+    Refresh token: 30days, access token: 15minutes
+    api_key="ollama"
+    API_KEY=test_key
+    POSTGRES_PASSWORD=postgres
+    postgres://postgres:postgres@localhost/db
+    Add the password to S3Config
+    docker run -u 1000 -p 8080:80/tcp app
+    session=123e4567-e89b-42d3-a456-426614174000
+    sk-ecdsa-sha2-nistp256@openssh.com, npm_config_registry, hf_hub_download
+    password:⏎  type: string
+    ## Reset password⏎⏎Step1 is to log out.
 """)
 
 
@@ -279,6 +335,27 @@ def test_there_is_no_limit_on_the_number_of_secrets():
     assert len(find_secrets(f"{Credentials().token()}\n" * 50_001)) == 50_001
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_an_edit_loses_only_the_credentials_that_it_adds(line_end):
+    mine, added = Credentials(1).token(), Credentials(2).token()
+    old = f"# Keys\nteh first is {mine}\npassword: hunter2x\n"
+    new = f"{old.replace('teh', 'the')}the second is {added}\n".replace("\n", line_end)
+    text, secrets = redact_new_lines(old, new)
+    assert text == new.replace(added, REDACTED)
+    assert secrets == [Secret("GitHub token", new.index(added), new.index(added) + len(added))]
+
+
+def test_a_new_label_does_not_rewrite_the_line_below_it():
+    assert redact_new_lines("hunter2x\n", "Password:\nhunter2x\n")[1] == []
+
+
+def test_a_second_private_key_goes_and_the_first_stays():
+    first, second = Credentials(1).private_key(), Credentials(2).private_key()
+    begin, *_, end = second.splitlines()
+    text, _ = redact_new_lines(first, f"{first}\n\n{second}")
+    assert text == f"{first}\n\n{begin}\n{REDACTED}\n{end}"
+
+
 PIECES = [
     *(re.sub("[«»]", "", marked) for marked in SECRETS),
     *HARMLESS,
@@ -294,3 +371,11 @@ def test_redacting_twice_changes_nothing_more(pieces, separator, keep_lines):
     offsets = [offset for secret in secrets for offset in (secret.start, secret.end)]
     assert offsets == sorted(offsets)
     assert redact(once, keep_lines=keep_lines) == (once, [])
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(st.sampled_from(PIECES)), st.lists(st.sampled_from(PIECES)))
+def test_an_edit_keeps_every_old_line(kept, added):
+    old, addition = "\n".join(kept), "\n".join(added)
+    assert redact_new_lines(old, f"{addition}\n{old}")[0].endswith(f"\n{old}")
+    assert redact_new_lines("", addition) == redact(addition)

@@ -1,7 +1,10 @@
-"""Values given to a name such as `password` or `API_KEY`, in code, settings, commands or prose."""
+"""Values given to a name such as `password` or `API_KEY`, in code, settings, commands or prose.
+
+The less surely the text gives the name a literal value, the more that value must look like a
+credential. `DB_PASSWORD=swordfish` is one, and `password: swordfish` may well be a variable.
+"""
 
 import re
-from typing import NamedTuple, Self
 
 from memd.entries.redaction import values
 
@@ -9,148 +12,184 @@ _NOUN = (
     r"(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|credentials?|auth)"
     r"(?:[_-]?(?:\d+|prod|production|staging|dev|test|live|old|new|base|value|data))?"
 )
-_SEPARATORS = (
-    r"""(?:\\?["'])?[`*\]]*[ \t]*(?::[ \t]*&?\w+[ \t]*=|:=|=>|\?=|[:=]| \| )""",
-    r"""["`*]*(?: (?:for|of|on|to)(?: [\w.@`'-]+){1,4}?)?(?: (?:is|was)(?: now)?:?|:) """,
-    r"""["']? value=|\r?\n[ \t]*value:|>|[ \t]+\B""",
+# A name takes in the word before it, as in "access key", and the sign that shows a URL's query.
+_NAME = rf"(?:[?&;]|[a-z]+ )?[\w-]*{_NOUN}"
+_OPERATOR = (
+    r"""(?:\\?["'])?[`*\]]*[ \t]*(?::[ \t]*&?\w+[ \t]*=|:=|:-|=>|\?=|[:=])"""
+    r"""|["']? value=|\r?\n[ \t]*value:"""
 )
-ASSIGNMENT = (
-    rf"(?:[_-]|api ?)?{_NOUN}(?:{'|'.join(_SEPARATORS)})"
-    # A bare space after any noun would match much of all prose.
-    rf"|(?:[_-]{_NOUN}|password|api ?key|token)[ \t]"
+_MENTION = (
+    rf"""{_NAME}["`*]*(?:(?: (?:for|of|on|to)(?: [\w.@`'-]+){{1,4}}?)?"""
+    r"(?: (?:is|was)(?: now| set to)?:?|:| to) | \| |[ \t]+\B)"
+    rf"|[\w-]*(?:[_-]{_NOUN}|password|api ?key|token)[ \t]"
 )
+_LABEL = re.compile(rf"(?P<name>{_NAME})(?![\w-])(?P<separator>.*)", re.IGNORECASE | re.DOTALL)
 
-_CJK = r"\u2013-\u2025\u3000-\u9fff\uff00-\uffef"  # with dashes and quotes: they need no space
-VALUE = re.compile(
-    rf"""
-    (?:\*\*(?=\s))?[^\S\r\n]*+(?:\*\*(?!\*))?(?:`(?=["']))?(?:[NLb@](?=["']))?
-    (?: \\"(?P<escaped>[^"\\\r\n]++)\\"
-      | "(?P<double>(?:[^"\\\r\n]|\\.)++)"
-      | '(?P<single>[^'\r\n]++)'
-      | [“‘](?P<curly>[^“”‘’\r\n]++)[”’]
-      | [`"']?(?P<bare>(?![=:>|]|--[a-z]{2})
-          (?: [^\s"'`,;&<\\*.)\]}}|{_CJK}]
-            | ;(?=\w)(?![\w\ ]{{1,40}}=)
-            | &(?![\w.-]{{1,40}}=|&) | <(?!/|br) | \\(?![nr"\s]) | \*(?!\*(?!\w))
-            | [.,)\]}}|](?=[^\s"'`.,;)\]}}|*])(?![\w-]{{1,40}}=[^=\s]) | \.\.\.
-          )++
-        )
+_CJK = r"\u2013-\u2025\u3000-\u9fff\uff00-\uffef"  # these, like dashes and quotes, end a word
+_QUOTED = r"""
+      \\"(?P<escaped>[^"\\\r\n]++)\\"
+    | "(?P<double>(?:[^"\\\r\n]|\\.)++)"
+    | '(?P<single>[^'\r\n]++)'
+    | [“‘](?P<curly>[^“”‘’\r\n]++)[”’]
+"""
+
+
+def _value(next_field: str, end: str = "") -> re.Pattern[str]:
+    """Match a quoted or a bare value. A bare one stops where `next_field` starts."""
+    return re.compile(
+        rf"""
+        (?:\*\*(?=\s))?[^\S\r\n]*+(?:\*\*(?!\*))?(?:`(?=["']))?(?:[NLb@](?=["']))?
+        (?: {_QUOTED}
+          | [`"']?(?P<bare>(?![=:>|]|--[a-z]{{2}})
+              (?: (?!{next_field})
+                  (?: [^\s"'`,;&<\\*.)\]}}|{_CJK}] | ;(?=\w) | &(?!&) | <(?!/|br) | \\(?![nr"\s])
+                    | \*(?!\*(?!\w)) | [.,)\]}}|](?=[^\s"'`.,;)\]}}|*]) | \.\.\.
+                  )
+              )++
+            )
+        ){end}""",
+        re.VERBOSE,
     )
-    """,
-    re.VERBOSE,
-)
 
-_SHORTEST = 4
-_LONGEST_NAME = 60
-_LABEL = re.compile(r"(?P<noun>[\w-]+(?: key)?)(?P<separator>.*)", re.IGNORECASE | re.DOTALL)
-_NAME_BACKWARDS = re.compile(r"(?: (?=[A-Za-z]))?[\w-]*", re.ASCII)
-_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[ -]")
-_ASSIGNS = re.compile(r"""[\\"'`*\]]*\s*(?:value)?[:=?>]""")
+
+_FIELD = r";[\w\ ]{1,40}=|[.,)\]}|][\w-]{1,40}=[^=\s]"
+QUOTED = re.compile(_QUOTED, re.VERBOSE)
+VALUE = _value(rf"{_FIELD}|&[\w.-]{{1,40}}=")
+_VARIABLE_VALUE = _value(_FIELD)
+
+_LONGEST_LABEL = 120
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[ ?&;-]")
 _NOT_SECRET = re.compile(
     r"public|publishable|page_token|continuation|cancel|idempot|cache_key|(?:^|_)"
     r"(?:pub|gpg|host|next|sync|partition|sort|[be]os|pad|unk|max|min|num)_?(?:key|token)"
 )
+_ACCOUNT = r"db|pg|sql|ssh|ftp|smtp|mail|redis|mongo|ldap|user|admin|root|auth|login|proxy|store"
 _KINDS = {
-    "password": re.compile(r"pass(?:word|wd|phrase|code)|(?:_|^|db|pg|ssh)(?:pass|pwd?)(?![a-z])"),
+    "password": re.compile(rf"pass(?:word|wd|phrase|code)|(?:{_ACCOUNT})_?(?:pass|pwd?)(?![a-z])"),
     "API key": re.compile(r"(?:api|app|access|account|subscription|license)_?key"),
     "secret key": re.compile(r"(?:secret|private|auth|signing|encryption|master|client)_?key"),
     "secret": re.compile(r"secret"),
     "token": re.compile(r"token"),
     "credential": re.compile(r"(?:_|^)(?:key|auth|credential)"),
 }
-_DIGEST = re.compile(r"(?:[\w-]+[:-])?[0-9a-fA-F]{7,}|[0-9a-fA-F-]{36}|(?i:sha\d+)[:-].*")
-_CONSTANT = re.compile(r"[A-Z]+(?:_[A-Z]+\d?)+")
-_VARIABLE = re.compile(
-    rf"""(?=.{{1,{_LONGEST_NAME}}}$)
-    (?: {_CONSTANT.pattern} | [&*][A-Za-z_]+ | (?i:[a-z_]*(?:_pass|_pwd|password_)[a-z_]*\d?)
-      | [\w.]*(?:Private|Public)Key\w*\(? | [A-Za-z]+Token[A-Z]?
-    )""",
-    re.VERBOSE,
-)
-_PASSWORD_IN_PROSE = re.compile(r"(?=.{6}).*[A-Za-z]\W?\d")
+# Without an account's name, "pass" may be a verb or a stage, and "pwd" a folder.
+_MAYBE_PASSWORD = re.compile(r"(?:_|^)(?:pass|pwd?)(?![a-z])")
+_DIGEST = re.compile(rf"(?:[\w-]+[:-])?[0-9a-fA-F]{{7,}}|{values.UUID}|(?i:sha\d+)[:-].*")
+_COMMIT = re.compile(r"[0-9a-f]{7,12}")
+_PREPOSITION = re.compile(r"\b(?:for|in|with|to|about) (?:(?:the|an?|this|our) )?$")
+_CHANGE = re.compile(r"(?i)\b(?:(?:re)?set|chang|updat|rotat)\w*(?: \S+){0,4} ?$")
+_FIRST_ARGUMENT = re.compile(r"""\w\(\s*["'][\w. -]*$""")
+_NAMES_A_SECRET = re.compile(r"(?i:pass|pwd?|secret|token|key|hash)")
 
 
-class _Label(NamedTuple):
-    name: str  # all of it, as in "DB_PASSWORD" or "--api-key"
-    separator: str
-    before: str  # the character before the name
+class _Assignment:
+    """A name, what separates it from its value, and that value."""
 
-    @classmethod
-    def read(cls, text: str, start: int, end: int) -> Self:
-        behind = text[max(0, start - _LONGEST_NAME) : start][::-1]
-        prefix = _NAME_BACKWARDS.findall(behind)[0]
-        noun, separator = _LABEL.findall(text[start:end])[0]
-        if prefix.startswith(" ") and noun.lower() not in {"key", "token"}:
-            prefix = ""  # only these two take the word before them, as in "access key"
-        return cls(prefix[::-1] + noun, separator, behind[len(prefix) :][:1])
-
-    @property
-    def kind(self) -> str | None:
-        words = _WORD_BREAK.sub("_", self.name).lower()
-        if _NOT_SECRET.search(words):
-            return None
-        return next((kind for kind, pattern in _KINDS.items() if pattern.search(words)), None)
-
-    @property
-    def assigns(self) -> bool:
-        """Whether a value must follow, as it need not in prose or a table."""
-        return self.name.startswith("-") or bool(_ASSIGNS.match(self.separator))
+    def __init__(self, label: str, match: re.Match[str]) -> None:
+        [(name, self.separator)] = _LABEL.findall(label[-_LONGEST_LABEL:])[:1] or [("", "")]
+        self.name = name.rpartition(" ")[2]
+        self.words = _WORD_BREAK.sub("_", name if name.lower().endswith("key") else self.name)
+        self.words = self.words.lower()
+        self.value, self.is_quoted = values.text_of(match), match.lastgroup != "bare"
+        start = max(0, match.start() - len(self.name + self.separator))
+        self.before = match.string[max(0, start - _LONGEST_LABEL) : start]
+        self.after = match.string[match.end() : match.end() + 2]
 
     @property
     def is_setting(self) -> bool:
         """Whether a bare word here is text, as in a `.env` file, a URL or an option."""
         if self.separator == ":":
             return self.name.isupper() and "_" in self.name
-        return self.separator == "=" and (
-            self.name.isupper() or self.name.startswith("-") or self.before in {";", "?", "&"}
-        )
+        return self.separator in {"=", ":-"} and (self.name.isupper() or self.name[:1] in "-;?&")
 
+    @property
+    def is_code(self) -> bool:
+        """Whether the value is a type, a variable or another expression."""
+        value = self.value
+        if self.is_quoted:
+            return False
+        if self.is_setting:  # where `john.doe99` and `$uperSecret9` only look like names
+            return values.is_call(value) or (
+                values.is_name(value) and not re.search(r"[\d!]", value)
+            )
+        in_code = "_" in value or self.after.startswith((",", ";", ")", "}", " }"))
+        is_variable = in_code and _NAMES_A_SECRET.search(value) and values.is_words(value)
+        return bool(is_variable) or values.is_call(value) or values.is_name(value)
 
-def judge_assignment(label_start: int, match: re.Match[str]) -> str | None:
-    """Name the kind of secret in a value. The weaker the label, the more the value must show."""
-    value, quoted = match[match.lastgroup or 0], match.lastgroup != "bare"
-    if len(value) < _SHORTEST or values.is_placeholder(value):
-        return None
-    label = _Label.read(match.string, label_start, match.start())
-    if label.separator == ">" and not match.string.startswith("</", match.end()):
-        return None
-    kind = label.kind
-    if quoted:
-        literal = label.assigns or " is" in label.separator
-    else:
-        is_argument = match.string.startswith((",", ")"), match.end())
-        tight = kind == "password" and label.separator == "=" and not is_argument
-        literal = label.is_setting or tight
-        # `PASSWORD=john.doe99` only looks like code.
-        if values.is_code(value) and not (tight and label.is_setting and re.search(r"\d", value)):
+    def judge(self, *, assigned: bool, literal: bool) -> str | None:
+        """Name the kind of credential that the value is, if it is one."""
+        value = self.value
+        if len(value) < 4 or _NOT_SECRET.search(self.words) or values.is_placeholder(value):
             return None
-        if _VARIABLE.fullmatch(value) and not label.is_setting:
+        if value.lower() in self.words or self.is_code:  # as in `POSTGRES_PASSWORD=postgres`
             return None
-    judge = _is_password if kind == "password" else _is_key
-    return kind if kind and judge(value, label, literal=literal) else None
+        kind = next((kind for kind, name in _KINDS.items() if name.search(self.words)), None)
+        if kind is None:
+            is_test_result = self.name == "PASS" and self.separator.startswith(":")
+            if is_test_result or not _MAYBE_PASSWORD.search(self.words):
+                return None
+            kind, assigned, literal = "password", False, literal and self.name.lower() == ";pwd"
+        # People choose passwords and named secrets, so these can be any text. Machines make keys.
+        is_chosen = kind == "password" or ("secret" in kind and self.name.lower() != "secret")
+        if literal and is_chosen and (kind == "password" or self.name.isupper()):
+            found = not values.is_sentence(value)
+        elif kind == "password":
+            found = values.is_like_a_password(value) or (
+                assigned and values.is_unlike_a_word(value)
+            )
+        elif kind == "credential":
+            found = values.is_random(value, 20) and (
+                self.is_setting or not _DIGEST.fullmatch(value)
+            )
+        elif literal:
+            found = len(value) >= 8 and (
+                values.is_random(value, 8) or values.is_like_a_password(value)
+            )
+        else:
+            found = values.is_random(value, 8 if assigned else 16) and not _COMMIT.fullmatch(value)
+        return kind if found else None
 
 
-def _is_password(value: str, label: _Label, *, literal: bool) -> bool:
-    if literal:
-        return not values.is_sentence(value)
-    vague = label.name.lower() in {"pass", "pwd", "pw"}  # alone, a verb and a folder
-    if " " in value or not any(map(str.isalnum, value)) or (vague and not label.assigns):
-        return False
-    if label.assigns and not vague:
-        return values.has_digit_or_sign(value) or values.is_random(value, 12)
-    return bool(_PASSWORD_IN_PROSE.match(value)) and not ("-" in value and values.is_words(value))
+def _assigned(label: str, match: re.Match[str]) -> str | None:
+    found = _Assignment(label, match)
+    is_argument = found.after.startswith((",", ")"))
+    is_tight = found.separator == "=" and "pass" in found.words and not is_argument
+    return found.judge(assigned=True, literal=found.is_quoted or found.is_setting or is_tight)
 
 
-def _is_key(value: str, label: _Label, *, literal: bool) -> bool:
-    if label.kind == "credential":
-        return values.is_random(value, 20) and (label.is_setting or not _DIGEST.fullmatch(value))
-    if not label.assigns:
-        return values.is_random(value, 16)
-    if len(value) < 6 or " " in value or _CONSTANT.fullmatch(value):
-        return False
-    if values.is_words(value):
-        # A "token" may be a parser's, and a "secret" the name of one.
-        plainly_secret = label.kind != "token" and (label.kind != "secret" or label.name.isupper())
-        return literal and (plainly_secret or values.has_digit_or_sign(value))
-    mixed = values.has_digit_or_sign(value) and any(map(str.isalpha, value))
-    return mixed or values.is_random(value, 12)
+def _mentioned(label: str, match: re.Match[str]) -> str | None:
+    found = _Assignment(label, match)
+    verb = found.separator.split()[-1:]
+    if verb == ["to"] and not _CHANGE.search(found.before):
+        return None
+    # "The fix for the token is" goes on to name a commit, not the token.
+    if _PREPOSITION.search(found.before) and _DIGEST.fullmatch(found.value):
+        return None
+    # Only a call pairs a name with its value. In a list, the next string is just the next item.
+    if "," in found.separator and not _FIRST_ARGUMENT.search(found.before):
+        return None
+    literal = found.is_quoted and verb in (["is"], ["was"], ["to"])
+    return found.judge(assigned=found.name.startswith("-"), literal=literal)
+
+
+# Each form is an RE2 pattern for the label, a pattern for the value after it, and their judge.
+FORMS = (
+    # NAME=value, where an ampersand belongs to the value, unlike in a URL
+    (
+        rf"(?:^|[\s`])(?-i:[A-Z0-9_]*{_NOUN.upper().replace(r'\D', r'\d')})=",
+        _VARIABLE_VALUE,
+        _assigned,
+    ),
+    (rf"{_NAME}(?:{_OPERATOR})", VALUE, _assigned),
+    (rf"{_NAME}>", _value("<", end="(?=</)"), _assigned),
+    # The password for staging is value; | password | value |; --password value
+    (_MENTION, VALUE, _mentioned),
+    # setPassword("value"), define("PASSWORD", "value"), env.PASSWORD || "value"
+    (rf"""{_NAME}(?:\(|["'], ?|["'\])]* (?:\|\||\?\?|or) )""", QUOTED, _mentioned),
+    # A value that stands alone on the line below its name, perhaps in a code block
+    (
+        rf"{_NAME}[`*]*(?: is)?:?[`*]*[ \t]*\r?\n\s*(?:```\w*\r?\n)?",
+        _value(_FIELD, end=r"(?=[`*.]*[ \t]*(?:[\r\n]|$))"),
+        _mentioned,
+    ),
+)

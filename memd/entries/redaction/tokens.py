@@ -1,102 +1,111 @@
-"""Credentials known by their own shape: the formats of redact-secret's rule set."""
+"""The shapes that providers give their tokens.
+
+A shape fixes the prefix and a least length, not the exact length, so that a token is still caught
+when it was cut short or its provider has made it longer.
+"""
 
 import re
-import string
-import sys
-from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import accumulate
 
-import redact_secret
+from memd.entries.redaction import values
 
-from memd.entries.redaction.values import Secret, is_masked, is_placeholder, is_random
+_BODY = r"[\w-]{16,}"
+_DOTTED = rf"{_BODY}(?:\.[\w-]+)*"
+_BASE64 = r"[\w+/-]{32,}=*"
+# A prefix that could also start a name in code needs a longer body, with no break in it.
+_ALNUM = r"[A-Za-z0-9]{24,}"
+_HEX = r"[0-9a-f]{32,}"
 
-_SHORTEST_RUN = b"a" * 20
-_RUN_BYTES = (string.ascii_letters + string.digits + "_-+=~").encode()
-_RUN_SHAPE = bytes(ord("a" if byte in _RUN_BYTES else " ") for byte in range(256))
-_UNLIKE_A_NAME = re.compile(
-    rb"""
-    [0-9A-Z]  # starting with a set lets the search skip small letters quickly
-    (?: (?<=[0-9]) (?:[a-z]|[_-]?[A-Z]|[0-9]{7})  # 4f, 4-F, 20240101
-      | (?<=[a-z][A-Z]) [a-z]?[A-Z_-]             # qXZ, qXaZ
-      | [A-Z]{11}
-    )""",
-    re.VERBOSE,
-)
-
-_NO_LIMITS = redact_secret.WholeInputLimits(max_input_bytes=sys.maxsize, max_findings=sys.maxsize)
-# The rule set overlooks a token that touches a full stop or an escape.
-_CLINGING = re.compile(r"\.(?![\w-])|\\[rt]|%(?:2[02]|3D)")
-_AFTER_JWT_START = re.compile(r"(?<=eyJ)[\w-]+")
-# These go by the words around a value, and misfire on prose. `labels` does their job.
-_UNUSED_DETECTORS = {"generic-token", "bearer-token", "connection-string", "private-key"}
-_SPELLINGS = {
-    word.lower(): word
-    for word in (
-        *("API", "AWS", "DevOps", "DigitalOcean", "GitHub", "GitLab", "JWT", "OAuth", "OpenAI"),
-        *("OpenRouter", "PyPI", "SendGrid", "npm", "xAI"),
-    )
+_SHAPES = {
+    "1Password token": rf"ops_eyJ{_BASE64}|A3-[A-Z0-9]{{6}}(?:-[A-Z0-9]{{5,11}}){{4,5}}",
+    "age secret key": rf"AGE-SECRET-KEY-{_BODY}",
+    "Airtable token": rf"pat[A-Za-z0-9]{{14}}\.{_HEX}",
+    "Alibaba access key": r"LTAI[A-Za-z0-9]{20}\b",
+    "Anthropic key": rf"sk-ant-{_BODY}",
+    "Apify token": rf"apify_api_{_ALNUM}",
+    "Artifactory key": rf"(?:AKCp|cmVmdGtu){_ALNUM}",
+    "Atlassian token": rf"AT[AC]TT3{_BODY}(?:=\w+)?",
+    "AWS access key": r"A[KS]IA[A-Z0-9]{16}\b",
+    "AWS Bedrock key": rf"(?:ABSK|bedrock-api-key-){_BASE64}",
+    "Axiom token": rf"xa[ap]t-{_BODY}",
+    "Azure client secret": r"[\w~.-]{3}\dQ~[\w~.-]{30,}[\w~-]",
+    "Azure key": r"[A-Za-z0-9]{52}JQQJ9[A-Za-z0-9]{27,}",
+    "Brevo key": rf"xkeysib-{_BODY}",
+    "Buildkite token": rf"bk[a-z]{{2}}_{_ALNUM}",
+    "Cerebras key": rf"csk[_-]{_ALNUM}",
+    "Clojars token": rf"CLOJARS_{_ALNUM}",
+    "Cloudflare token": rf"cf[au]t_{_ALNUM}",
+    "crates.io token": r"cio(?:_tp_)?[A-Za-z0-9]{32}\b",
+    "Databricks token": rf"dapi{_HEX}(?:-\d)?",
+    "Datadog key": rf"ddapp_{_ALNUM}",
+    "DigitalOcean token": rf"do[opr]_v1_{_HEX}",
+    "Discord token": r"[MNO][A-Za-z0-9]{23,27}\.[\w-]{6}\.[\w-]{27,}",
+    "Docker token": rf"dckr_[op]at_{_BODY}",
+    "Doppler token": rf"dp\.(?:pt|st|ct|sa|scim|audit)\.(?:[\w-]+\.)?{_ALNUM}",
+    "Dynatrace token": rf"dt0[a-z]\d\d\.[A-Za-z0-9]+\.{_ALNUM}",
+    "Firecrawl key": rf"fc-{_HEX}",
+    "Fireworks key": r"fw_[A-Za-z0-9]{22,}",
+    "Fly.io token": rf"(?:fo1|fm[12][ar]?)_{_BASE64}",
+    "GitHub token": rf"(?:gh[pousr]|github_pat)_{_BODY}",
+    "GitLab token": rf"gl(?:pat|dt|rtr?|cbt|ptt|ft|imt|oas|soat|ffct|agent|wt)-{_DOTTED}",
+    "Google API key": rf"AIza{_BODY}",
+    "Google OAuth token": rf"(?:GOCSPX-|ya29\.(?:c\.)?|1//0){_BODY}",
+    "Grafana token": rf"gl(?:sa|c)_{_BASE64}",
+    "Groq key": rf"gsk_{_ALNUM}",
+    "Heroku key": rf"HRKU-{_BODY}",
+    "Hugging Face token": rf"(?:hf|api_org)_{_ALNUM}",
+    "Inngest key": rf"signkey-[a-z]+-{_HEX}",
+    "JWT": r"(?:sk\.)?eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]+",
+    "LangSmith key": rf"lsv2_(?:pt|sk)_{_BODY}",
+    "Linear key": rf"lin_(?:api|oauth)_{_ALNUM}",
+    "Mailchimp key": r"[0-9a-f]{32}-us\d\d?\b",
+    "Neon key": rf"napi_{_ALNUM}",
+    "Netlify token": rf"nf[pcoub]_{_ALNUM}",
+    "New Relic key": rf"NR(?:AK|II)-{_BODY}",
+    "Notion token": rf"ntn_{_ALNUM}|secret_[A-Za-z0-9]{{43}}\b",
+    "npm token": rf"npm_{_ALNUM}",
+    "NVIDIA key": rf"nvapi-{_BODY}",
+    "OpenShift token": rf"sha256~{_BODY}",
+    "Ory token": rf"ory_[a-z]{{2,3}}_{_DOTTED}",
+    "Paddle key": rf"pdl_(?:live|sdbx)_apikey_{_BODY}",
+    "Perplexity key": rf"pplx-{_ALNUM}",
+    "Pinecone key": rf"pcsk_{_BODY}",
+    "PlanetScale token": rf"pscale_(?:tkn|oauth|pw)_{_DOTTED}",
+    "PostHog key": rf"ph[xs]_{_ALNUM}",
+    "Postman key": rf"PMA[KT]-{_BODY}",
+    "Pulumi token": rf"pul-{_HEX}",
+    "PyPI token": rf"pypi-AgE{_BODY}",
+    "Replicate token": rf"r8_{_ALNUM}",
+    "Resend key": rf"re_[A-Za-z0-9]{{8}}_{_ALNUM}",
+    "RubyGems key": rf"rubygems_{_HEX}",
+    "RunPod key": rf"rpa_{_ALNUM}",
+    "SendGrid key": rf"SG\.{_BODY}\.{_BODY}",
+    "Sentry token": rf"sntry[su]_{_BASE64}(?:_{_BASE64})?",
+    "Shopify token": rf"shp(?:at|ca|pa|ss)_{_ALNUM}",
+    "Slack token": rf"(?:(?:xoxe\.)?xox[abeoprs]|xapp|xwfp)-{_BODY}",
+    "SonarQube token": rf"sq[apu]_{_HEX}",
+    "Sourcegraph token": rf"sgp_(?:[A-Za-z0-9]+_)?{_HEX}",
+    "Square token": rf"sq0(?:atp|csp|csb)-{_BODY}",
+    "Stripe key": rf"(?:[rs]k_(?:live|test|prod|org)|whsec)_{_BODY}",
+    "Supabase key": rf"sbp_(?:v0_)?{_HEX}|sb_secret_{_BODY}",
+    "Tailscale key": rf"tskey-{_BODY}",
+    "Tavily key": rf"tvly-{_BODY}",
+    "Telegram token": r"(?:bot)?\d{8,10}:AA[\w-]{30,}",
+    "Terraform token": rf"[A-Za-z0-9]{{14}}\.atlasv1\.{_BODY}",
+    "Together AI key": rf"tgp_v1_{_BODY}",
+    "Vault token": rf"hv[bsr]\.{_BODY}",
+    "Vercel token": rf"vc[aikpr]_{_ALNUM}",
+    "Weights & Biases key": rf"wandb_v1_{_BODY}",
+    "xAI key": rf"xai-{_ALNUM}",
+    # OpenAI, OpenRouter, DeepSeek, ElevenLabs and many others share this prefix.
+    "API key": rf"sk-{_BODY}|sk_{_ALNUM}",
 }
 
-# The rule set wants exact lengths. A key that was cut short, or whose format has since changed,
-# still shows its prefix. It lacks the last four formats altogether.
-_PREFIXES = {
-    "API key": r"sk-(?:[a-z0-9]{2,8}-){0,2}",
-    "AWS access key": r"A[KS]IA(?=[A-Z0-9]{16}\b)",
-    "GitHub token": r"gh[pousr]_|github_pat_",
-    "GitLab token": r"glpat-",
-    "Google API key": r"AIza",
-    "Hugging Face token": r"hf_(?=[A-Za-z0-9]{30})",
-    "Slack token": r"xox[abeprs]-",
-    "Stripe key": r"[rs]k_(?:live|test)_|whsec_",
-    "Google OAuth token": r"ya29\.(?:c\.)?",
-    "age secret key": r"AGE-SECRET-KEY-",
-    "Tailscale key": r"tskey-",
-    "Artifactory key": r"AKCp",
-}
-_PREFIXED = re.compile(
-    rf"(?<![A-Za-z0-9-])(?:{'|'.join(f'({p})' for p in _PREFIXES.values())})"
-    r"(?P<body>[\w-]{16,})"
-)
+# A token starts a word, or follows an escape such as `\t` or `%20`. Group 1 is the token.
+TOKEN = rf"(?-i:(?:^|[^A-Za-z0-9]|\\[rt]|%[23][0-9A-F])({'|'.join(_SHAPES.values())}))"
 
 
-def find_tokens(narrow: bytes) -> Iterator[Secret]:
-    """Find provider tokens. Only the few lines that could hold one are scanned."""
-    spans = list(_lines_with_a_long_run(narrow))
-    if not spans:
-        return
-    excerpt = b"".join(narrow[start:end] for start, end in spans).decode()
-    offsets = [0, *accumulate(end - start for start, end in spans)]
-    for kind, start, end in _scan(excerpt):
-        line = bisect_right(offsets, start) - 1
-        shift = spans[line][0] - offsets[line]
-        yield Secret(kind, start + shift, min(end + shift, spans[line][1]))
-
-
-def _lines_with_a_long_run(narrow: bytes) -> Iterator[tuple[int, int]]:
-    shape = narrow.translate(_RUN_SHAPE) + b" "
-    position = 0
-    while (start := shape.find(_SHORTEST_RUN, position)) >= 0:
-        position = shape.find(b" ", start)
-        if _UNLIKE_A_NAME.search(narrow, start, position):
-            position = narrow.find(b"\n", position) + 1 or len(narrow)
-            yield narrow.rfind(b"\n", 0, start) + 1, position
-
-
-def _scan(text: str) -> Iterator[Secret]:
-    text = _CLINGING.sub(lambda match: " " * len(match[0]), text)
-    # The rule set's JWT search starts over at each "eyJ" of a run, which takes quadratic time.
-    tamed = _AFTER_JWT_START.sub(lambda run: run[0].replace("eyJ", "eyj"), text)
-    for found in redact_secret.scan(tamed, limits=_NO_LIMITS):
-        if found.detector not in _UNUSED_DETECTORS and not is_masked(text[found.start : found.end]):
-            yield Secret(_name(found.detector), found.start, found.end)
-    for match in _PREFIXED.finditer(text):
-        if is_random(match["body"], 16) and not is_placeholder(match["body"]):
-            kind = next(k for k, prefix in zip(_PREFIXES, match.groups(), strict=False) if prefix)
-            yield Secret(kind, *match.span())
-
-
-def _name(detector: str) -> str:
-    provider, *rest = detector.split("-")
-    words = [_SPELLINGS.get(word, word) for word in rest]
-    return " ".join([_SPELLINGS.get(provider, provider.title()), *words])
+def provider_of(token: str) -> str | None:
+    """Name the kind of a `TOKEN` match, or return None if it only stands in for a token."""
+    if values.is_masked(token) or values.is_words(token):
+        return None
+    return next(kind for kind, shape in _SHAPES.items() if re.fullmatch(shape, token))
