@@ -1,4 +1,4 @@
-"""Checks and cleans what a caller wants written. No credential gets past this."""
+"""Checks the fields that a caller wants written, and redacts their credentials."""
 
 import os
 import re
@@ -6,11 +6,12 @@ import re
 import msgspec
 
 from memd.access.paths import working_folder
+from memd.access.redactor import Redactor
 from memd.access.requests import Request
 from memd.access.scope import Scope
 from memd.entries.citations import parse_citation
 from memd.entries.model import MAX_LIST_ITEMS, MAX_NOTE_BYTES, MAX_TITLE
-from memd.entries.redaction import redact
+from memd.entries.redaction import restore_hidden_lines
 from memd.errors import InvalidError, TooLargeError
 
 _MAX_BODY = MAX_NOTE_BYTES - 256 * 1024  # leaves room for the header
@@ -19,17 +20,26 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def cleaned[Fields: msgspec.Struct](
-    change: Fields, longest: int = MAX_TITLE
-) -> tuple[Fields, list[str]]:
-    """A copy of `change` that is fit to write, and the kinds of credential taken out of it."""
-    kinds: dict[str, None] = {}
+    change: Fields, longest: int = MAX_TITLE, *, allow_secrets: bool = False, old: str = ""
+) -> tuple[Fields, Redactor]:
+    """Return a copy of `change` that is fit to write, and what was redacted from it.
+
+    For an edit, `old` is the entry's text with LF line ends. Its lines are never redacted.
+    """
+    redactor = Redactor(allow_secrets)
+    values: dict[str, object] = {}
 
     def clean(name: str, text: str) -> str:
-        text, secrets = redact(_prose(name, text) if name in _PROSE else text)
-        kinds.update(dict.fromkeys(secret.kind for secret in secrets))
-        return text if name in _PROSE else _line(name, text, longest)
+        if name in _PROSE:
+            # The title is read with the body, as it may say that the first line is a password.
+            title = f"{values.get('title', '')}\n"
+            text = restore_hidden_lines(old, _prose(name, text))
+            return redactor.redact(title + text, title + old).removeprefix(title)
+        line = redactor.redact(" ".join(_CONTROL.sub(" ", text).split()), old)
+        if len(line) > longest:
+            raise TooLargeError(f"`{name}` is over {longest} characters. Shorten it.")
+        return line.lower() if name == "type" else line
 
-    values: dict[str, object] = {}
     for name, value in msgspec.structs.asdict(change).items():
         if isinstance(value, str) and value:
             values[name] = clean(name, value)
@@ -40,11 +50,11 @@ def cleaned[Fields: msgspec.Struct](
             if name == "tags":
                 items = [tag.strip().lstrip("#") for item in items for tag in item.split(",")]
             values[name] = list(dict.fromkeys(filter(None, items)))
-    return msgspec.structs.replace(change, **values), list(kinds)
+    return msgspec.structs.replace(change, **values), redactor
 
 
 def from_checkout(scope: Scope, request: Request, evidence: str) -> str:
-    """Evidence as it is stored: relative to the checkout, not to the working folder."""
+    """Make evidence relative to the checkout, as it is stored, not to the working folder."""
     citation, folder = parse_citation(evidence), working_folder(request)
     if citation is None or scope.project is None or folder is None:
         return evidence
@@ -62,10 +72,3 @@ def _prose(name: str, text: str) -> str:
         raise InvalidError(f"`{name}` holds a NUL character. Only text can be remembered.")
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     return lines.lstrip("\n").rstrip()
-
-
-def _line(name: str, text: str, longest: int) -> str:
-    line = " ".join(_CONTROL.sub(" ", text).split())
-    if len(line) > longest:
-        raise TooLargeError(f"`{name}` is over {longest} characters. Shorten it.")
-    return line.lower() if name == "type" else line

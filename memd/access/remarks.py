@@ -35,6 +35,7 @@ def remarks_on_write(written: Written) -> list[str]:
         remarks.append("This was there already, so nothing was written.")
     if written.redacted:
         remarks.append(f"Replaced with [REDACTED]: {', '.join(written.redacted)}.")
+        remarks += [f"  {line}" for line in written.redacted_lines]
     remarks += [
         f"Similar to {each.id} ({each.title}). If this replaces it, supersede it."
         for each in written.similar

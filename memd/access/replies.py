@@ -66,7 +66,8 @@ class Written(Detail, kw_only=True):
     """An entry just written. A `duplicate` was there already, and nothing was written."""
 
     duplicate: bool = False
-    redacted: list[str] = []
+    redacted: list[str] = []  # the kinds of credential
+    redacted_lines: list[str] = []  # each line that lost one, as it was written
     similar: list[Reference] = []
 
 

@@ -5,7 +5,14 @@ import click
 from memd.access.remarks import remarks_on_write
 from memd.access.requests import Selection
 from memd.cli import render
-from memd.cli.options import TextCommand, command, json_option, request, vault_option
+from memd.cli.options import (
+    TextCommand,
+    command,
+    json_option,
+    request,
+    secrets_option,
+    vault_option,
+)
 from memd.cli.terminal import Terminal
 from memd.memory.load import LoadRequest, load
 from memd.memory.pin import PinRequest, pin
@@ -48,6 +55,7 @@ def load_command(
 @click.option("--question", "questions", multiple=True, help="An open question.")
 @click.option("--body", help="Prose for the raw log, or - for standard input.")
 @click.option("--tool", help="The agent, such as claude-code.")
+@secrets_option
 @vault_option
 @json_option
 def save_command(
@@ -71,6 +79,7 @@ def save_command(
 )
 @click.option("--section", metavar="HEADING", help="The section; else the wording decides.")
 @click.option("--new-section", is_flag=True, help="Create the section if the file lacks it.")
+@secrets_option
 @vault_option
 @json_option
 def pin_command(

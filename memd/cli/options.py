@@ -95,6 +95,9 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the API does.")
 vault_option = click.option("--vault", metavar="NAME", help="Use this vault alone.")
+secrets_option = click.option(
+    "--allow-secrets", is_flag=True, help="Write the text as it is, without redacting credentials."
+)
 paging_options = together(
     click.option("-n", "--limit", type=int, help="How many to show."),
     click.option("--offset", type=int, help="How many to skip."),

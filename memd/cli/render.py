@@ -74,6 +74,8 @@ def report_write(terminal: Terminal, verb: str, written: Written, *, as_json: bo
     opening = "Kept" if written.duplicate else verb
     terminal.print(f"{opening} {written.id} in {_shortened(terminal, written.path)}")
     terminal.print(*remarks_on_write(written))
+    if written.redacted:
+        terminal.print("If that is no credential, `--allow-secrets` writes the text as it is.")
 
 
 def more(shown: int, total: int, offset: int) -> list[str]:

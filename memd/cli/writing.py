@@ -9,7 +9,15 @@ from memd.access.replies import Written
 from memd.access.requests import EntryRequest
 from memd.access.writer import own_bytes
 from memd.cli import render
-from memd.cli.options import TextCommand, command, json_option, request, together, vault_option
+from memd.cli.options import (
+    TextCommand,
+    command,
+    json_option,
+    request,
+    secrets_option,
+    together,
+    vault_option,
+)
 from memd.cli.terminal import Terminal
 from memd.errors import InvalidError, MemdError
 from memd.memory.add import AddRequest, add
@@ -37,6 +45,7 @@ def _adding(name: str, summary: str) -> click.Command:
     @_entry_options
     @click.option("--global", "is_global", is_flag=True, help="Remember it for every project.")
     @click.option("--vault", metavar="NAME", help="Write to this vault, in its format.")
+    @secrets_option
     @json_option
     def run(
         terminal: Terminal, text: tuple[str, ...], body: str | None, as_json: bool, **options: Any
@@ -64,19 +73,26 @@ record = _adding("record", "The same as `add`, under Jotbook's name for it.")
 @click.argument("id")
 @_entry_options
 @click.option("--version", help="Fail unless the entry is still at this version, from `show`.")
+@secrets_option
 @vault_option
 @json_option
 def edit_command(
-    terminal: Terminal, version: str | None, vault: str | None, as_json: bool, **options: Any
+    terminal: Terminal,
+    version: str | None,
+    vault: str | None,
+    allow_secrets: bool,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Change an entry, in $EDITOR unless options say how. A list that is given replaces the old."""
     which = request(EntryRequest, terminal, id=options.pop("id"), vault=vault)
     options["body"] = terminal.text_or_stdin(options["body"])
     if all(value in {None, ()} for value in options.values()):
-        written = _edit_in_editor(terminal, which, version)
+        written = _edit_in_editor(terminal, which, version, allow_secrets=allow_secrets)
     else:
         version = version or version_of(terminal.memory.reader, which)
-        asked = request(EditRequest, terminal, id=which.id, vault=vault, version=version, **options)
+        options |= {"version": version, "allow_secrets": allow_secrets}
+        asked = request(EditRequest, terminal, id=which.id, vault=vault, **options)
         written = edit(terminal.memory.writer, asked)
     if written is None:
         terminal.warn("Nothing changed.")
@@ -128,7 +144,9 @@ def restore_command(
     return 0 if trash.entries else 1
 
 
-def _edit_in_editor(terminal: Terminal, which: EntryRequest, version: str | None) -> Written | None:
+def _edit_in_editor(
+    terminal: Terminal, which: EntryRequest, version: str | None, *, allow_secrets: bool
+) -> Written | None:
     terminal.move_to_client()
     before, current = own_text(terminal.memory.reader, which)
     # As bytes, or click would change the line ends.
@@ -137,7 +155,9 @@ def _edit_in_editor(terminal: Terminal, which: EntryRequest, version: str | None
         return None
     try:
         text = edited.decode(errors="surrogateescape")
-        return replace_own_text(terminal.memory.writer, which, version or current, text)
+        return replace_own_text(
+            terminal.memory.writer, which, version or current, text, allow_secrets=allow_secrets
+        )
     except (MemdError, OSError) as error:
         with tempfile.NamedTemporaryFile(prefix="memd-edit-", suffix=".md", delete=False) as kept:
             kept.write(edited)

@@ -9,6 +9,7 @@ import msgspec
 from memd.access.destination import destination
 from memd.access.drafts import cleaned, from_checkout
 from memd.access.recent import Write
+from memd.access.redactor import Redactor
 from memd.access.replies import Reference, Written, content_fields, entry_fields
 from memd.access.requests import Request
 from memd.access.scope import Scope, keys_of, scope_of
@@ -33,6 +34,7 @@ class AddRequest(Draft, kw_only=True, forbid_unknown_fields=True):
     cwd: str | None = None
     vault: str | None = None
     is_global: bool = msgspec.field(default=False, name="global")
+    allow_secrets: bool = False
 
 
 def add(writer: Writer, request: AddRequest) -> Written:
@@ -41,26 +43,23 @@ def add(writer: Writer, request: AddRequest) -> Written:
     scope = scope_of(writer.store, origin)
     draft = Draft(**{name: getattr(request, name) for name in Draft.__struct_fields__})
     draft.evidence = [from_checkout(scope, origin, each) for each in draft.evidence]
-    draft, redacted = checked(draft)
+    draft, redacted = checked(draft, allow_secrets=request.allow_secrets)
     vault = destination(writer.store, scope, named=request.vault, is_global=request.is_global)
     return add_to(writer, scope, vault, draft, redacted)
 
 
-def checked(draft: Draft) -> tuple[Draft, list[str]]:
-    """A draft that is fit to write, and the kinds of credential taken out of it."""
-    draft, redacted = cleaned(draft)
+def checked(draft: Draft, *, allow_secrets: bool = False) -> tuple[Draft, Redactor]:
+    """Return a draft that is fit to write, and what was redacted from it."""
+    draft, redacted = cleaned(draft, allow_secrets=allow_secrets)
     if not draft.title and not any(map(str.isalnum, draft.body)):
         raise InvalidError("there is nothing to remember. Give a `title`, a `body` or both.")
     return draft, redacted
 
 
-def add_to(
-    writer: Writer, scope: Scope, vault: Vault, draft: Draft, redacted: list[str]
-) -> Written:
+def add_to(writer: Writer, scope: Scope, vault: Vault, draft: Draft, redacted: Redactor) -> Written:
     """Write a checked draft into a vault."""
     written = write_once(writer, scope, vault, vault.layout.placements(vault.root, draft, now()))
-    written.redacted = redacted
-    return written
+    return redacted.report(written)
 
 
 def write_once(

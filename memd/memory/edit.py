@@ -7,12 +7,13 @@ import msgspec
 
 from memd.access.drafts import cleaned, from_checkout
 from memd.access.reader import Reader
+from memd.access.redactor import Redactor
 from memd.access.replies import Written
 from memd.access.requests import EntryRequest, InVault
 from memd.access.scope import Scope, scope_of
 from memd.access.writer import Writer, entry_from, own_bytes, own_source
 from memd.entries.model import Revision
-from memd.entries.redaction import REDACTED, find_secrets
+from memd.entries.redaction import REDACTED, overwrites_secret
 from memd.entries.times import now
 from memd.errors import ConflictError, InvalidError
 from memd.host import files
@@ -28,6 +29,7 @@ class EditRequest(Revision, kw_only=True, forbid_unknown_fields=True):
     version: Annotated[str, msgspec.Meta(description="As given when the entry was read")]
     cwd: str | None = None
     vault: str | None = None
+    allow_secrets: bool = False
 
 
 class _WholeText(msgspec.Struct):
@@ -41,16 +43,14 @@ def edit(writer: Writer, request: EditRequest) -> Written:
     revision = Revision(**{name: getattr(request, name) for name in Revision.__struct_fields__})
     if revision.evidence:
         revision.evidence = [from_checkout(scope, origin, each) for each in revision.evidence]
-    revision, redacted = cleaned(revision)
+    stored = writer.reader.find(scope, request.id)
+    old = plain_text(_own_text(scope, stored))
+    revision, redacted = cleaned(revision, allow_secrets=request.allow_secrets, old=old)
     if revision == Revision():
         raise InvalidError("nothing to change. Give a `title`, `body`, `type`, `tags` or more.")
     if "" in {revision.title, revision.type}:
         raise InvalidError("`title` and `type` cannot be empty.")
-    written = revise(
-        writer, scope, writer.reader.find(scope, request.id), request.version, revision
-    )
-    written.redacted = redacted
-    return written
+    return redacted.report(revise(writer, scope, stored, request.version, revision))
 
 
 def revise(
@@ -60,12 +60,13 @@ def revise(
     layout = scope.by_key[stored.vault].layout
 
     def change(source: Source) -> str:
-        if revision.body and REDACTED in revision.body and find_secrets(source.text):
+        revised = layout.revise(source, revision, now())
+        if overwrites_secret(source.text, revised):
             raise InvalidError(
-                f"it holds a credential that memd showed as {REDACTED}, which this body would "
-                "overwrite. Remove the credential from the file itself first."
+                f"it holds a credential that this edit would overwrite with {REDACTED}. "
+                "Leave that line as memd showed it, or change it in the file itself."
             )
-        return layout.revise(source, revision, now())
+        return revised
 
     return _replace_text(writer, scope, stored, version, change)
 
@@ -79,27 +80,33 @@ def own_text(reader: Reader, request: EntryRequest) -> tuple[str, str]:
     """What a person edits of an entry, and its version: the whole file, or a journal's body."""
     scope = scope_of(reader.store, request)
     stored = reader.find(scope, request.id)
+    return _own_text(scope, stored), stored.entry.version
+
+
+def _own_text(scope: Scope, stored: Stored) -> str:
     vault = scope.by_key[stored.vault]
     source = own_source(vault, stored.path, vault.read(stored.path)[0])
     start, end = vault.layout.span(source, stored.entry.id)
     text = source.text[start:end]
     if vault.layout.many_per_file:
         text = vault.layout.parse(source._replace(text=plain_text(text))).entries[0].body + "\n"
-    return text, stored.entry.version
+    return text
 
 
-def replace_own_text(writer: Writer, request: EntryRequest, version: str, text: str) -> Written:
+def replace_own_text(
+    writer: Writer, request: EntryRequest, version: str, text: str, *, allow_secrets: bool = False
+) -> Written:
     """Save what a person made of `own_text`."""
     scope = scope_of(writer.store, request)
     stored = writer.reader.find(scope, request.id)
-    whole, redacted = cleaned(_WholeText(text))
+    redacted = Redactor(allow_secrets)
+    text = redacted.redact(text, _own_text(scope, stored))
+    whole, _ = cleaned(_WholeText(text), allow_secrets=True)
     if scope.by_key[stored.vault].layout.many_per_file:
         written = revise(writer, scope, stored, version, Revision(body=whole.text))
     else:
-        saved = f"{whole.text}\n" if redacted else text
-        written = _replace_text(writer, scope, stored, version, lambda _: saved)
-    written.redacted = redacted
-    return written
+        written = _replace_text(writer, scope, stored, version, lambda _: text)
+    return redacted.report(written)
 
 
 def _replace_text(

@@ -44,6 +44,7 @@ class PinRequest(InVault, kw_only=True):
     to: Literal["profile", "projects", "state"] | None = None
     section: str | None = None
     new_section: bool = False
+    allow_secrets: bool = False
 
 
 class Pinned(Written, kw_only=True):
@@ -56,7 +57,11 @@ def pin(writer: Writer, request: PinRequest) -> Pinned:
     """Add a fact to a Memcrate context file; without that vault, write a global entry."""
     scope = scope_of(writer.store, request)
     vault = memcrate_of(writer.store, scope, request, for_writing=True)
-    request, redacted = cleaned(msgspec.structs.replace(request, cwd=None), longest=2000)
+    request, redacted = cleaned(
+        msgspec.structs.replace(request, cwd=None),
+        longest=2000,
+        allow_secrets=request.allow_secrets,
+    )
     if not request.fact:
         raise InvalidError("give the `fact` to pin.")
     if vault is None:
@@ -85,8 +90,8 @@ def pin(writer: Writer, request: PinRequest) -> Pinned:
     written, _ = writer.announce(scope, vault, path, entry_from(vault, path, after))
     if after.count(b"\n") > _LONG_FILE_LINES:
         written.warnings.append(f"{path} is over {_LONG_FILE_LINES} lines; consider pruning it")
-    written.redacted, written.duplicate = redacted, before == after
-    return Pinned(**msgspec.structs.asdict(written), section=heading)
+    written.duplicate = before == after
+    return Pinned(**msgspec.structs.asdict(redacted.report(written)), section=heading)
 
 
 def _place(vault: Vault, request: PinRequest) -> tuple[str, str]:

@@ -38,13 +38,18 @@ class SaveRequest(InVault, kw_only=True):
     next_actions: list[str] = []
     questions: list[str] = []
     body: str = ""
+    allow_secrets: bool = False
 
 
 def save(writer: Writer, request: SaveRequest) -> Written:
     """Write a session log to the Memcrate vault; without one, an entry of this project."""
     scope = scope_of(writer.store, request)
     vault = memcrate_of(writer.store, scope, request, for_writing=True)
-    log, redacted = cleaned(msgspec.structs.replace(request, cwd=None), longest=2000)
+    log, redacted = cleaned(
+        msgspec.structs.replace(request, cwd=None),
+        longest=2000,
+        allow_secrets=request.allow_secrets,
+    )
     log.outcome = log.outcome or markdown.opening_words(log.body)
     if not log.outcome:
         raise InvalidError("give an `outcome`: one line on what the session came to.")
@@ -61,9 +66,7 @@ def save(writer: Writer, request: SaveRequest) -> Written:
         )
     with writer.reader.view(scope.narrowed([vault])) as view:
         _file_label(view, vault, log)
-    written = _write_log(writer, scope, vault, log, now())
-    written.redacted = redacted
-    return written
+    return redacted.report(_write_log(writer, scope, vault, log, now()))
 
 
 def _file_label(view: View, vault: Vault, log: SaveRequest) -> None:

@@ -275,11 +275,11 @@ class Editor {
   }
 }
 
-function outcome({ duplicate, redacted, similar, warnings = [] }) {
+function outcome({ duplicate, redacted_lines: redacted, similar, warnings = [] }) {
   if (duplicate) return "This entry was there already.";
   return [
     "Saved.",
-    redacted?.length && `A credential was redacted (${redacted.join(", ")}).`,
+    redacted?.length && `A credential was redacted: “${redacted.join("”, “")}”.`,
     similar?.length && `It resembles “${similar[0].title}”.`,
     ...warnings,
   ]
