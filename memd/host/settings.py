@@ -10,6 +10,8 @@ import msgspec
 from memd.errors import InvalidError
 from memd.host import files
 
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """Every setting, with its default. docs/settings.md explains them."""
@@ -17,7 +19,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     default_vault: str = "project"
     ignore: tuple[str, ...] = ()
     meaning: bool = True
-    model: str = "Xenova/all-MiniLM-L6-v2"
+    model: str = DEFAULT_MODEL
     briefing_bytes: Annotated[int, msgspec.Meta(ge=500)] = 6000
     record_conversations: bool = True
     keep_conversations_days: Annotated[int, msgspec.Meta(ge=1)] = 30
