@@ -273,11 +273,11 @@ def test_files_that_never_stop_growing_hold_up_nothing(user):
     eventually(lambda: vault_states(user) == {"notes": "ready"})
 
 
-def test_the_source_of_events_for_other_systems(tmp_path):
+def test_an_observer_watches_a_whole_tree(tmp_path):
     vault = Vault(name="notes", path=str(tmp_path.resolve()), format="markdown", origin="added")
     (tmp_path / "sub").mkdir()
     changed = set()
-    watcher = Watcher(lambda _, path: changed.add(path), Trees())
+    watcher = Watcher(lambda _, path: changed.add(path), Trees(Observer()))
     try:
         for name in ("a.md", "b.md"):  # the second time, the watch replaces another
             with watcher.renewing(vault, [""]) as watch:

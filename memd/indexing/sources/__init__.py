@@ -6,9 +6,9 @@ from memd.indexing.sources.protocol import Source
 
 
 def native_source() -> Source:
-    """The source for this system. That of another may not even import."""
+    """The source for this system. Each can be imported only on its own system."""
     if sys.platform == "linux":
         from memd.indexing.sources.inotify import Inotify as Native
     else:
-        from memd.indexing.sources.trees import Trees as Native
+        from memd.indexing.sources.fsevents import FSEvents as Native
     return Native()

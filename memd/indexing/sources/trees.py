@@ -1,10 +1,10 @@
-"""Other systems: watchdog's observer, which on macOS watches a whole tree at no cost a folder."""
+"""Watching with one of watchdog's observers, which take a whole tree as one watch."""
 
 import os
 from collections.abc import Callable
 
 from watchdog import events
-from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
 
 from memd.indexing.sources.protocol import Report
 
@@ -12,9 +12,11 @@ from memd.indexing.sources.protocol import Report
 _CHANGES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
+    events.FileAttribEvent,
     events.FileDeletedEvent,
     events.FileMovedEvent,
     events.DirCreatedEvent,
+    events.DirAttribEvent,
     events.DirDeletedEvent,
     events.DirMovedEvent,
     events.EventsLostEvent,
@@ -26,8 +28,8 @@ class Trees:
 
     is_recursive = True
 
-    def __init__(self) -> None:
-        self._observer = Observer()
+    def __init__(self, observer: BaseObserver) -> None:
+        self._observer = observer
         self._observer.start()
         self._cancels: dict[str, Callable[[], None]] = {}
 
