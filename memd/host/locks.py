@@ -6,9 +6,6 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 _POLL_S = 0.005
 
@@ -26,7 +23,10 @@ def when_free[Result](take: Callable[[], Result], patience: float) -> Result:
 
 
 def lock(descriptor: int, patience: float) -> None:
-    """Lock a file until it is closed, or raise BlockingIOError after `patience` seconds."""
+    """Lock a file until it is closed, or raise BlockingIOError after `patience` seconds.
+
+    Open the file for writing: NFS grants an exclusive lock on no other.
+    """
     when_free(lambda: fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB), patience)
 
 

@@ -13,6 +13,7 @@ from memd.host.places import PRIVATE, Places
 
 log = structlog.get_logger()
 
+_LOCK = "index.lock"
 _COPY_PREFIX = "memd-index-"
 _DAEMON_PATIENCE_S = 5.0  # for a command that runs without a daemon to end
 
@@ -22,9 +23,7 @@ def claim_index_folder(places: Places, closing: ExitStack, *, in_daemon: bool) -
     folder = places.cache / "index"
     with suppress(OSError):
         places.prepare()
-        lock = places.state / "index.lock"
-        lock.touch(0o600)
-        _lock(lock, closing, _DAEMON_PATIENCE_S if in_daemon else 0)
+        _lock(places.state / _LOCK, closing, _DAEMON_PATIENCE_S if in_daemon else 0)
         if os.access(places.cache, os.W_OK):
             return folder
     if in_daemon:
@@ -43,18 +42,18 @@ def claim_index_folder(places: Places, closing: ExitStack, *, in_daemon: bool) -
 
 
 def _passing_folder(closing: ExitStack) -> Path:
-    """Its lock shows that it is in use, so that the next process can remove what a kill left."""
+    """A temporary folder, locked while in use. Unlocked ones, left by a crash, are removed."""
     for other in Path(tempfile.gettempdir()).glob(f"{_COPY_PREFIX}*/index"):
         with suppress(OSError), ExitStack() as trying:
             if other.parent.lstat().st_uid == os.getuid():
-                _lock(other.parent, trying, 0)
+                _lock(other.parent / _LOCK, trying, 0)
                 shutil.rmtree(other.parent)
     folder = Path(closing.enter_context(tempfile.TemporaryDirectory(prefix=_COPY_PREFIX)))
-    _lock(folder, closing, 0)
+    _lock(folder / _LOCK, closing, 0)
     return folder
 
 
 def _lock(path: Path, closing: ExitStack, patience: float) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     closing.callback(os.close, descriptor)
     locks.lock(descriptor, patience)
