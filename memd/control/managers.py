@@ -37,6 +37,7 @@ class Manager:
     start: Command
     stop: Command
     unload: list[Command]
+    unloading_s: float  # how long `load` may fail after `unload` has returned
     forget: list[Command]  # once the files are gone
     logs: str
 
@@ -90,6 +91,7 @@ def _systemd(places: Places, program: str) -> Manager:
         unload=[
             [*systemctl, verb, socket, service] for verb in ("stop", "disable", "reset-failed")
         ],
+        unloading_s=0,
         forget=[[*systemctl, "daemon-reload"]],
         logs=f"`journalctl --user -u {service}`",
     )
@@ -109,6 +111,7 @@ def _launchd(places: Places, launchctl: str) -> Manager:
         start=[launchctl, "kickstart", job],
         stop=[launchctl, "kill", "SIGTERM", job],  # a job that exits with 0 is not started again
         unload=[[launchctl, "bootout", job]],
+        unloading_s=10,  # about 5 s is usual
         forget=[],
         logs=str(places.state / memctl.START_LOG),
     )

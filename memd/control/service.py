@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import suppress
 
 import memctl
@@ -17,6 +18,7 @@ _INSTEAD = (
     "on, put `memd start` in your shell's profile, or have a supervisor run `memd run`."
 )
 _PATIENCE_S = 30
+_RETRY_PAUSE_S = 0.25
 _LONGEST_SOCKET_PATH = 107
 
 
@@ -43,7 +45,7 @@ def install(places: Places) -> Manager:
         if pid := process.running_pid(places):
             process.end(places, pid)
         for command in manager.load:
-            _run(command)
+            _run_patiently(command, manager.unloading_s)
         process.start()
     except (UnavailableError, OSError) as error:
         uninstall(places)
@@ -119,6 +121,16 @@ def _attempt(commands: list[Command]) -> None:
     for command in commands:
         with suppress(UnavailableError):
             _run(command)
+
+
+def _run_patiently(command: Command, patience: float) -> None:
+    """Run a command until it succeeds, or raise its error after `patience` seconds."""
+    deadline = time.monotonic() + patience
+    while time.monotonic() < deadline:
+        with suppress(UnavailableError):
+            return _run(command)
+        time.sleep(_RETRY_PAUSE_S)
+    return _run(command)
 
 
 def _run(command: Command) -> None:

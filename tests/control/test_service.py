@@ -191,6 +191,14 @@ def test_a_failed_install_leaves_nothing_behind(user, program, verb):
     user.memd("start")
 
 
+def test_a_reinstall_waits_until_launchd_has_let_the_old_job_go(user):
+    install(user, "launchctl")
+    calls(user)
+    install(user, "launchctl", env={"MANAGER_BUSY": "3"})
+    assert [call.split()[0] for call in calls(user)].count("bootstrap") == 4
+    assert user.pid() == managed_pid(user)
+
+
 def test_a_manager_that_has_gone_can_be_left(user):
     install(user, "launchctl")
     user.env["MANAGER_REFUSES"] = "kill kickstart bootout"

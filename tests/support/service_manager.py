@@ -59,12 +59,18 @@ def stop():
     PID.unlink(missing_ok=True)
 
 
+def calls_of(verb):
+    return (HOME / "manager.calls").read_text().split().count(verb)
+
+
 def main(arguments):
     with (HOME / "manager.calls").open("a") as calls:
         calls.write(" ".join(arguments) + "\n")
     verb = next(each for each in arguments if each != "--user")
     if verb in os.environ.get("MANAGER_REFUSES", "").split():
         sys.exit("Failed to connect to bus")
+    if verb == "bootstrap" and calls_of("bootstrap") <= int(os.environ.get("MANAGER_BUSY", "0")):
+        sys.exit("Bootstrap failed: 5: Input/output error")
     if verb in {"stop", "restart", "kill", "bootout"}:
         stop()
     if verb == "restart":
