@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import click
 import msgspec
@@ -11,9 +11,6 @@ import msgspec
 from memd.access.requests import Breadth
 from memd.cli.terminal import Terminal
 from memd.errors import InvalidError
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Struct = TypeVar("Struct", bound=msgspec.Struct)
 
 
 class Command(click.Command):
@@ -88,7 +85,9 @@ def request[Struct: msgspec.Struct](
         raise InvalidError(f"{error}. `--help` lists the options.") from error
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
+def together[Function: Callable[..., Any]](
+    *options: Callable[[Any], Any],
+) -> Callable[[Function], Function]:
     """One decorator for several options, which help lists in this order."""
     return lambda function: reduce(lambda inner, option: option(inner), options[::-1], function)
 
