@@ -7,7 +7,6 @@ basic-memory, which are installed into that folder first.
 """
 
 import argparse
-import sys
 import time
 from itertools import chain
 from pathlib import Path
@@ -33,7 +32,6 @@ def main() -> None:
         "corpus", type=Path, help="a folder of notes (or their .tar.xz) and queries.txt"
     )
     parser.add_argument("--peers", type=Path, help="a scratch folder for the other tools")
-    parser.add_argument("--python", default=sys.executable, help="for the peers: 3.12 or later")
     parser.add_argument(
         "--meaning", action="store_true", help="also embed the notes, which is slow"
     )
@@ -41,7 +39,7 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, help="an SVG file to draw")
     given = parser.parse_args()
     if given.peers:
-        peers.install(given.peers.resolve(), given.python)
+        peers.install(given.peers.resolve())
     with scratch_memd(meaning=False) as memd:
         field = Field(memd, given.corpus, given.peers and given.peers.resolve())
         groups = chain(

@@ -15,17 +15,17 @@ from memd.index.text.english import STOP_WORDS
 
 BASIC_MEMORY_NOTES = 1000
 _PYTHON_PEERS = {
-    "claude-journal": ("claude-journal==0.0.4", "mcp<2"),
+    "claude-journal": ("claude-journal==0.0.4", "mcp<2", "gitpython<3.2"),
     "basic-memory": ("basic-memory==0.24.1",),
 }
 
 
-def install(folder: Path, python: str) -> None:
-    """Install what is missing. Needs npm, and `python` to be 3.12 or later."""
+def install(folder: Path) -> None:
+    """Install what is missing. Needs npm."""
     for name, packages in _PYTHON_PEERS.items():
         if not (folder / name / "bin" / name).exists():
             print(f"installing {name}", file=sys.stderr)
-            subprocess.run([python, "-m", "venv", folder / name], check=True)
+            subprocess.run([sys.executable, "-m", "venv", folder / name], check=True)
             subprocess.run([folder / name / "bin/pip", "install", "-q", *packages], check=True)
     # No setting keeps basic-memory from embedding, but without this it goes by keyword alone.
     pip = folder / "basic-memory/bin/pip"
