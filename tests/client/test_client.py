@@ -52,6 +52,15 @@ def test_an_install_with_spaces_in_its_path_runs_through_a_link(user):
     assert "8443" in user.run(link, "search", "staging port", env={"PATH": "/nowhere"}).stdout
 
 
+def test_an_install_for_another_python_gets_one_line_that_names_the_right_one(user):
+    install = user.home / "install"
+    venv.create(install, symlinks=True)
+    (install / "bin/python3.14").rename(install / "bin/python3.15")
+    refusal = user.run(shutil.copy(BIN / "memctl", install / "bin"), "status", status=1).stderr
+    assert refusal.startswith("memd needs Python 3.14.")
+    assert refusal.count("\n") == 1
+
+
 def test_the_python_settings_of_a_project_do_not_reach_the_client(user):
     user.add("Staging listens on 8443")
     write(user.home / "memctl.py", "raise SystemExit(9)")
