@@ -119,6 +119,19 @@ SECRETS = cases(r"""
     ADMIN_TOKEN=«Winter2024»
     The token is «da39a3ee5e6b4b0d3255bfef95601890afd80709»
     https://«da39a3ee5e6b4b0d3255bfef95601890afd80709»@git.internal/a/b
+    password (staging): «hunter2x»
+    password → «hunter2x»
+    password <- "«swordfish»"
+    Passwort: «hunter2x»
+    The creds are ann / «hunter2x».
+    Use `«hunter2x»` as the admin password
+    requests.get(url, auth=("ann", "«hunter2x»"))
+    DriverManager.getConnection(url, "root", "«hunter2x»")
+    sqlplus scott/«hunter2x»@orcl
+    db.internal:5432:shop:app:«hunter2x»
+    echo "«hunter2x»" | sudo -S ls
+    requirepass «hunter2x»
+    password: >-⏎  «hunter2x»
     Password:⏎«hunter2x»⏎Next
     ## Staging password⏎⏎`«hunter2x»`
     The API key is:⏎```⏎«k9Zp2mQ7vX4bk9Zp2mQ7vX4b»⏎```
@@ -230,6 +243,20 @@ HARMLESS = cases(r"""
     docker run -u 1000 -p 8080:80/tcp app
     session=123e4567-e89b-42d3-a456-426614174000
     sk-ecdsa-sha2-nistp256@openssh.com, npm_config_registry, hf_hub_download
+    Callers pass `retries=3x`, or pass "_O_U8TEXT"
+    A_TOKEN=$TOKEN B_TOKEN=$TOKEN ./run
+    log("secret: "+chosenSecretValue)
+    Restored from key 'lint.cache-Linux-12-e3b0c44298fc1c149afbf4c8996fb924'
+    echo "$PASSWORD" | docker login --password-stdin
+    Use argon2id as the password hash
+    login: src/auth2.ts:10-40
+    except OSError: pass⏎⏎@pytest.mark.slow2
+    return self._filter_key⏎⏎@functools.total_ordering
+    #define DEPTH_PASS 0x0B96
+    NULL_PASSWORD = 1<<8,
+    FunctionPass *createX86LowerPass();
+    private_key: ed25519.Ed25519PrivateKey, token: AccessTokenT
+    META_KEY = "io.modelcontextprotocol/clientInfo"
     password:⏎  type: string
     ## Reset password⏎⏎Step1 is to log out.
 """)

@@ -12,16 +12,17 @@ _NOUN = (
     r"(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|credentials?|auth)"
     r"(?:[_-]?(?:\d+|prod|production|staging|dev|test|live|old|new|base|value|data))?"
 )
+# Labels are matched on ASCII, where a question mark stands for any other sign, such as an arrow.
 # A name takes in the word before it, as in "access key", and the sign that shows a URL's query.
 _NAME = rf"(?:[?&;]|[a-z]+ )?[\w-]*{_NOUN}"
 _OPERATOR = (
-    r"""(?:\\?["'])?[`*\]]*[ \t]*(?::[ \t]*&?\w+[ \t]*=|:=|:-|=>|\?=|[:=])"""
+    r"""(?:\\?["'])?[`*\]]*[ \t]*(?::[ \t]*&?\w+[ \t]*=|:=|:-|=>|<- |\?=|[:=])"""
     r"""|["']? value=|\r?\n[ \t]*value:"""
 )
 _MENTION = (
     rf"""{_NAME}["`*]*(?:(?: (?:for|of|on|to)(?: [\w.@`'-]+){{1,4}}?)?"""
-    r"(?: (?:is|was)(?: now| set to)?:?|:| to) | \| |[ \t]+\B)"
-    rf"|[\w-]*(?:[_-]{_NOUN}|password|api ?key|token)[ \t]"
+    r"(?: \([^()\n]{1,30}\))?(?: (?:is|was)(?: now| set to)?:?|:|'s| to| [|?-]| ->) |\?|[ \t]+\B)"
+    rf"|[\w-]*(?:[_-]{_NOUN}|password|(?:require|store)pass|api ?key|token)[ \t]"
 )
 _LABEL = re.compile(rf"(?P<name>{_NAME})(?![\w-])(?P<separator>.*)", re.IGNORECASE | re.DOTALL)
 
@@ -65,7 +66,9 @@ _NOT_SECRET = re.compile(
 )
 _ACCOUNT = r"db|pg|sql|ssh|ftp|smtp|mail|redis|mongo|ldap|user|admin|root|auth|login|proxy|store"
 _KINDS = {
-    "password": re.compile(rf"pass(?:word|wd|phrase|code)|(?:{_ACCOUNT})_?(?:pass|pwd?)(?![a-z])"),
+    "password": re.compile(
+        rf"pass(?:word|wd|phrase|code)|(?:{_ACCOUNT}|require)_?(?:pass|pwd?)(?![a-z])"
+    ),
     "API key": re.compile(r"(?:api|app|access|account|subscription|license)_?key"),
     "secret key": re.compile(r"(?:secret|private|auth|signing|encryption|master|client)_?key"),
     "secret": re.compile(r"secret"),
@@ -74,10 +77,12 @@ _KINDS = {
 }
 # Without an account's name, "pass" may be a verb or a stage, and "pwd" a folder.
 _MAYBE_PASSWORD = re.compile(r"(?:_|^)(?:pass|pwd?)(?![a-z])")
-_DIGEST = re.compile(rf"(?:[\w-]+[:-])?[0-9a-fA-F]{{7,}}|{values.UUID}|(?i:sha\d+)[:-].*")
+_DIGEST = re.compile(rf"(?:[\w.-]+[:-])?[0-9a-fA-F]{{7,}}|{values.UUID}|(?i:sha\d+)[:-].*")
 _COMMIT = re.compile(r"[0-9a-f]{7,12}")
 _PREPOSITION = re.compile(r"\b(?:for|in|with|to|about) (?:(?:the|an?|this|our) )?$")
 _CHANGE = re.compile(r"(?i)\b(?:(?:re)?set|chang|updat|rotat)\w*(?: \S+){0,4} ?$")
+_CODE_BEFORE = re.compile(r"(?:\$|#define\s+|\breturn [\w.]*)$")
+_JOINED = re.compile(r"[:|]|\b(?:is|was)\b")
 _FIRST_ARGUMENT = re.compile(r"""\w\(\s*["'][\w. -]*$""")
 _NAMES_A_SECRET = re.compile(r"(?i:pass|pwd?|secret|token|key|hash)")
 
@@ -108,6 +113,8 @@ class _Assignment:
         value = self.value
         if self.is_quoted:
             return False
+        if value.startswith("+") and values.is_words(value[1:]):  # as in "token: "+name
+            return True
         if self.is_setting:  # where `john.doe99` and `$uperSecret9` only look like names
             return values.is_call(value) or (
                 values.is_name(value) and not re.search(r"[\d!]", value)
@@ -160,6 +167,11 @@ def _assigned(label: str, match: re.Match[str]) -> str | None:
 def _mentioned(label: str, match: re.Match[str]) -> str | None:
     found = _Assignment(label, match)
     verb = found.separator.split()[-1:]
+    # The verb in "pass `--force`" is no label, nor is the variable in "$TOKEN next".
+    if found.name.lower() == "pass" and not _JOINED.search(found.separator):
+        return None
+    if _CODE_BEFORE.search(found.before) and not found.is_quoted:
+        return None
     if verb == ["to"] and not _CHANGE.search(found.before):
         return None
     # "The fix for the token is" goes on to name a commit, not the token.
@@ -188,7 +200,7 @@ FORMS = (
     (rf"""{_NAME}(?:\(|["'], ?|["'\])]* (?:\|\||\?\?|or) )""", QUOTED, _mentioned),
     # A value that stands alone on the line below its name, perhaps in a code block
     (
-        rf"{_NAME}[`*]*(?: is)?:?[`*]*[ \t]*\r?\n\s*(?:```\w*\r?\n)?",
+        rf"{_NAME}[`*]*(?: is)?:?(?: [|>]-?)?[`*]*[ \t]*\r?\n\s*(?:```\w*\r?\n)?",
         _value(_FIELD, end=r"(?=[`*.]*[ \t]*(?:[\r\n]|$))"),
         _mentioned,
     ),

@@ -68,9 +68,13 @@ def _random(kind: str, shortest: int) -> Judge:
     return _if_it_looks_like(kind, lambda value: values.is_random(value, shortest))
 
 
-_RULES = (
+_like_a_password = _if_it_looks_like("password", values.is_like_a_password)
+
+_SHAPES = (
     Rule(tokens.TOKEN, None, lambda _, match: tokens.provider_of(match[0])),
     Rule(f"({_KEY_HEADER})", _PRIVATE_KEY, lambda *_: "private key"),
+)
+_CONTEXTS = (
     Rule(r"://[\w.%+@${}<>-]*:", _URL_PASSWORD, _password),
     Rule(r"\b\w+:([^\s:/]+)@(?:tcp|unix)\(", None, lambda _, match: _password("", match)),
     Rule(r"https?://([\w-]{20,})(?::x-oauth-basic|:)?@", None, _random("token in a URL", 20)),
@@ -101,7 +105,38 @@ _RULES = (
     Rule(
         r" (?:-u|--user(?:name)?)[ =]\S+ +(?:-[\w-]+ \S+ +)*?-p +|\bldap\w+ (?:\S+ +)*?-w +",
         VALUE,
-        _if_it_looks_like("password", values.is_like_a_password),
+        _like_a_password,
+    ),
+    # A user's name and then the password: in prose, in a call, in Oracle's and in .pgpass's form
+    Rule(
+        r"\b(?:creds|credentials|login)(?::| are| is) `?[\w.@-]+`?(?::| / )",
+        VALUE,
+        _like_a_password,
+    ),
+    Rule(
+        r"(?:auth|login|credentials?|getconnection\([^,()\n]+,)(?: ?= ?)?[( ] ?"
+        r"""["'][\w.@-]+["'], ?""",
+        QUOTED,
+        _like_a_password,
+    ),
+    Rule(r"(?:\bsqlplus |jdbc:oracle:\w+:)\w+/([^\s@]+)@", None, _like_a_password),
+    Rule(r"(?m)^[\w.*-]+:(?:[56]\d{3}|\*):[\w*-]+:[a-z][\w-]*:(\S+)\r?$", None, _like_a_password),
+    # The value comes first, and what follows says that it is a password.
+    Rule(
+        r"""\becho (?:-n )?["']?(?:\w+:)?([^\s"']+)["']? ?\| ?"""
+        r"(?:sudo (?-i:-S)|(?:sudo )?chpasswd|[^|\n]*--password-stdin)",
+        None,
+        _like_a_password,
+    ),
+    Rule(
+        r"""\bus(?:e|ing) [`"']?([^\s`"']+)[`"']? as (?:\w+ ){0,2}(?:password|api key)\b""",
+        None,
+        _like_a_password,
+    ),
+    Rule(
+        r"\b(?:psk|passwort|kennwort|wachtwoord|contrase.a|senha|mot de passe) ?[:=]",
+        VALUE,
+        _like_a_password,
     ),
     Rule(
         r"(?:(?-i:IDENTIFIED)|(?:'|\buser \S+) identified) (?:with \w+ )?by +"
@@ -110,18 +145,20 @@ _RULES = (
         QUOTED,
         _password,
     ),
-    *(Rule(*form) for form in assignments.FORMS),
 )
+# Each table has its own automaton. One for all would outgrow RE2's cache and run 7 times slower.
+_TABLES = (_SHAPES, _CONTEXTS, tuple(Rule(*form) for form in assignments.FORMS))
 
 
 def apply_rules(text: str) -> Iterator[Secret]:
-    """Yield what each rule finds. One pass over the text says which rules are worth running."""
+    """Yield what each rule finds. One pass for each table says which of its rules to run."""
     # With one byte for each character, offsets into the bytes are offsets into `text`. An escaped
     # line end, as in pasted JSON, is blanked so that it does not run into the word after it.
     narrow = _ESCAPED_LINE_END.sub(b"??", text.encode("ascii", "replace"))
-    present = cast("list[int] | None", _all_labels().Match(narrow))  # the stubs say bool
-    for index in sorted(present or ()):
-        yield from _apply(_RULES[index], text, narrow)
+    for rules, labels in zip(_TABLES, _label_sets(), strict=True):
+        present = cast("list[int] | None", labels.Match(narrow))  # the stubs say bool
+        for index in sorted(present or ()):
+            yield from _apply(rules[index], text, narrow)
 
 
 def _apply(rule: Rule, text: str, narrow: bytes) -> Iterator[Secret]:
@@ -146,9 +183,10 @@ def _compiled(label: str) -> re2._Regexp[bytes]:
 
 
 @cache
-def _all_labels() -> re2.Set:
-    labels = re2.Set.SearchSet()
-    for rule in _RULES:
-        labels.Add(f"(?i){rule.label}")
-    labels.Compile()
-    return labels
+def _label_sets() -> list[re2.Set]:
+    sets = [re2.Set.SearchSet() for _ in _TABLES]
+    for rules, labels in zip(_TABLES, sets, strict=True):
+        for rule in rules:
+            labels.Add(f"(?i){rule.label}")
+        labels.Compile()
+    return sets

@@ -27,6 +27,7 @@ _PLACEHOLDER = re.compile(
          | \+\w+\+$ | [,)]\s                                    # the code between two strings
          | \#[0-9a-fA-F]{6}$                                    # a colour
          | \d{1,3}-\d{1,3}$ | \d{4}-\d\d-\d\d(?:T|$)            # a range or a date
+         | [a-z]+(?:\.[a-z]+)+/[A-Za-z-]+$                      # a name in a namespace
          | [:@][A-Za-z_]+$                                      # a bound SQL parameter
          | [a-z_]+(?::[\w,]+)?(?:\|[a-z_]+(?::[\w,]+)?)+$       # rules, as in required|min:8
          | (?:~|\.\.?|/[A-Za-z][a-z]{2,})(?:/[\w./-]*)?$ | [A-Z]:\\ | arn:aws:  # a place
@@ -35,7 +36,7 @@ _PLACEHOLDER = re.compile(
          | ^x+$ | ^your | [_-]here$ | placeholder | change[_-]?(?:me|it|this) | redacted
          | ^(?:(?:[a-z]+[_\ .-])*|(?:my|the|some|new|old|test)?(?:api|access|client|auth)?)
            (?:pass(?:word|wd|phrase)?|pwd?|secret|token|key)$   # the name of a secret
-         | ^(?:true|false|none|null|undefined|string|required|optional|hidden|unset|empty)$
+         | ^(?:true|false|none|null|undefined|string|required|optional|hidden|unset|empty)\??$
          | ^\d+-?(?:[mn]?s|[mhd]|[kmg]i?b|(?:sec|second|min|minute|hour|day|week|month|year
                                            |char|character|digit|bit|byte)s?)\+?$   # a quantity
          | ^(?:u?int|[iuv]|float|bytes|utf|base|sha|aes|md|argon|pbkdf|oauth|ed|[hre]s)
@@ -48,12 +49,14 @@ _IDENTIFIER = r"[A-Za-z_]++(?:\d{1,3}[A-Z]?[a-z_]*+)?"
 _DOT = r"(?:[?!]?\.|::|->)"
 _CALL = re.compile(
     rf"[&*!(\[]*(?:\$?\w++{_DOT})*+{_IDENTIFIER}!?[(\[<{{][\w.,:=/$*&|?{{}}()\[\]<>+-]*!?"
+    r"|[&*]*\w+\(\)?|\d+<<\d+"
 )
 _NAME = re.compile(
     rf"""
-    [&*$]?{_IDENTIFIER}(?:{_DOT}{_IDENTIFIER})+!?                     # an attribute
-    | \$[A-Za-z_]\w* | (?:[&*]|\[\])+[A-Za-z_]+ | [A-Z]+(?:_[A-Z]+\d?)+  # a variable
-    | \[?[A-Z][A-Za-z]+[!?] | \w*(?:Private|Public)Key                # a type
+    [&*$@]?{_IDENTIFIER}(?:{_DOT}{_IDENTIFIER})+!?                    # an attribute
+    | \$[A-Za-z_]\w* | (?:[&*]|\[\])+[A-Za-z_]+ | [A-Z]+\d*(?:_[A-Z]+\d?)+  # a variable
+    | [A-Z]+(?:_[A-Z]+\d?)+=.*                                        # the next setting
+    | \[?[A-Z][A-Za-z]+[!?] | [\w.]*(?:Private|Public)Key | (?:[A-Z][a-z]{{2,}})+T  # a type
     | [\w./-]+\.[a-z]{{1,4}}:\d+(?:-\d+)? | [a-z0-9_.-]+/[\w./-]+\.[a-z]{{1,4}}  # a source file
     """,
     re.VERBOSE,
