@@ -257,6 +257,7 @@ HARMLESS = cases(r"""
     FunctionPass *createX86LowerPass();
     private_key: ed25519.Ed25519PrivateKey, token: AccessTokenT
     META_KEY = "io.modelcontextprotocol/clientInfo"
+    https://app.internal/reset-password?from=mail2024
     password:⏎  type: string
     ## Reset password⏎⏎Step1 is to log out.
 """)

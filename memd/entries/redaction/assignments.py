@@ -170,6 +170,8 @@ def _mentioned(label: str, match: re.Match[str]) -> str | None:
     # The verb in "pass `--force`" is no label, nor is the variable in "$TOKEN next".
     if found.name.lower() == "pass" and not _JOINED.search(found.separator):
         return None
+    if found.separator == "?":  # a URL's query, as in /reset-password?step=2of3
+        return None
     if _CODE_BEFORE.search(found.before) and not found.is_quoted:
         return None
     if verb == ["to"] and not _CHANGE.search(found.before):
