@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memd.access.replies import Reference, State, entry_fields
 from memd.access.requests import Selection
@@ -16,10 +16,15 @@ from memd.index.filters import Filters
 from memd.index.reader import IndexReader
 from memd.index.records import MarkKind, Stored, mark
 from memd.index.text.analysis import words_of
+from memd.index.text.query import Query
 from memd.retrieval.matching import phrase
+from memd.retrieval.search import Outcome, run_search
 from memd.retrieval.versions import Relations, bare, relations_among, spellings
 from memd.vaults.trash import Trash
 from memd.vaults.vault import Vault
+
+if TYPE_CHECKING:
+    from memd.index.vectors.vector_index import VectorIndex
 
 _IDS_COMPARED, _IDS_SUGGESTED = 20, 3
 
@@ -66,6 +71,17 @@ class View:
         filters = self.current(self.scope.vaults, *marks)
         without = () if selection.all_versions else filters.without
         return replace(filters, since=since, until=until, without=without)
+
+    def search(self, query: Query, selection: Selection, vectors: VectorIndex | None) -> Outcome:
+        """Rank the selected entries. Closed todos count, and superseded ones lead to successors."""
+        return run_search(
+            self.index,
+            query,
+            replace(self.filters(selection), without=()),
+            vectors,
+            history=[vault.key for vault in self.scope.vaults if not vault.holds_notes],
+            versions=None if selection.all_versions else self.relations,
+        )
 
     def count(self, filters: Filters) -> int:
         return self.index.terms.count(filters)

@@ -128,6 +128,8 @@ def _complete[Asked: Selection, Answered: Answer](
 def _say_how_many(terminal: Terminal, shown: int, total: int, offset: int) -> None:
     if not shown:
         terminal.warn("Nothing found.")
-    elif terminal.is_watched:
+    elif not terminal.is_watched:
+        terminal.warn(*render.more(shown, total, offset))
+    else:
         for line in render.more(shown, total, offset):
             terminal.print_styled("", terminal.styled(line, dim=True))

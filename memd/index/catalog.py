@@ -59,6 +59,13 @@ class Catalog:
             return msgspec.msgpack.decode(packed, type=Snippet)
         raise MismatchError
 
+    def files(self, keys: Collection[int], vaults: Collection[str]) -> dict[int, str]:
+        """A name for the file of each of these entries that is in one of the vaults."""
+        query = (
+            f"SELECT key, vault || path FROM entries WHERE key IN {ANY_OF} AND +vault IN {ANY_OF}"
+        )
+        return dict(self._rows(query, listed(keys), listed(vaults)))
+
     def named(self, ids: Collection[str]) -> list[Address]:
         rows = self._rows(f"SELECT key, vault, id FROM entries WHERE id IN {ANY_OF}", listed(ids))
         return [Address(*row) for row in rows]

@@ -1,12 +1,12 @@
-"""Which entries a read may return, said without any query."""
+"""The conditions on which entries a read may return, apart from its words."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 
 class Shadowed(NamedTuple):
-    """The vaults of other worktrees. They are mostly copies, so it is the rest that is listed."""
+    """Other worktrees' vaults. Their entries are hidden as copies, except those in `spared`."""
 
     vaults: frozenset[str] = frozenset()
     spared: frozenset[int] = frozenset()
@@ -27,3 +27,8 @@ class Filters:
     only: Collection[int] | None = None
     without: Collection[int] = ()
     shadowed: Shadowed = Shadowed()  # noqa: RUF009 - it is immutable
+
+    def within(self, vaults: Collection[str]) -> Filters:
+        """These filters, for only those of their vaults that are among `vaults`."""
+        kept = [vault for vault in self.vaults if vault in vaults]
+        return self if len(kept) == len(self.vaults) else replace(self, vaults=kept)

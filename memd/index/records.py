@@ -45,8 +45,6 @@ class Record(msgspec.Struct, array_like=True):
     line: int
     gist: str = ""
     moment: int = 0
-    type: str = ""
-    tags: list[str] = []
     marks: list[str] = []
     terms: str = ""
     has_edges: bool = False
@@ -121,8 +119,6 @@ def record_of(entry: Entry, path: str) -> Record:
         entry.line,
         gist(entry),
         int(epoch(entry.updated)),
-        entry.type[:_LONGEST_MARK],
-        [tag[:_LONGEST_MARK] for tag in entry.tags],
         _marks(entry, path, citations(kept)),
         terms,
         bool(entry.supersedes or entry.resolves),

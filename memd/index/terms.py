@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,11 +16,11 @@ from memd.index.records import MarkKind, Record
 
 TEXT = "text"
 Facet = Literal["vault", "type", "tag"]
-_KEY_BITS = 24  # of the sort order, to put the later of two entries of one second first
+_KEY_BITS = 24  # the sort order ends in these bits of the key, to order entries of one second
 _WRITER_HEAP = 40_000_000
 _LOCK_PATIENCE_S = 5.0
 _MOST_FACETS = 10_000
-_FEW_TERMS = 300  # a query for a set of terms costs as much to build as one for each of so many
+_FEW_TERMS = 300  # up to this many, a query for each term is cheaper than one for the set
 
 
 def _schema() -> tantivy.Schema:
@@ -69,6 +69,12 @@ def has_vault(vaults: Collection[str]) -> Query:
 
 def has_key(keys: Collection[int]) -> Query:
     """Matches the entries with these keys."""
+    return _has_cached_keys(keys) if isinstance(keys, frozenset) else _with_any("key", keys)
+
+
+@lru_cache(maxsize=16)
+def _has_cached_keys(keys: frozenset[int]) -> Query:
+    """The same set, such as a scope's superseded entries, is often used by many requests."""
     return _with_any("key", keys)
 
 
@@ -94,6 +100,13 @@ class TermReader:
         if not keys:
             return {}
         return dict(self.best(filters, query.and_must_match(unscored(has_key(keys))), len(keys))[0])
+
+    def passing(
+        self, keys: Collection[int], filters: Filters, query: Query | None = None
+    ) -> list[int]:
+        """Those of these entries that pass the filters and match the query, in the order given."""
+        found = self.scores(Query.all_query() if query is None else query, keys, filters)
+        return [key for key in keys if key in found]
 
     def holders(self, term: str) -> int:
         """How many entries hold a term, in any vault. One that was just removed may count."""
@@ -145,7 +158,7 @@ class TermReader:
         return [mark for mark, _ in found]
 
     def completions(self, prefix: str, limit: int) -> list[str]:
-        """The most common terms that start so."""
+        """The most common terms that start with `prefix`."""
         return [term for term, _ in self.searcher.terms_with_prefix(TEXT, prefix, limit=limit)]
 
     def _among(self, filters: Filters | None, query: Query | None) -> Query:
@@ -160,14 +173,16 @@ class TermReader:
             low = None if filters.since is None else _order(int(filters.since), 0)
             high = None if filters.until is None else _order(int(filters.until), -1)
             musts.append(Query.range_query(SCHEMA, "order", FieldType.Integer, low, high))
-        # tantivy walks every entry of the vaults that a query names, so name the lesser part.
+        # tantivy walks every entry of the vaults that a query names, so name the smaller side.
         others = self._vault_sizes.keys() - filters.vaults
         if others and 2 * self.size_of(filters.vaults) < self.size:
             musts.append(has_vault(filters.vaults))
             others = set()
-        unwanted = (("vault", others), ("mark", filters.without_marks), ("key", filters.without))
+        unwanted = (("vault", others), ("mark", filters.without_marks))
         clauses = [(Occur.Must, unscored(each)) for each in musts]
         clauses += [(Occur.MustNot, _with_any(field, each)) for field, each in unwanted if each]
+        if filters.without:
+            clauses.append((Occur.MustNot, has_key(filters.without)))
         shadowed, spared = filters.shadowed
         if shadowed:
             clauses.append((Occur.MustNot, has_vault(shadowed).and_must_not_match(has_key(spared))))
@@ -203,11 +218,12 @@ class TermWriter:
         document.add_integer("key", key)
         document.add_integer("order", _order(record.moment, key))
         document.add_text("vault", vault)
-        document.add_text("type", record.type)
-        for tag in record.tags:
-            document.add_text("tag", tag)
         for mark in record.marks:
             document.add_text("mark", mark)
+            # Facets are made from the marks, so that a count equals what its filter finds.
+            kind, _, value = mark.partition(":")
+            if kind in {"type", "tag"}:
+                document.add_text(kind, value)
         self._writer.add_document(document)
 
     def remove(self, keys: Collection[int]) -> None:

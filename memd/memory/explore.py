@@ -1,29 +1,25 @@
 """Search or list as a person types: sorted, with excerpts, and with a count for each filter."""
 
 import re
-from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import msgspec
 
 from memd.access.reader import Reader
-from memd.access.replies import Answer, Results, Summary
-from memd.access.requests import Limit, Offset, SearchRequest, Selection
+from memd.access.replies import Answer, Summary
+from memd.access.requests import Limit, Offset, Selection
 from memd.access.scope import keys_of, scope_of
 from memd.access.view import View
 from memd.index.filters import Filters
 from memd.index.reader import IndexReader
 from memd.index.records import Stored
-from memd.index.terms import Facet, Query, any_of, has_key
+from memd.index.terms import Facet, Query
 from memd.index.text.query import parse_query
-from memd.memory.search import search_view
+from memd.memory.search import hits_of
 from memd.retrieval.excerpts import excerpt, pieces
 from memd.retrieval.matching import Matcher
-
-if TYPE_CHECKING:
-    from memd.index.vectors.vector_index import VectorIndex
 
 Sort = Literal["relevance", "updated-desc", "updated-asc", "title-asc", "title-desc"]
 _AGES = ("1d", "7d", "30d", "365d")
@@ -71,10 +67,35 @@ class _Stub(msgspec.Struct):
 
 def explore(reader: Reader, request: ExploreRequest) -> Exploration:
     """List the entries that match a query and filters."""
-    library = reader.meaning.vectors(wait_for_load=True) if request.q.strip() else None
-    with reader.view(msgspec.structs.replace(request, vault=None)) as whole:
-        scope = scope_of(reader.store, request) if request.vault else whole.scope
-        return _explore(whole, replace(whole, scope=scope), request, library)
+    text = request.q.strip()
+    vectors = reader.meaning.vectors(wait_for_load=True) if text else None
+    with reader.view(msgspec.structs.replace(request, vault=None)) as opened:
+        view = replace(opened, scope=scope_of(reader.store, request)) if request.vault else opened
+        # The search runs without the filters, which then only narrow what it found. That way each
+        # count is exactly the number of rows that its filter leaves.
+        vaults = {each.key: each for each in (*opened.scope.vaults, *view.scope.vaults)}
+        whole = replace(view, scope=view.scope.narrowed(list(vaults.values())))
+        unfiltered = Selection(all_versions=request.all_versions)
+        query = parse_query(_completed(whole, request.q))
+        outcome = whole.search(query, unfiltered, vectors) if text else None
+        members = outcome.ranking.members if outcome else None
+        filters = _filters(view, request)
+        terms = frozenset(outcome.weights if outcome else ())
+        if outcome and request.sort == "relevance":
+            ranking = outcome.ranking.narrowed(filters)
+            hits = hits_of(view, outcome, ranking.page(request.offset, request.limit))
+            rows, total = [row_of(hit, hit.snippet, terms) for hit in hits], ranking.total
+        else:
+            keys, total = _sorted(view, filters, members, request)
+            rows = [_row(view, stored, terms) for stored in view.index.entries(keys)]
+        return Exploration(
+            rows=rows,
+            total=total,
+            counts=_counts(whole, view, request, members),
+            corrections=outcome.corrections if outcome else {},
+            state=view.state,
+            notices=view.notices,
+        )
 
 
 def row_of(entry: Summary, text: str = "", terms: frozenset[str] = frozenset()) -> Row:
@@ -91,49 +112,6 @@ def row_of(entry: Summary, text: str = "", terms: frozenset[str] = frozenset()) 
         superseded=bool(entry.superseded_by),
         resolved=bool(entry.resolved_by),
     )
-
-
-def _explore(
-    whole: View, view: View, request: ExploreRequest, library: VectorIndex | None
-) -> Exploration:
-    results, matching = _search(view, request, library) if request.q.strip() else (None, None)
-    hidden = view.relations.superseded_by if results else view.relations.retired
-    terms = frozenset(results.terms if results else ())
-    if results and request.sort == "relevance":
-        rows, total = [row_of(hit, hit.snippet, terms) for hit in results.hits], results.total
-    else:
-        keys, total = _sorted(view, _filters(view, request, hidden), matching, request)
-        rows = [_row(view, stored, terms) for stored in view.index.entries(keys)]
-    return Exploration(
-        rows=rows,
-        total=total,
-        counts=_counts(whole, view, request, matching, hidden),
-        corrections=results.corrections if results else {},
-        state=view.state,
-        notices=view.notices,
-    )
-
-
-def _search(
-    view: View, request: ExploreRequest, library: VectorIndex | None
-) -> tuple[Results, Query]:
-    """The ranked hits, and a query for them all: those with its words, and those found without."""
-    index = view.index
-    text = _completed(view, request.q)
-    given = {name: getattr(request, name) for name in Selection.__struct_fields__}
-    offset = request.offset if request.sort == "relevance" else 0
-    query = parse_query(text)
-    results = search_view(
-        view, query, SearchRequest(**given, q=text, limit=request.limit, offset=offset), library
-    )
-    by_words = Matcher(index.terms, query.respelled(results.corrections)).query
-    if not results.total and index.terms.count(_filters(view, request, ()), by_words):
-        return results, any_of([])  # ranking judged them all beside the point
-    hits = {(hit.vault, hit.id) for hit in results.hits}
-    named = index.catalog.named({entry_id for _, entry_id in hits})
-    names = {vault.key: vault.name for vault in view.scope.vaults}
-    found = [each.key for each in named if (names.get(each.vault), each.id) in hits]
-    return results, any_of([by_words, has_key(found)])
 
 
 def _completed(view: View, text: str) -> str:
@@ -180,22 +158,18 @@ def _row(view: View, stored: Stored, terms: frozenset[str]) -> Row:
 
 
 def _counts(
-    whole: View,
-    view: View,
-    request: ExploreRequest,
-    matching: Query | None,
-    hidden: Collection[int],
+    whole: View, view: View, request: ExploreRequest, members: Query | None
 ) -> dict[str, list[tuple[str, int]]]:
     """A vault, type or age is counted as if none were chosen. Tags add to one another."""
     terms = view.index.terms
 
     def among(within: View, **changed: object) -> Filters:
-        return _filters(within, msgspec.structs.replace(request, **changed), hidden)
+        return _filters(within, msgspec.structs.replace(request, **changed))
 
     def facet(name: Facet, filters: Filters) -> list[tuple[str, int]]:
-        return list(terms.facet(filters, name, matching).items())[:_MOST_VALUES]
+        return list(terms.facet(filters, name, members).items())[:_MOST_VALUES]
 
-    ages = [(age, terms.count(among(view, since=age, until=None), matching)) for age in _AGES]
+    ages = [(age, terms.count(among(view, since=age, until=None), members)) for age in _AGES]
     return {
         "vault": [
             (whole.scope.by_key[key].name, count) for key, count in facet("vault", among(whole))
@@ -206,5 +180,7 @@ def _counts(
     }
 
 
-def _filters(view: View, request: Selection, hidden: Collection[int]) -> Filters:
-    return replace(view.filters(request), without=() if request.all_versions else hidden)
+def _filters(view: View, request: ExploreRequest) -> Filters:
+    """A search finds closed todos too, and has dealt with superseded entries itself."""
+    filters = view.filters(request)
+    return replace(filters, without=()) if request.q.strip() else filters

@@ -18,10 +18,9 @@ from memd.entries.markdown import sections
 from memd.entries.model import Entry
 from memd.index.filters import Filters
 from memd.index.records import ARCHIVED, Stored, mark
-from memd.index.text.query import Query
-from memd.index.text.query import Text as Words
+from memd.index.text.analysis import words_of
 from memd.memory.briefing import BriefingRequest, briefing
-from memd.retrieval.ranking import rank
+from memd.retrieval.matching import phrase
 from memd.vaults.formats.memcrate import label
 from memd.vaults.vault import Vault
 
@@ -102,8 +101,7 @@ def _logs(view: View, vault: Vault, request: LoadRequest) -> tuple[list[Stored],
     labels = [each for each in labels if each.partition(":")[2] == wanted] or labels
     if labels and (logs := newest(labels)):
         return logs, []
-    phrase = Query(required=[Words(request.label, phrase=True)])
-    mentions = [match.key for match in rank(view.index, phrase, Filters([vault.key]), 1000).matches]
+    mentions = view.index.terms.every(Filters([vault.key]), phrase(words_of(request.label)))
     logs = (
         newest(only=mentions)
         or newest(labels, archived=True)

@@ -9,7 +9,7 @@ from memd.access.view import View
 from memd.entries.citations import Citation
 from memd.index.filters import Filters
 from memd.index.records import Stored, citations, mark
-from memd.retrieval.gate import clearly_relevant
+from memd.retrieval.recall import clearly_relevant
 from memd.vaults.formats import auto_memory
 from memd.vaults.formats.memcrate import label
 from memd.vaults.projects import Project

@@ -1,12 +1,13 @@
 """Builds tantivy's queries from analysed terms. User text never reaches its query parser."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from tantivy import Occur, Query
 
 from memd.entries.times import now
+from memd.index.filters import Filters
 from memd.index.records import mark
 from memd.index.terms import (
     SCHEMA,
@@ -19,50 +20,79 @@ from memd.index.terms import (
     unscored,
 )
 from memd.index.text import query as syntax
-from memd.index.text.analysis import analyse, fold, stem, words_of
-from memd.index.text.english import STOP_WORDS
+from memd.index.text.analysis import STOP_TERMS, analyse, fold, is_code, stem, words_of
 from memd.index.text.periods import days_pattern
+from memd.retrieval.candidates import Candidate
+from memd.retrieval.keywords import KeywordMatches
 
 MAX_TERMS = 128
-_STOP_TERMS = frozenset(map(stem, STOP_WORDS))
-EXACT = 8192.0  # added for holding the whole query in a row: more than BM25 can reach
 _MOST_COMPLETIONS = 200
 _MOST_PAIRS = 12
 _VARIANT_WEIGHT = 0.5
 _PAIR_WEIGHT = 0.35
 _PAIR_SLOP = 3
 _PERIOD_WEIGHT = 0.4
+_SHORTEST_NAME = 5
+_MOST_NAMES = 3
+_MOST_HOLDERS_OF_A_NAME = 2
+_WORD = re.compile(r"[^\W_]+")
 _SHORT_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,39}")
 # A prefix may reach into an ending that stemming has cut from the indexed word.
 _ENDINGS = ("", "e", "s", "d", "y", "n", "on", "ion", "g", "ng", "t", "nt", "l", "r")
 
 
 class Matcher:
-    """One query against one state of the index."""
+    """One parsed query as tantivy's queries, for one state of the index."""
 
     def __init__(self, reader: TermReader, query: syntax.Query) -> None:
         self.reader = reader
-        self.words: list[str] = []  # the terms of the loose words that tell entries apart
+        self.words: list[str] = []  # the terms of the loose words, without stop words
+        self._parsed = query
         self._boosts: dict[str, float] = {}  # of every term that counts in an entry's favour
         ranked = self._loose(query.loose)
-        self._conditions = [(Occur.Must, self._strict(node)) for node in query.required]
+        conditions = [(Occur.Must, self._strict(node)) for node in query.required]
         self._holders = {term: reader.holders(term) for term in self._boosts}
         wanted = dict(self._boosts)
-        self._conditions += [(Occur.MustNot, self._strict(node)) for node in query.excluded]
+        conditions += [(Occur.MustNot, self._strict(node)) for node in query.excluded]
         self._boosts = wanted
 
+        everything = (Occur.Must, Query.all_query())
+        # Phrases, operators and fields also bind the entries that are found by meaning.
+        self.conditions = Query.boolean_query([everything, *conditions]) if conditions else None
         days = days_pattern(query.wording(), now().date()) if query.loose else ""
-        self.period = has_mark_like("day", days) if days else None
-        clauses = list(self._conditions)
+        self._period = has_mark_like("day", days) if days else None
+        clauses = list(conditions)
         if ranked and any(not isinstance(node, syntax.Field) for node in query.required):
             clauses += [(Occur.Should, each) for each in ranked]
         elif query.loose:
             clauses.append((Occur.Must, any_of(ranked)))
         elif query.excluded and not query.required:
-            clauses.append((Occur.Must, Query.all_query()))
-        if query.loose:
-            clauses += [(Occur.Should, each) for each in self._bonuses(query)]
+            clauses.append(everything)
+        clauses += [(Occur.Should, each) for each in self._bonuses()]
         self.query = Query.boolean_query(clauses)
+
+    def matches(self, filters: Filters) -> KeywordMatches:
+        """The entries that match by keyword, those that hold the exact wording first."""
+        return KeywordMatches(self.reader, filters, self.query, self._exact())
+
+    def measure(self, candidates: Collection[Candidate]) -> None:
+        """Set the signals `coverage`, `is_named` and `is_dated`."""
+        keys = [each.key for each in candidates if each.bm25 is not None]
+        one_each = any_of(Query.const_score_query(has_term(term), 1) for term in self.words)
+        held = self.reader.scores(one_each, keys)
+        holders = (self.reader.scores(phrase(name), keys) for name in self._identifiers())
+        named = {key for each in holders if len(each) <= _MOST_HOLDERS_OF_A_NAME for key in each}
+        everyone = [each.key for each in candidates]
+        dated = self.reader.scores(self._period, everyone) if self._period else {}
+        for each in candidates:
+            each.coverage = held.get(each.key, 0) / max(len(self.words), 1)
+            each.is_named, each.is_dated = each.key in named, each.key in dated
+
+    def word_weights(self) -> dict[str, float]:
+        """How much each word, as typed, should steer the model. One in every note must not."""
+        terms = {word: analyse(word)[0] for word in _WORD.findall(self._parsed.wording())}
+        known = set(self.words)
+        return {word: self.rarity(term) ** 0.5 for word, term in terms.items() if term in known}
 
     def weights(self) -> dict[str, float]:
         """How much each term says about an entry that holds it."""
@@ -81,13 +111,17 @@ class Matcher:
         """Those of `words` that no entry holds."""
         return [term for term in self.words if not self._holders[term]]
 
-    def tally(self, points: dict[str, float]) -> Query:
-        """Matches whatever meets the conditions, and gives it the points of the terms it holds."""
-        terms = (Query.const_score_query(has_term(term), each) for term, each in points.items())
-        allowed = Query.boolean_query([(Occur.Must, Query.all_query()), *self._conditions])
-        return Query.boolean_query(
-            [(Occur.Must, unscored(allowed)), *((Occur.Should, each) for each in terms)]
-        )
+    def _identifiers(self) -> list[list[str]]:
+        texts = (each.text for each in self._parsed.loose if len(each.text) >= _SHORTEST_NAME)
+        return [words_of(text) for text in texts if is_code(text)][:_MOST_NAMES]
+
+    def _exact(self) -> Query | None:
+        """Matches the entries that hold the whole wording in a row, if any entry can."""
+        words = words_of(self._parsed.wording()) if self._parsed.loose else []
+        if not words or not set(self.unknown()).isdisjoint(words):
+            return None
+        is_one_term = words == list(self._boosts) == words[:1] and not self._parsed.required
+        return self.query if is_one_term else phrase(words)
 
     def _loose(self, texts: Sequence[syntax.Text]) -> list[Query]:
         boosts: dict[str, float] = {}
@@ -97,13 +131,13 @@ class Matcher:
             if words and (text.prefix or _SHORT_HASH.fullmatch(words[-1])):
                 wholes.append(self._completed(text, words))
                 continue
-            if len(texts) > 1 and not _STOP_TERMS.issuperset(words[1:]):
-                wholes.append(phrase(words))  # `src/auth.ts` whole, ahead of its parts
+            if len(texts) > 1 and not STOP_TERMS.issuperset(words[1:]):
+                wholes.append(phrase(words))  # all of `src/auth.ts` scores more than its parts
             boosts |= dict.fromkeys(words, 1.0)
             for variant in variants:
                 if len(variant) > 1:
                     boosts.setdefault(variant, _VARIANT_WEIGHT)
-        telling = {term: boost for term, boost in boosts.items() if term not in _STOP_TERMS}
+        telling = {term: boost for term, boost in boosts.items() if term not in STOP_TERMS}
         chosen = dict(list((telling or boosts).items())[:MAX_TERMS])
         self._boosts |= chosen
         self.words = [term for term, boost in chosen.items() if boost == 1]
@@ -113,17 +147,14 @@ class Matcher:
         ]
         return terms + wholes[:MAX_TERMS]
 
-    def _bonuses(self, query: syntax.Query) -> list[Query]:
-        """What lifts a match: words close together, a date that is named, the exact wording."""
+    def _bonuses(self) -> list[Query]:
+        """The clauses that reward words which stand close together, and a date that is named."""
         known = [term for term in self.words if self._holders[term]]
-        pairs = list(pairwise(known))[:_MOST_PAIRS] if len(query.loose) > 1 else []
+        pairs = list(pairwise(known))[:_MOST_PAIRS] if len(self._parsed.loose) > 1 else []
         bonuses = [Query.boost_query(phrase(pair, _PAIR_SLOP), _PAIR_WEIGHT) for pair in pairs]
-        if self.period:
+        if self._period:
             points = _PERIOD_WEIGHT * sum(self.reader.idf(self._holders[term]) for term in known)
-            bonuses.append(Query.const_score_query(self.period, points))
-        if len(known) == len(self.words):
-            whole = phrase(words_of(query.wording()))
-            bonuses.append(Query.const_score_query(whole, EXACT))
+            bonuses.append(Query.const_score_query(self._period, points))
         return bonuses
 
     def _strict(self, node: syntax.Node) -> Query:
@@ -144,7 +175,7 @@ class Matcher:
                 return phrase(words, node.slop)
 
     def _completed(self, text: syntax.Text, words: list[str]) -> Query:
-        """`words`, the last of which may go on."""
+        """Matches `words` in a row, where the last is only the start of a word."""
         typed = fold(re.findall(r"[^\W_]*", text.text.rstrip("*")[::-1])[0][::-1])
         start = typed if typed.startswith(words[-1][:-1]) and typed else words[-1]
         found = self.reader.completions(start, _MOST_COMPLETIONS)

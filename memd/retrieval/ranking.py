@@ -1,102 +1,126 @@
-"""Ranks the entries that match a query: by words, then by meaning where there are vectors."""
+"""Fixes one order for all of a query's matches, so that pages and counts always agree.
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+The scored candidates are merged with the remaining keyword matches, which are fetched only as far
+as a page needs them. Nothing in the order depends on the page that is asked for.
+"""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import batched, islice
+from typing import NamedTuple
 
 from memd.index.filters import Filters
 from memd.index.reader import IndexReader
-from memd.index.text.query import Query, plain_query
-from memd.retrieval import blending, verbatim
-from memd.retrieval.matching import EXACT, Matcher
-from memd.retrieval.spelling import corrections_for
+from memd.index.terms import Query, any_of, has_key
+from memd.retrieval.candidates import Candidate, best_first
+from memd.retrieval.keywords import KeywordMatches
+from memd.retrieval.versions import Relations
 
-if TYPE_CHECKING:
-    from memd.index.vectors.vector_index import VectorIndex
-
-# A fixed number are ranked again, whatever the page, so that all pages are cut from one order.
-_BLENDED = 20
+_TURNS_PER_CONVERSATION = 3
+_BATCH = 16
 
 
-class Match(NamedTuple):
-    """An entry's key and score, and its best passage if ranking has settled that already."""
+class Pool(NamedTuple):
+    """The keyword matches of one kind of entry, and how one of them is scored."""
 
-    key: int
-    score: float
-    passage: int | None = None
+    matches: KeywordMatches
+    score: Callable[[Candidate], float]
+    is_history: bool = False
+
+    def scored(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+        for candidate in candidates:
+            candidate.score = self.score(candidate)
+            yield candidate
 
 
-@dataclass
+@dataclass(frozen=True)
 class Ranking:
-    """The best matches, best first."""
+    """Every match, best first. `leaders` have been scored, and take their own keys' places."""
 
-    matches: list[Match]
-    total: int
-    weights: dict[str, float]  # of the terms that were looked for
-    corrections: dict[str, str] = field(default_factory=dict)
+    index: IndexReader
+    pools: Sequence[Pool] = ()
+    leaders: Sequence[Candidate] = ()
+    hidden: frozenset[int] = frozenset()  # keyword matches that have been folded into successors
 
+    @property
+    def total(self) -> int:
+        by_keyword = sum(pool.matches.total for pool in self.pools)
+        return by_keyword - len(self.hidden) + len(self._without_keyword)
 
-def rank(
-    index: IndexReader,
-    query: Query,
-    filters: Filters,
-    limit: int,
-    library: VectorIndex | None = None,
-) -> Ranking:
-    """The `limit` best entries. Without a library, by keyword alone.
+    @cached_property
+    def members(self) -> Query:
+        """Matches the entries of this ranking, given its filters. For counting and sorting."""
+        by_keyword = [pool.matches.query for pool in self.pools[:1]]
+        everything = any_of([*by_keyword, has_key(self._without_keyword)])
+        return everything.and_must_not_match(has_key(self.hidden))
 
-    A score is up to 1, plus 1 for holding the query's words in a row, plus 1 for holding its very
-    characters.
-    """
-    if query.excluded and verbatim.is_quotation(index, query.text, filters):
-        query = plain_query(query.text)  # such as `NOT NULL constraint failed`
-    terms = index.terms
-    matcher = Matcher(terms, query)
-    if corrections := corrections_for(index, query, matcher.unknown(), filters, library):
-        query = query.respelled(corrections)
-        matcher = Matcher(terms, query)
+    def page(self, offset: int, limit: int) -> list[Candidate]:
+        placed = {each.key for each in self.leaders} | self.hidden
+        rest = (
+            pool.scored(Candidate.of(match) for match in pool.matches if match.key not in placed)
+            for pool in self.pools
+        )
+        ordered: Iterable[Candidate] = heapq.merge(self.leaders, *rest, key=lambda c: -c.score)
+        if history := [v for p in self.pools if p.is_history for v in p.matches.filters.vaults]:
+            ordered = self._spread(ordered, history)
+        return list(islice(ordered, offset, offset + limit))
 
-    by_meaning = library is not None and _names_a_subject(query)
-    wanted = max(limit, _BLENDED if by_meaning else verbatim.MOST_READ)
-    best, total = terms.best(filters, matcher.query, wanted)
-    if by_meaning:
-        candidates = blending.weigh(matcher, query, filters, dict(best[:_BLENDED]), library)
-        floor = blending.floor_for(terms.size_of(filters.vaults))
-        if not query.required and not blending.is_on_topic(matcher, candidates, floor):
-            return Ranking([], 0, {})
-        matches, total = _blend(candidates, floor, best, total)
-    else:
-        top = blending.top_of(score for _, score in best)
-        matches = [Match(key, score // EXACT + score % EXACT / top) for key, score in best]
+    def folded(self, relations: Relations, conditions: Query | None) -> Ranking:
+        """Put current entries in the place of the superseded ones that match.
 
-    exact = [match.key for match in matches[: verbatim.MOST_READ] if match.score > 1]
-    if len(exact) > 1 and not verbatim.is_plain(query.text):
-        holders = verbatim.holders(index, query.text, exact)
-        matches = [match._replace(score=match.score + (match.key in holders)) for match in matches]
-    matches.sort(key=lambda match: -match.score)
-    return Ranking(matches[:limit], total, matcher.weights(), corrections)
+        A successor need not hold the query's words, but it must pass the filters and `conditions`.
+        """
+        superseded = relations.superseded
+        if not superseded or not self.pools:
+            return self
+        by_key = {each.key: each for each in self.leaders}
+        hidden = set()
+        for pool in self.pools:
+            for candidate in pool.scored(map(Candidate.of, pool.matches.among(superseded))):
+                hidden.add(candidate.key)
+                by_key.setdefault(candidate.key, candidate)
+        old = best_first([by_key.pop(key) for key in list(by_key) if key in superseded])
+        # The best of a successor's predecessors comes last, and so is the one that is kept.
+        best = {head: each for each in reversed(old) for head in relations.heads[each.key]}
+        for pool in self.pools:
+            heads = self.index.terms.passing(best, pool.matches.filters, conditions)
+            for candidate in pool.scored(map(Candidate.of, pool.matches.among(heads))):
+                by_key.setdefault(candidate.key, candidate)
+            for key in heads:
+                head = by_key.setdefault(key, Candidate(key, replaces=best[key].key))
+                head.score = max(head.score, best[key].score)
+        return replace(self, leaders=best_first(by_key.values()), hidden=frozenset(hidden))
 
+    def narrowed(self, filters: Filters) -> Ranking:
+        """Only the entries that also pass these filters, which are stricter than its own."""
+        pools = [
+            pool._replace(matches=replace(pool.matches, filters=filters.within(own.vaults)))
+            for pool in self.pools
+            if (own := pool.matches.filters)
+        ]
+        keys = [*(each.key for each in self.leaders), *self.hidden]
+        kept = set(self.index.terms.passing(keys, filters))
+        leaders = [each for each in self.leaders if each.key in kept]
+        return Ranking(self.index, pools, leaders, self.hidden & kept)
 
-def _names_a_subject(query: Query) -> bool:
-    """An identifier, a prefix or a bare phrase asks for certain characters instead."""
-    has_prefix = any(text.prefix for text in query.loose)
-    return bool(query.loose) and not has_prefix and not verbatim.is_code(query.wording())
+    @property
+    def _without_keyword(self) -> list[int]:
+        return [each.key for each in self.leaders if each.bm25 is None]
 
-
-def _blend(
-    candidates: list[blending.Candidate],
-    floor: float,
-    best: list[tuple[int, float]],
-    total: int,
-) -> tuple[list[Match], int]:
-    kept = [each for each in candidates if each.by_keyword or (each.cosine or 0) >= floor]
-    # An entry that holds the very words shows them, not the passage that is nearest in meaning.
-    matches = [Match(each.key, each.score, None if each.exact else each.passage) for each in kept]
-    weighed = {each.key for each in candidates}
-    top = blending.top_of(score for _, score in best[:_BLENDED]) / blending.KEYWORD_WEIGHT
-    matches += [
-        Match(key, score // EXACT + min(score % EXACT / top, blending.KEYWORD_WEIGHT))
-        for key, score in best
-        if key not in weighed
-    ]
-    matches.sort(key=lambda match: -match.score)
-    return matches, total + sum(not each.by_keyword for each in kept)
+    def _spread(self, ordered: Iterable[Candidate], history: list[str]) -> Iterator[Candidate]:
+        """Move all but the best few turns of each conversation to the end."""
+        turns: Counter[str] = Counter()
+        deferred = []
+        for batch in batched(ordered, _BATCH, strict=False):
+            files = self.index.catalog.files([each.key for each in batch], history)
+            for candidate in batch:
+                if file := files.get(candidate.key):
+                    turns[file] += 1
+                    if turns[file] > _TURNS_PER_CONVERSATION:
+                        deferred.append(replace(candidate, score=0))
+                        continue
+                yield candidate
+        yield from deferred

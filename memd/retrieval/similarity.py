@@ -11,10 +11,11 @@ from memd.entries.model import Entry
 from memd.index.filters import Filters
 from memd.index.reader import IndexReader
 from memd.index.records import Stored
-from memd.index.terms import has_key, has_term
-from memd.index.text.analysis import words_of
-from memd.index.text.english import STOP_WORDS
-from memd.retrieval.blending import floor_for
+from memd.index.terms import TermReader, has_term
+from memd.index.text.analysis import STOP_TERMS, words_of
+from memd.retrieval.candidates import best_first, gather
+from memd.retrieval.keywords import KeywordMatches
+from memd.retrieval.search import chance_cosine
 
 if TYPE_CHECKING:
     from memd.index.vectors.vector_index import VectorIndex
@@ -32,7 +33,7 @@ _NEAR_COPY = 0.6  # the share of two entries' terms that they have in common
 
 def term_set(entry: Entry) -> frozenset[str]:
     """The terms by which entries are compared."""
-    return frozenset(words_of(_compared(entry))) - STOP_WORDS
+    return frozenset(words_of(_compared(entry))) - STOP_TERMS
 
 
 def is_near_copy(one: frozenset[str], other: frozenset[str]) -> bool:
@@ -44,8 +45,9 @@ def is_near_copy(one: frozenset[str], other: frozenset[str]) -> bool:
 def near_copies(
     index: IndexReader, entry: Entry, terms: frozenset[str], filters: Filters
 ) -> list[Stored]:
-    """The entries that say nearly what this one, with these terms, does. On the write path."""
-    keys = _sharing(index, terms, filters, _CANDIDATES, holders=1)
+    """The entries that say nearly the same as `entry`, which has these terms. A write waits."""
+    matches = KeywordMatches(index.terms, filters, _rare_terms(index.terms, terms, 1))
+    keys = [each.key for each in gather(matches, _CANDIDATES)]
     # A long note holds most words, so it is often a candidate, and costly to compare.
     longest = _LARGER_COPY * len(_compared(entry))
     return [
@@ -56,32 +58,21 @@ def near_copies(
 
 
 def related(
-    index: IndexReader,
-    stored: Stored,
-    filters: Filters,
-    limit: int,
-    library: VectorIndex | None = None,
+    index: IndexReader, stored: Stored, filters: Filters, limit: int, vectors: VectorIndex | None
 ) -> list[int]:
     """The keys of the entries that are close to this one: first in meaning, then in words."""
-    near = _near_in_meaning(index, stored, filters, limit, library) if library else []
     terms = term_set(stored.entry)
-    keys = _sharing(index, terms, filters, limit, holders=2)
-    alike = [
-        key
-        for key, other in index.catalog.skim(keys).items()
-        if _overlap(index, terms, term_set(other.entry)) >= _RELATED_OVERLAP
-    ]
-    return list(dict.fromkeys(near + alike))[:limit]
-
-
-def _near_in_meaning(
-    index: IndexReader, stored: Stored, filters: Filters, limit: int, library: VectorIndex
-) -> list[int]:
-    scan = library.scan(library.embed_entry(stored), filters)
-    likeness = scan.similarities(index.terms.every(filters, has_key(scan.nearest(4 * limit))))
-    bar = floor_for(index.terms.size_of(filters.vaults)) + _RELATED_MARGIN
-    near = [key for key, each in likeness.items() if each.cosine >= bar]
-    return sorted(near, key=lambda key: -likeness[key].cosine)
+    matches = KeywordMatches(index.terms, filters, _rare_terms(index.terms, terms, 2))
+    scan = vectors.scan(vectors.embed_entry(stored), filters) if vectors else None
+    candidates = gather(matches, 2 * limit, scan)
+    bar = chance_cosine(index.terms.size_of(filters.vaults)) + _RELATED_MARGIN
+    sharing = index.catalog.skim([each.key for each in candidates if each.bm25][:limit])
+    for each in candidates:
+        if each.cosine is not None and each.cosine >= bar:
+            each.score = 1 + each.cosine
+        elif other := sharing.get(each.key):
+            each.score = _overlap(index, terms, term_set(other.entry))
+    return [each.key for each in best_first(candidates) if each.score >= _RELATED_OVERLAP][:limit]
 
 
 def _overlap(index: IndexReader, one: frozenset[str], other: frozenset[str]) -> float:
@@ -91,21 +82,16 @@ def _overlap(index: IndexReader, one: frozenset[str], other: frozenset[str]) -> 
     return shared and shared / math.sqrt(first * second)
 
 
-def _sharing(
-    index: IndexReader, terms: frozenset[str], filters: Filters, limit: int, holders: int
-) -> list[int]:
-    reader = index.terms
+def _rare_terms(reader: TermReader, terms: frozenset[str], holders: int) -> Query:
+    """Matches entries with two of the rarest of `terms` that at least `holders` entries hold."""
     longest = sorted(sorted(terms), key=len)[-_TERMS_WEIGHED:]
     counted = sorted((reader.holders(term), term) for term in longest)
     held = [(count, term) for count, term in counted if count >= holders][:_MOST_SOUGHT]
     # A search takes as long as its terms have holders, which must not grow with the vault.
     affordable = bisect_right(list(accumulate(count for count, _ in held)), _MOST_HOLDERS)
     rarest = [term for _, term in held[: max(affordable, _FEWEST_SOUGHT)]]
-    if not rarest:
-        return []
     clauses = [(Occur.Should, has_term(term)) for term in rarest]
-    query = Query.boolean_query(clauses, minimum_number_should_match=min(len(rarest), 2))
-    return [key for key, _ in reader.best(filters, query, limit)[0]]
+    return Query.boolean_query(clauses, minimum_number_should_match=min(len(rarest), 2) or None)
 
 
 def _compared(entry: Entry) -> str:

@@ -31,7 +31,7 @@ def corrections_for(
     query: Query,
     unknown: Collection[str],
     filters: Filters,
-    library: VectorIndex | None,
+    vectors: VectorIndex | None,
 ) -> dict[str, str]:
     """Better spellings for the loose words whose terms are `unknown`, by the word as typed."""
     if not unknown:
@@ -44,14 +44,14 @@ def corrections_for(
         and (len(word) > _LONGEST_ACRONYM or word[1:].islower())
         and analyse(word)[0] in unknown
         and not _has_known_parts(index, word)
-        and not (library and library.encoder.knows(word))  # a real word, to be found by meaning
+        and not (vectors and vectors.encoder.knows(word))  # a real word, to be found by meaning
     ]
     mended = {word: _mend(index, fold(word), filters) for word in suspects[:_MOST_WORDS]}
     return {word: spelling for word, spelling in mended.items() if spelling}
 
 
 def _has_known_parts(index: IndexReader, word: str) -> bool:
-    """`getUser` is no slip for `setUser`."""
+    """An identifier made of known words, such as `getUser`, is no typo for `setUser`."""
     parts = analyse(word)[1].split()
     return bool(parts) and all(map(index.terms.holders, parts))
 

@@ -1,22 +1,24 @@
-"""Tells the entries that hold a query character for character, which terms cannot."""
+"""Compares a query with entries character for character, which the index's terms cannot do."""
 
-import re
 from collections.abc import Collection
 
 from memd.index.filters import Filters
 from memd.index.reader import IndexReader
 from memd.index.records import Stored
 from memd.index.text.analysis import words_of
-from memd.retrieval.matching import phrase
+from memd.index.text.query import Query, Text, plain_query
+from memd.retrieval.matching import Matcher, phrase
 
 MOST_READ = 10
-_CODE = re.compile(r"[a-z][A-Z]|[\d_]|\w[./:\\]+\w|^[-/.@$]+\w")
 _FEWEST_QUOTED_WORDS = 3
 
 
-def is_code(text: str) -> bool:
-    """Whether this is one identifier, path, option or hash."""
-    return text.isascii() and " " not in text and bool(_CODE.search(text))
+def as_meant(index: IndexReader, query: Query, filters: Filters) -> Query:
+    """`query`, or its text without operators if it turns out to quote a program's message."""
+    is_message = (query.excluded and _is_quotation(index, query.text, filters)) or (
+        _quotes_names(query) and not index.terms.count(filters, Matcher(index.terms, query).query)
+    )
+    return plain_query(query.text) if is_message else query
 
 
 def is_plain(text: str) -> bool:
@@ -30,8 +32,14 @@ def holders(index: IndexReader, text: str, keys: Collection[int]) -> set[int]:
     return {key for key, each in loaded if _stands_in(text.lower(), _text_of(each).lower())}
 
 
-def is_quotation(index: IndexReader, text: str, filters: Filters) -> bool:
-    """Whether an entry holds all of `text`, capitals included. Its operators are then words."""
+def _quotes_names(query: Query) -> bool:
+    """Whether the query is a sentence around quoted names, as in `relation "x" does not exist`."""
+    are_names = [type(each) is Text and " " not in each.text for each in query.required]
+    return len(query.loose) >= _FEWEST_QUOTED_WORDS and bool(are_names) and all(are_names)
+
+
+def _is_quotation(index: IndexReader, text: str, filters: Filters) -> bool:
+    """Whether an entry holds all of `text` with its capitals, as in `NOT NULL constraint`."""
     words = words_of(text)
     if len(words) < _FEWEST_QUOTED_WORDS:
         return False

@@ -1,9 +1,10 @@
-"""Which entries hide others: by superseding or resolving them, or as another worktree's copy."""
+"""Works out which entries are superseded, resolved, or copies in another worktree."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from graphlib import TopologicalSorter
 
 import msgspec
 
@@ -35,10 +36,19 @@ class Relations:
         """The entries that an agent should no longer be offered."""
         return frozenset((*self.superseded_by, *self.resolved_by))
 
-    def heads(self, key: int) -> list[int]:
-        """The current entries that have taken this one's place, or else itself."""
-        later = _reachable(key, self._successors)
-        return [each for each in later if each not in self.superseded_by]
+    @cached_property
+    def superseded(self) -> frozenset[int]:
+        return frozenset(self.superseded_by)
+
+    @cached_property
+    def heads(self) -> dict[int, frozenset[int]]:
+        """For each superseded entry, the current entries that have taken its place."""
+        successors = {key: self._successors(key) for key in self.superseded_by}
+        heads: dict[int, frozenset[int]] = {}
+        for key in TopologicalSorter(successors).static_order():  # the latest versions first
+            later = [heads[each] for each in successors.get(key, ())] or [frozenset({key})]
+            heads[key] = later[0].union(*later[1:]) if later[1:] else later[0]
+        return heads
 
     def chain(self, key: int) -> list[int]:
         """Every version of an entry, oldest first."""

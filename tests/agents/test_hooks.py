@@ -199,14 +199,6 @@ def test_a_record_holds_no_secret_and_nothing_that_memd_injected(user, shop):
     assert password.encode() not in b"".join(contents(user.memd_home).values())
 
 
-def test_a_record_ranks_below_a_note_and_is_never_recalled(user, shop):
-    user.hook("prompt", prompt="webhook webhook: gift cards expire after twelve months?")
-    user.hook("stop", last_assistant_message="The webhook, the webhook.")
-    hits = user.json("search", "webhook")["hits"]
-    assert [hit["type"] for hit in hits] == ["note", "conversation"]
-    assert user.hook("prompt", prompt="gift cards expire after twelve months", session_id="2") == ""
-
-
 def test_records_expire(user, shop):
     for session in ("old", "new"):
         user.hook("prompt", prompt=f"The {session} question", session_id=session)

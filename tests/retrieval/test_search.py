@@ -63,6 +63,41 @@ def test_the_exact_text_comes_first(user):
         assert user.api("GET", "/v1/search", q=query)[1]["hits"][0]["id"] == f"{number}.md", query
 
 
+TRACEBACK = "\n".join(
+    [
+        "Traceback (most recent call last):",
+        *(f'  File "/app{n}/step{n}.py", line {n}, in run{n}\n    call{n}()' for n in range(60)),
+        "TypeError: File must be opened in binary mode",
+    ]
+)
+
+
+def test_a_pasted_error_finds_its_note(user):
+    user.notes(
+        {
+            "toml.md": "tomllib raises TypeError: File must be opened in binary mode. Use rb.",
+            "entry.md": "The entry point is app.py.",
+            "sql.md": 'Run the migrations if Postgres says: relation "orders" does not exist.',
+        }
+    )
+    pasted = {
+        'File "app.py", line 7 TypeError: File must be opened in binary mode': "toml.md",
+        TRACEBACK: "toml.md",
+        'relation "users" does not exist': "sql.md",
+        'ERROR: relation "users" does NOT exist': "sql.md",
+    }
+    assert {text: user.found(text)[0] for text in pasted} == pasted
+    assert user.found("TypeError: binary mode type:todo") == []
+    assert user.found('"TypeError: File must" point') == ["toml.md"]
+
+
+def test_a_list_in_a_pipe_says_that_it_is_cut(user):
+    user.notes({f"{number}.md": "Kiwi" for number in range(51)})
+    listed = user.memctl("list")
+    assert len(listed.stdout.splitlines()) == 50
+    assert "50 of 51" in listed.stderr
+
+
 def test_code_is_found_by_its_parts_and_words_in_any_script(user):
     pairs = [
         ("parseHTTPResponse", "http response"),

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 
 import Stemmer
 
-from memd.index.text.english import BASE_FORMS
+from memd.index.text.english import BASE_FORMS, STOP_WORDS
 
 _CACHED_CHUNKS = 60_000
 _LONGEST_TERM = 128  # a SHA-512 in hex
@@ -31,6 +31,7 @@ _TOKEN = re.compile(
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200b-\u200d]")
 _UNMARKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i"})
 _CAMEL_PART = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^A-Z\d]+|[A-Z]|\d+")
+_CODE = re.compile(r"[a-z][A-Z]|[\d_]|\w[./:\\]+\w|^[-/.@$]+\w")
 _CHUNK = re.compile(r"[\w+#\x80-\U0010ffff]+")
 
 _stemmers = threading.local()  # a stemmer must not be shared between threads
@@ -63,6 +64,11 @@ def analyse(text: str) -> tuple[str, str]:
 def words_of(text: str) -> list[str]:
     """The words of `text` alone."""
     return _WORDS.joined(_chunks(text)).split()
+
+
+def is_code(text: str) -> bool:
+    """Whether this is one identifier, path, option or hash."""
+    return text.isascii() and " " not in text and bool(_CODE.search(text))
 
 
 def fold(word: str) -> str:
@@ -153,3 +159,4 @@ def _variants(chunk: bytes) -> str:
 
 _WORDS = _Memo(_words)
 _VARIANTS = _Memo(_variants)
+STOP_TERMS = frozenset(map(stem, STOP_WORDS))

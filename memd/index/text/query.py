@@ -1,10 +1,11 @@
-"""Reads whatever a person or an agent typed. Nothing is a syntax error."""
+"""Parses a search, whether it was typed or pasted. Nothing is a syntax error."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from memd.errors import TooLargeError
+from memd.index.text.failures import error_lines
 
 MAX_QUERY_CHARS = 20_000
 LETTERS = re.compile(r"(?<![^\W_])[^\W\d_]++(?!\d)")  # a word, with no digit on it
@@ -12,13 +13,13 @@ _MAX_DEPTH = 16
 _DEFAULT_NEARNESS = 10
 _OPERATORS = frozenset({"AND", "OR", "NOT"})
 _HAS_OPERATOR = re.compile(r"(?<![^\s()])(?:AND|OR|NOT)(?![^\s(])")
-_SPECIAL = (
-    r'(?P<field>(?i:type|tag|project|topic)):(?:"(?P<quoted>[^"]+)"|(?P<value>[^\s"():]+))'
-    r"|NEAR\((?P<near>[^(),]*)(?:,\s*(?P<distance>\d{1,3})\s*)?\)"
-    r'|["“](?P<phrase>[^"“”]*)["”](?P<star>\*)?'
-)
+_FIELD = r'(?P<field>(?i:type|tag|project|topic)):(?:"(?P<quoted>[^"]+)"|(?P<value>[^\s"():]+))'
+_PHRASE = r'["“](?P<phrase>[^"“”]*)["”](?P<star>\*)?'
+_SPECIAL = rf"{_FIELD}|NEAR\((?P<near>[^(),]*)(?:,\s*(?P<distance>\d{{1,3}})\s*)?\)|{_PHRASE}"
 _PLAIN_TOKEN = re.compile(rf"{_SPECIAL}|\S+")
 _GROUPING_TOKEN = re.compile(rf"{_SPECIAL}|[()]|[^\s()]+")
+_QUOTED_NAME = re.compile(r'"[^"\s]+"[,:;\]]')  # as in `File "app.py", line 7`
+_MOST_ERROR_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -88,9 +89,14 @@ class Query:
 
 
 def parse_query(text: str, *, every_word: bool = False) -> Query:
-    """Any word may match, unless `every_word` asks for Claude Journal's implicit AND."""
+    """Any word may match, unless `every_word` asks for Claude Journal's implicit AND.
+
+    In a program's output, quotes and capitals are part of the text, so nothing is an operator.
+    """
     if len(text) > MAX_QUERY_CHARS:
         raise TooLargeError(f"`q` is over {MAX_QUERY_CHARS:,} characters. Shorten it.")
+    if not every_word and _is_output(text):
+        return _pasted_query(text.strip())
     query = Query(text.strip())
     for node in _Parser(_tokenise(text), every_word).sequence(depth=0):
         _place(node, query, is_loose=not every_word)
@@ -100,6 +106,25 @@ def parse_query(text: str, *, every_word: bool = False) -> Query:
 def plain_query(text: str) -> Query:
     """A query in which nothing is an operator."""
     return Query(text, [Text(word) for word in text.split()])
+
+
+def _is_output(text: str) -> bool:
+    unquoted = re.sub(_PHRASE, "", text)
+    return "\n" in text.strip() or bool(error_lines(unquoted) or _QUOTED_NAME.search(text))
+
+
+def _pasted_query(text: str) -> Query:
+    """Several lines are about their last errors. A single line may still have filters."""
+    if "\n" in text:
+        subject = " ".join(error_lines(text)[-_MOST_ERROR_LINES:])
+        return Query(subject or text, plain_query(f"{subject} {text}").loose)
+    fields = {word: re.fullmatch(_FIELD, word) for word in text.split()}
+    loose = [Text(word) for word in text.split() if not fields[word]]
+    return Query(text, loose, [_field(each) for each in fields.values() if each])
+
+
+def _field(token: re.Match[str]) -> Field:
+    return Field(token["field"].lower(), token["quoted"] or token["value"])
 
 
 def _place(node: Node, query: Query, *, is_loose: bool) -> None:
@@ -122,7 +147,7 @@ def _tokenise(text: str) -> list[Node | str]:
     for token in pattern.finditer(text):
         word = token[0]
         if token["field"]:
-            tokens.append(Field(token["field"].lower(), token["quoted"] or token["value"]))
+            tokens.append(_field(token))
         elif token["near"] is not None:
             slop = int(token["distance"] or _DEFAULT_NEARNESS)
             tokens.append(Text(token["near"], phrase=True, slop=slop + 2))  # in either order

@@ -8,7 +8,7 @@ from memd.index.reader import IndexReader
 from memd.index.records import Stored
 from memd.index.text.passages import Snippet
 from memd.index.text.query import plain_query
-from memd.retrieval.blending import Candidate, weigh
+from memd.retrieval.candidates import Candidate, gather
 from memd.retrieval.matching import Matcher
 
 if TYPE_CHECKING:
@@ -21,19 +21,18 @@ _MOST_RARITY = 3  # or a long prompt would pass on its length alone
 
 
 def clearly_relevant(
-    index: IndexReader,
-    prompt: str,
-    filters: Filters,
-    limit: int,
-    library: VectorIndex | None = None,
+    index: IndexReader, prompt: str, filters: Filters, limit: int, vectors: VectorIndex | None
 ) -> list[tuple[Stored, Snippet]]:
     """The entries that are close to the prompt in words and meaning."""
     query = plain_query(prompt)
     matcher = Matcher(index.terms, query)
     if len(matcher.words) - len(matcher.unknown()) < _FEWEST_WORDS:
         return []
-    leaders, _ = matcher.reader.best(filters, matcher.query, _LEADERS)
-    candidates = weigh(matcher, query, filters, dict(leaders), library)
+    embedding = vectors and vectors.encoder.embed_query(prompt, matcher.word_weights())
+    scan = vectors.scan(embedding, filters) if vectors and embedding else None
+    candidates = gather(matcher.matches(filters), _LEADERS, scan)
+    matcher.measure(candidates)
+    candidates.sort(key=lambda each: (-each.meaning, -(each.bm25 or 0)))
     entries = matcher.reader.size_of(filters.vaults)
     clear = [each for each in candidates if _is_clear(each, matcher, entries)]
     chosen, weights = clear[:limit], matcher.weights()
@@ -45,10 +44,11 @@ def clearly_relevant(
 
 def _is_clear(candidate: Candidate, matcher: Matcher, entries: int) -> bool:
     """The bars let through about 1% of the questions that are about some other vault."""
-    if candidate.held < _FEWEST_WORDS:
+    held = round(candidate.coverage * len(matcher.words))
+    if held < _FEWEST_WORDS:
         return False
-    words = candidate.held / len(matcher.words) + candidate.bm25 / matcher.par()
-    rarity = min(candidate.rarity, _MOST_RARITY)
+    words = candidate.coverage + (candidate.bm25 or 0) / matcher.par()
+    rarity = min(held * sum(map(matcher.rarity, matcher.words)) / len(matcher.words), _MOST_RARITY)
     # Among a handful of entries no word is rare, and none comes close by chance.
     leeway = max(math.log10(_SMALL_VAULT / entries), 0)
     if candidate.cosine is None:

@@ -1,0 +1,80 @@
+"""Pages are cut from one order, and each filter's count is the number of rows that it leaves."""
+
+import json
+import random
+from urllib.parse import urlencode
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from memd.viewer.server import API
+from tests.retrieval.test_meaning import model  # noqa: F401
+from tests.viewer.browser import serve
+from tests.viewer.test_serving import ask
+
+WORDS = ["redis", "queue", "deploy", "token", "cache", "backup", "schema", "retry", "garden"]
+TAGS = ["work", "Work", "work/oncall", "home"]
+QUERIES = st.lists(
+    st.sampled_from([*WORDS, "mysql", "cahce", "ret*", '"redis queue"', "NOT token", "tag:work"]),
+    min_size=1,
+    max_size=3,
+).map(" ".join)
+EXAMPLES = settings(max_examples=25, suppress_health_check=list(HealthCheck))
+
+
+def notes(chance, count):
+    """Many have equal scores, and every fifth supersedes the one before it."""
+    for number in range(count):
+        header = [
+            f"id: n{number}",
+            f"type: {chance.choice(['note', 'Note', 'decision', 'todo'])}",
+            f"tags: {json.dumps(chance.sample(TAGS, 2))}",
+            f"supersedes: [n{number - 1}]" if number % 5 == 4 else "",
+        ]
+        text = " ".join(chance.sample(WORDS, 3))
+        yield f"n{number}.md", "---\n" + "\n".join(header) + f"\n---\n{text}"
+
+
+@pytest.fixture(params=["keyword", "meaning"])
+def filled(request, user):
+    if request.param == "meaning":
+        user.configure(meaning=True, model=request.getfixturevalue("model"))
+    chance = random.Random(0)
+    user.repository()
+    user.notes(dict(notes(chance, 120)))
+    user.notes(dict(notes(chance, 30)), "more")
+    user.memctl("wait", *(["--embeddings"] if request.param == "meaning" else []))
+
+
+def test_any_paging_equals_the_single_list(user, filled):
+    def search(query, **paging):
+        found = user.api("GET", "/v1/search", q=query, cwd=user.cwd, **paging)[1]
+        return [(hit["vault"], hit["id"]) for hit in found["hits"]], found["total"]
+
+    @EXAMPLES
+    @given(QUERIES, st.integers(7, 40))
+    def check(query, size):
+        whole, total = search(query, limit=1000)
+        assert len(set(whole)) == len(whole) == total
+        for offset in range(0, total + 1, size):
+            assert search(query, limit=size, offset=offset) == (whole[offset:][:size], total)
+
+    check()
+
+
+def test_each_count_equals_its_rows(user, filled):
+    address = serve(user)
+
+    def explore(**asked):
+        return json.loads(ask(address, f"{API}/entries?{urlencode(asked)}&limit=200").content)
+
+    @settings(EXAMPLES, max_examples=10)
+    @given(QUERIES | st.just(""), st.sampled_from(["relevance", "title-asc", "updated-desc"]))
+    def check(query, sort):
+        for name, counts in explore(q=query)["counts"].items():
+            for value, count in counts[:3]:
+                found = explore(q=query, sort=sort, **{name: value})
+                assert len(found["rows"]) == found["total"] == count, (name, value)
+
+    check()
