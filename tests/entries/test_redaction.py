@@ -6,7 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memd.entries.redaction import REDACTED, Secret, find_secrets, redact, redact_new_lines
+from memd.entries.redaction import (
+    REDACTED,
+    Secret,
+    find_secrets,
+    redact,
+    redact_new_lines,
+    restore_hidden_lines,
+)
 from tests.support.credentials import LABELLED_FORMATS, TOKEN_FORMATS, Credentials
 
 CONTEXTS = (
@@ -382,6 +389,12 @@ def test_a_second_private_key_goes_and_the_first_stays():
     begin, *_, end = second.splitlines()
     text, _ = redact_new_lines(first, f"{first}\n\n{second}")
     assert text == f"{first}\n\n{begin}\n{REDACTED}\n{end}"
+
+
+def test_lines_that_look_alike_go_back_only_together():
+    old = f"key {Credentials(1).token()}\nkey {Credentials(2).token()}"
+    assert restore_hidden_lines(old, f"Keys\n{redact(old)[0]}") == f"Keys\n{old}"
+    assert restore_hidden_lines(old, f"key {REDACTED}") == f"key {REDACTED}"
 
 
 PIECES = [
