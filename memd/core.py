@@ -10,7 +10,7 @@ from memd.access.store import Store
 from memd.access.writer import Writer
 from memd.evidence import Evidence
 from memd.host import files
-from memd.host.deferred import Deferred
+from memd.host.background import KeyedJob
 from memd.host.places import Places
 from memd.index.index import Change, Index
 from memd.index.vectors.service import EmbeddingService
@@ -43,7 +43,7 @@ class Memory:
         # For listeners' last work: it is closed after the last commit, and before the index.
         self.after_indexing = ExitStack()
         self._evidence = Evidence(places.data / "evidence")
-        self._snapshots: Deferred[Vault] = Deferred(self._write_snapshot, _SNAPSHOT_DELAY_S)
+        self._snapshots = KeyedJob("snapshots", self._write_snapshot, _SNAPSHOT_DELAY_S, rest=20)
         self._writer: Writer | None = None
         self._opening = threading.Lock()
         self.after_indexing.callback(self._snapshots.flush)

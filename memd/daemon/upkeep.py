@@ -1,31 +1,24 @@
-"""What the daemon does unasked."""
+"""Starts the daemon's background jobs."""
 
-import threading
 from functools import partial
 
-import structlog
-
 from memd.core import Memory
-from memd.host.deferred import Deferred
+from memd.host.background import BackgroundJob
 from memd.memory.briefing import refresh_context_file
 from memd.memory.conversations import drop_old_conversations
 from memd.vaults import discovery
 
-log = structlog.get_logger()
-
-_ROUND_EVERY_S = 3600
+_TIDY_EVERY_S = 3600
 _CONTEXT_FILE_DELAY_S = 1.0
 
 
 def start_upkeep(memory: Memory) -> None:
     """Start indexing, embedding, syncing and tidying. It all ends when `memory` is closed."""
-    context_file: Deferred[None] = Deferred(
-        lambda _: refresh_context_file(memory.reader), _CONTEXT_FILE_DELAY_S
-    )
     discovery.register(list(discovery.near(None, None, memory.store.places)), memory.store.registry)
     indexer = memory.reader.indexer
+    context_file = BackgroundJob("context", partial(refresh_context_file, memory.reader), rest=20)
     memory.listeners.append(partial(memory.reader.staleness.prepare_baselines, indexer.index))
-    memory.listeners.append(lambda *_: context_file.request(None))
+    memory.listeners.append(lambda *_: context_file.schedule(_CONTEXT_FILE_DELAY_S))
     for vault in memory.store.registry.vaults:
         indexer.tracked(vault)
     memory.after_indexing.callback(context_file.flush)
@@ -33,17 +26,12 @@ def start_upkeep(memory: Memory) -> None:
     memory.closing.callback(memory.reader.meaning.close)
     memory.writer.eraser.finish(0)
     memory.sync.start()
-    stopping = threading.Event()
-    memory.closing.callback(stopping.set)
-    threading.Thread(target=_tidy, args=(memory, stopping), name="upkeep", daemon=True).start()
+    tidying = BackgroundJob("tidying", partial(_tidy, memory))
+    memory.closing.callback(tidying.close, timeout=1)
+    tidying.schedule()
 
 
-def _tidy(memory: Memory, stopping: threading.Event) -> None:
-    while True:
-        try:
-            drop_old_conversations(memory.store)
-            discovery.drop_long_missing(memory.store.registry)
-        except Exception:
-            log.exception("upkeep failed")
-        if stopping.wait(_ROUND_EVERY_S):
-            return
+def _tidy(memory: Memory) -> float:
+    drop_old_conversations(memory.store)
+    discovery.drop_long_missing(memory.store.registry)
+    return _TIDY_EVERY_S

@@ -19,7 +19,7 @@ _RETRY_S = 60
 class Eraser:
     """Each request is kept as a file, so that the next daemon finishes an interrupted erasure."""
 
-    def __init__(self, indexer: Indexer, afterwards: Sequence[Callable[[], None]]) -> None:
+    def __init__(self, indexer: Indexer, afterwards: Sequence[Callable[[], object]]) -> None:
         self._indexer = indexer
         self._afterwards = afterwards  # these erase data that is derived from the index
         self._requests = indexer.index.folder.with_name("unerased")

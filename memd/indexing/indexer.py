@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from memd.errors import UnavailableError
 from memd.index.index import Index
-from memd.indexing.tracked import FILES_AT_ONCE, Request, Tracked
+from memd.indexing.tracked import FILES_AT_ONCE, ScanRequest, Tracked
 from memd.vaults.vault import Vault
 
 _AFTER_EVENT_S = 0.005  # an editor's save is several events
@@ -32,11 +32,11 @@ class Indexer:
         self.index = index
         self.trouble: str | None = None  # why the index cannot be written
         self.stopping = threading.Event()
+        self.wake: Callable[[float], None] = lambda _delay: None  # the loop sets this
         self._tracked: dict[str, Tracked] = {}
-        self._requests: dict[str, Request] = {}
+        self._requests: dict[str, ScanRequest] = {}
         self._chores: list[Chore] = []
         self._lock = threading.RLock()
-        self._asked = threading.Condition(self._lock)
         self._progressed = threading.Condition(self._lock)
 
     def tracked(self, vault: Vault) -> Tracked:
@@ -67,7 +67,7 @@ class Indexer:
                 request.noticed_due = math.inf
             if not request.written:
                 request.written_due = time.monotonic() + _AFTER_WRITE_S
-                self._asked.notify()
+                self.wake(_AFTER_WRITE_S)
             request.written.add(path)
             request.number = tracked.written = tracked.asked = tracked.asked + 1
             return request.number
@@ -133,7 +133,7 @@ class Indexer:
         outcome: Future[None] = Future()
         with self._lock:
             self._chores.append(Chore(chore, outcome))
-            self._asked.notify()
+            self.wake(0)
             if self.stopping.is_set():
                 self.stop()
         outcome.result()
@@ -152,18 +152,18 @@ class Indexer:
     def all_tracked(self) -> list[Tracked]:
         return list(self._tracked.values())
 
-    def take(self, deadline: float) -> tuple[list[Request], list[Chore]]:
-        """The work that is due, as soon as there is any or `deadline` has passed."""
+    def take_due(self) -> tuple[list[ScanRequest], list[Chore]]:
+        """Remove and return the requests that are due, and all chores."""
         with self._lock:
-            while not self._chores and not self.stopping.is_set():
-                first = min([deadline, *(request.due for request in self._requests.values())])
-                if (remaining := first - time.monotonic()) <= 0:
-                    break
-                self._asked.wait(remaining)
             now = time.monotonic()
             due = [key for key, request in self._requests.items() if request.due <= now]
             chores, self._chores = self._chores, []
             return [self._requests.pop(key) for key in due], chores
+
+    def next_due(self) -> float:
+        """When the next request is due, by the monotonic clock."""
+        with self._lock:
+            return min((request.due for request in self._requests.values()), default=math.inf)
 
     @contextmanager
     def progressing(self) -> Iterator[None]:
@@ -192,14 +192,13 @@ class Indexer:
         """End the loop, and all waiting for it."""
         with self.progressing():
             self.stopping.set()
-            self._asked.notify()
             while self._chores:
                 stopped = UnavailableError("memd is stopping. Try again.")
                 self._chores.pop().outcome.set_exception(stopped)
 
-    def _request(self, tracked: Tracked) -> Request:
+    def _request(self, tracked: Tracked) -> ScanRequest:
         key = tracked.vault.key
-        return self._requests.get(key) or self._requests.setdefault(key, Request(tracked))
+        return self._requests.get(key) or self._requests.setdefault(key, ScanRequest(tracked))
 
     def _notice(self, tracked: Tracked, path: str, due: float) -> None:
         request = self._request(tracked)
@@ -213,14 +212,14 @@ class Indexer:
                 self._progressed.notify_all()
             if due < request.noticed_due:
                 request.noticed_due = due
-                self._asked.notify()
+                self.wake(due - time.monotonic())
 
     def _await(self, among: Iterable[Tracked], reached: Callable[[], bool], timeout: float) -> bool:
         with self._lock:
             for tracked in among:
                 if request := self._requests.get(tracked.vault.key):
                     request.noticed_due = request.written_due = 0
-            self._asked.notify()
+            self.wake(0)
             self._progressed.wait_for(
                 lambda: reached() or self.trouble or self.stopping.is_set(), timeout
             )

@@ -1,7 +1,6 @@
 """The thread that writes the index: it serves requests, commits, and outlives any failure."""
 
 import shutil
-import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -9,6 +8,7 @@ from contextlib import suppress
 import structlog
 
 from memd.errors import MemdError, UnavailableError
+from memd.host.background import BackgroundJob
 from memd.host.settings import SettingsFile
 from memd.index.damage import is_damage
 from memd.index.index import Change
@@ -16,7 +16,7 @@ from memd.indexing.backlog import Backlog
 from memd.indexing.indexer import Chore, Indexer
 from memd.indexing.reconcile import Reconciler
 from memd.indexing.scanner import Scanner
-from memd.indexing.tracked import Request, Tracked
+from memd.indexing.tracked import ScanRequest, Tracked
 from memd.indexing.watcher import Watcher
 from memd.vaults.registry import Registry
 from memd.vaults.vault import Vault
@@ -59,29 +59,35 @@ class Loop:
         self._failures = 0
         self._rescans: dict[Tracked, int] = {}  # the requests that make up for the last failure
         self._needs_roll_back = False
-        self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
+        self._job = BackgroundJob("indexer", self._run)
 
     def start(self) -> None:
-        self._thread.start()
+        self._indexer.wake = self._job.schedule
+        self._job.schedule()
 
     def close(self) -> None:
         """Index what memd has just written, so that snapshots can have it, and end."""
         behind = [each.vault for each in self._indexer.all_tracked() if each.written > each.done]
         self._indexer.settle(behind, 0)
         self._indexer.stop()
-        self._thread.join()
+        self._job.close()
         self._backlog.clear()
 
-    def _run(self) -> None:
-        while not self._indexer.stopping.is_set():
-            is_idle = not self._backlog and not self._needs_roll_back
-            requests, chores = self._indexer.take(self._next_tick if is_idle else 0)
+    def _run(self) -> float:
+        """Do the work that is due, and return the seconds until there is more."""
+        requests, chores = self._indexer.take_due()
+        if requests or chores or self._next_step() <= time.monotonic():
             try:
                 self._step(requests, chores)
             except BaseException as error:  # noqa: BLE001 - a Rust panic is not an Exception
                 self._recover(error, chores)
+        return min(self._next_step(), self._indexer.next_due()) - time.monotonic()
 
-    def _step(self, requests: list[Request], chores: list[Chore]) -> None:
+    def _next_step(self) -> float:
+        """When a step is due even without a request."""
+        return 0 if self._backlog or self._needs_roll_back else self._next_tick
+
+    def _step(self, requests: list[ScanRequest], chores: list[Chore]) -> None:
         started = time.monotonic()
         self._mend()
         requests = self._follow_registry(requests)
@@ -120,7 +126,7 @@ class Loop:
             if now >= tracked.next_scan or before != self._ignore or tracked.is_in_doubt:
                 self._indexer.look_at(tracked.vault)
 
-    def _follow_registry(self, requests: list[Request]) -> list[Request]:
+    def _follow_registry(self, requests: list[ScanRequest]) -> list[ScanRequest]:
         """Take up new vaults and drop removed ones. Returns the requests that still count."""
         tracked = {each.vault.key: each for each in self._indexer.all_tracked()}
         vaults = self._registry.vaults  # second, so that it has every vault that is tracked
@@ -147,7 +153,7 @@ class Loop:
         if overlaps or before.follows_links != vault.follows_links:
             self._indexer.look_at(vault)
 
-    def _commit(self, requests: list[Request], started: float) -> None:
+    def _commit(self, requests: list[ScanRequest], started: float) -> None:
         changes = self._index.commit()
         now = time.monotonic()
         self._next_commit = now + _BACKLOG_COMMIT_S
@@ -171,7 +177,7 @@ class Loop:
             if all(tracked.whole >= self._rescans.get(tracked, 0) for tracked, _, _ in progress):
                 self._failures, self._rescans, self._indexer.trouble = 0, {}, None
 
-    def _report_progress(self, requests: list[Request]) -> None:
+    def _report_progress(self, requests: list[ScanRequest]) -> None:
         with self._indexer.progressing():
             for request in requests:
                 request.tracked.done = request.number

@@ -9,7 +9,7 @@ from memd.host import files
 from memd.index.index import Index
 from memd.index.records import Reading
 from memd.indexing.backlog import Backlog, Unread
-from memd.indexing.tracked import FILES_AT_ONCE, Request
+from memd.indexing.tracked import FILES_AT_ONCE, ScanRequest
 from memd.vaults.vault import Vault
 from memd.vaults.walk import Walk, is_text
 
@@ -57,7 +57,7 @@ class Reconciler:
                 raise OSError("it is empty and on another device, so it seems unmounted")
             catalog_writer.put_device(vault.key, device)
 
-    def reconcile(self, request: Request, found: Survey) -> None:
+    def reconcile(self, request: ScanRequest, found: Survey) -> None:
         """Bring the index in line with a survey. What memd wrote never joins the backlog."""
         vault = request.tracked.vault
         indexed: dict[str, str] = {}

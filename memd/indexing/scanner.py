@@ -7,7 +7,7 @@ import structlog
 
 from memd.host.settings import SettingsFile
 from memd.indexing.reconcile import Reconciler, Survey, survey
-from memd.indexing.tracked import Request, Tracked, identity
+from memd.indexing.tracked import ScanRequest, Tracked, identity
 from memd.indexing.watcher import Watcher
 from memd.vaults.registry import Registry
 from memd.vaults.vault import Vault
@@ -38,7 +38,7 @@ class Scanner:
         self._settings = settings
         self._watcher = watcher
 
-    def serve(self, request: Request) -> None:
+    def serve(self, request: ScanRequest) -> None:
         """Reconcile what was asked for, and note in the vault's state what was found."""
         tracked, started = request.tracked, time.thread_time()
         vault, root = tracked.vault, identity(tracked.vault)

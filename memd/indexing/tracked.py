@@ -45,7 +45,7 @@ class Tracked:
 
 
 @dataclass
-class Request:
+class ScanRequest:
     """The paths of one vault that are to be compared with the disk."""
 
     tracked: Tracked

@@ -33,7 +33,7 @@ class Monitor:
     reader: Reader
     sync: Sync
     eraser: Eraser
-    flush_snapshots: Callable[[], None]
+    flush_snapshots: Callable[[], object]
 
 
 class Status(Answer, kw_only=True):
