@@ -12,6 +12,7 @@ from memd.evidence import Evidence
 from memd.host import files
 from memd.host.background import KeyedJob
 from memd.host.places import Places
+from memd.index.damage import DamagedError
 from memd.index.index import Change, Index
 from memd.index.vectors.service import EmbeddingService
 from memd.indexing import snapshots
@@ -102,6 +103,7 @@ class Memory:
             return
         indexer = self.reader.indexer
         if indexer.tracked(vault).is_current and snapshots.may_write_unasked(vault):
-            with suppress(OSError):  # a read-only vault is searched all the same
+            # A read-only vault needs no snapshot. A damaged index requests one when it is rebuilt.
+            with suppress(OSError, DamagedError):
                 path = snapshots.snapshot_path(vault, self.store.places)
                 snapshots.write_snapshot(path, vault, indexer.index.catalog.stubs(vault.key))
