@@ -90,10 +90,10 @@ def run(managed: bool) -> None:
         listening.remove()
         os._exit(0)
 
-    for number in sockets.ENDINGS:  # until it serves, there is nothing to finish
+    for number in sockets.ENDINGS:  # before the daemon serves, a signal may end it at once
         signal.signal(number, leave)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, sockets.ENDINGS)
-    gc.disable()  # imports make much to look through, and little to collect
+    gc.disable()  # imports create many objects and little garbage
     _import_aiohttp()
     from memd.daemon.server import serve  # slow to import, so clients can queue meanwhile
 
@@ -133,7 +133,7 @@ def uninstall() -> None:
 
 
 def _import_aiohttp() -> None:
-    """Left alone, it spends an eighth of the start on certificates for its unused HTTP client."""
+    """Import aiohttp without loading CA certificates, which take an eighth of the start-up."""
     chosen = os.environ.get("SSL_CERT_FILE")
     os.environ["SSL_CERT_FILE"] = os.devnull
     importlib.import_module("aiohttp")

@@ -43,7 +43,7 @@ def configure(path: Path) -> None:
         handler.setFormatter(formatter)
     logging.basicConfig(level=logging.WARNING, handlers=handlers, force=True)
     logging.getLogger("memd").setLevel(logging.INFO)
-    # Left alone, these would print their text to standard error, which is a log too.
+    # By default, warnings and uncaught errors print their text to standard error, also a log.
     logging.captureWarnings(True)
     threading.excepthook = sys.unraisablehook = _log_uncaught
     structlog.configure(

@@ -61,11 +61,11 @@ class _Reply:
         self._frames += (kind, len(data).to_bytes(4), data)
 
     def flush(self) -> None:
-        """For the command's thread. Fails if the client has hung up, which ends the command."""
+        """Send the frames from the command's thread. Raises if the client has hung up."""
         asyncio.run_coroutine_threadsafe(self._send(), self.loop).result(_STALLED_CLIENT_S)
 
     def has_hung_up(self) -> bool:
-        """For the command's thread. It asks the kernel, as the loop may not have noticed yet."""
+        """Whether the client has gone. This asks the kernel, as the event loop may not know yet."""
         transport = self._request.transport
         if transport is None or (descriptor := transport.get_extra_info("socket").fileno()) < 0:
             return True

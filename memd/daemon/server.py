@@ -25,7 +25,7 @@ from memd.host.places import Places
 
 log = structlog.get_logger()
 
-_THREADS = 128  # made on demand; most of them only ever wait
+_THREADS = 128  # started on demand; most requests spend their time waiting
 _SWITCH_INTERVAL_S = 0.0002  # how long background work may keep a request from the interpreter
 _LONGEST_REQUEST_LINE = 256 * 1024
 _GRACE_S = 2.0
@@ -33,8 +33,8 @@ _CHECK_EVERY_S = 3.0
 
 
 def serve(places: Places, sockets: Sockets, *, managed: bool) -> None:
-    """Serve until SIGTERM or SIGINT, until a newer client calls, or until none can call."""
-    allocator.keep_small()  # before any thread: glibc settles its number of arenas early
+    """Serve until SIGTERM or SIGINT, until a newer client calls, or until the socket is gone."""
+    allocator.keep_small()  # before any thread starts, as glibc fixes its arena limit early
     logs.configure(places.log)
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     executor = ThreadPoolExecutor(_THREADS, "request")

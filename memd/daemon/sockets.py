@@ -1,4 +1,4 @@
-"""Becoming the one daemon: the lock decides, and only then are the sockets bound."""
+"""Takes the lock that allows only one daemon, and then binds the sockets."""
 
 import os
 import signal
@@ -20,19 +20,19 @@ Inode = tuple[int, int]
 
 
 class Sockets(NamedTuple):
-    """Listening already: a client that connects now waits until the daemon is ready."""
+    """The listening sockets. A client that connects early waits until the daemon is ready."""
 
     api: socket.socket
     mcp: socket.socket
     files: dict[Path, Inode | None]
-    bound: list[Path]  # the rest are systemd's
+    bound: list[Path]  # the socket files that this process made, as opposed to systemd
 
     def can_be_reached(self) -> bool:
         """False once the lock or a socket has been deleted, after which no client finds them."""
         return all(_inode(path) == inode for path, inode in self.files.items())
 
     def remove(self) -> None:
-        """Call it while they are open: until then, no later daemon's file can have their inodes."""
+        """Delete the socket files. Call it before closing them, as their inodes may be reused."""
         for path in self.bound:
             if _inode(path) == self.files[path]:
                 path.unlink(missing_ok=True)
@@ -46,10 +46,10 @@ def take_over(folder: Path) -> Sockets:
     except BlockingIOError:
         raise ConflictError("a daemon is running already. `memd stop` stops it.") from None
     pid = b"%d\n" % os.getpid()
-    os.write(lock, pid)  # over the last one, which needs no free space
+    os.write(lock, pid)  # overwriting the previous pid needs no free disk space
     os.ftruncate(lock, len(pid))
     passed = systemd.passed_sockets()
-    names = (memctl.MCP_SOCKET, memctl.SOCKET)  # whoever finds the second can count on the first
+    names = (memctl.MCP_SOCKET, memctl.SOCKET)  # once the API socket exists, so does MCP's
     mcp, api = (passed.get(name) or _listen(folder / name) for name in names)
     paths = [folder / name for name in (memctl.LOCK, *names)]
     bound = [folder / name for name in names if name not in passed]

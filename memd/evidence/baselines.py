@@ -28,7 +28,7 @@ class _Cited(NamedTuple):
 
 
 def observe(claim: Claim, checkout: Path, places: Mapping[str, str]) -> Baseline:
-    """The baseline of an entry that is being written now. `places` redirects some citations."""
+    """The baseline of an entry that is being written now. `places` maps citations to moved code."""
     pins = []
     for cited in _located(claim, checkout):
         named = str(cited.citation)
@@ -39,7 +39,7 @@ def observe(claim: Claim, checkout: Path, places: Mapping[str, str]) -> Baseline
 
 
 def infer(claims: Sequence[Claim], checkout: Path, store: Store, head: str) -> Iterator[Baseline]:
-    """The baselines of entries whose writing memd did not see. `head` is the state of HEAD."""
+    """Infer the baselines of entries that were written outside memd. `head` is HEAD's stamp."""
     versioned = history.has_commits(checkout)
     origins = Origins(claims, checkout, versioned=versioned)
     located = {claim: list(_located(claim, checkout)) for claim in claims}
@@ -87,7 +87,7 @@ def _pin_present(checkout: Path, cited: _Cited) -> Pin | None:
 def _pin_committed(
     checkout: Path, wanted: Mapping[str, Collection[_Cited]]
 ) -> Iterator[tuple[_Cited, Pin]]:
-    """Pin citations to the files that git knows by the names that they are listed under."""
+    """Pin citations to committed files. The keys of `wanted` are git's names for those files."""
     with_lines = defaultdict(list)
     for name, blob in history.blobs(checkout, wanted).items():
         for cited in wanted[name]:
@@ -109,7 +109,7 @@ def _blob_around(
     if after is None:
         return before
     # Either the entry describes work that `after` went on to commit, or that work came later.
-    # A file last saved ahead of that commit, yet after the entry, shows that it came later.
+    # The work came later if the file was last saved between the entry and that commit.
     came_later = worktree.untouched_since(checkout, cited.path, after.time + 1)
     described = after.time - written < _COMMIT_DELAY and not came_later
     likely, unlikely = (after.blob, before) if described else (before, after.blob)

@@ -1,4 +1,4 @@
-"""Says how the code has drifted from an entry, and keeps git out of the caller's way."""
+"""Reports how cited code has drifted from an entry. Whatever needs git runs in the background."""
 
 import os
 import threading
@@ -27,11 +27,11 @@ _CLOCK_TICK_SECONDS = 1
 
 
 class _Files:
-    """The files that an answer rests on."""
+    """The stamps of the files that a check has read, which tell whether its result still holds."""
 
     def __init__(self, checkout: Path) -> None:
         self.checkout = checkout
-        self.just_written = False  # so a second write may leave the stamp as it is
+        self.just_written = False  # if true, another write might not change a stamp
         self._stamps: dict[str, str | None] = {}
 
     def watch(self, path: Path | str) -> str | None:
@@ -49,7 +49,7 @@ class _Files:
 
 
 class _Verdict(NamedTuple):
-    """An answer, good while its files are unchanged."""
+    """The cached result of a check. It is valid while its files are unchanged."""
 
     version: str
     files: _Files
@@ -57,14 +57,14 @@ class _Verdict(NamedTuple):
 
 
 class _Renames(NamedTuple):
-    """Where missing files went, as of one stamp of git's index. None stands for nowhere."""
+    """The new paths of missing files (None if deleted), valid for one stamp of git's index."""
 
     stamp: str | None
     places: dict[str, str | None]
 
 
 class Evidence:
-    """Baselines, and checks against them. Safe to share between threads."""
+    """Records baselines, and checks the code against them. Any thread may call it."""
 
     def __init__(self, folder: Path) -> None:
         self._store = Store(folder)
@@ -77,7 +77,7 @@ class Evidence:
         self._job = KeyedJob("evidence", self._settle_waiting)
 
     def record(self, claim: Claim, checkout: Path, places: Mapping[str, str] | None = None) -> None:
-        """Take the code as it stands for the baseline. `places` says where some cited code is."""
+        """Record the current code as the baseline. `places` maps citations to moved code."""
         if claim.citations:
             self._store.record(claim.key, baselines.observe(claim, checkout, places or {}))
             self._verdicts.pop(claim.key, None)
@@ -92,7 +92,7 @@ class Evidence:
         return {each.citation: each.now for each in drifts if each.now and not each.is_stale}
 
     def check(self, claim: Claim, checkout: Path, patience: float = 0) -> list[Drift]:
-        """The citations that have drifted. What needs git shows later, or within `patience`."""
+        """The citations that have drifted. Waits up to `patience` seconds for git's answers."""
         known = self._verdicts.get(claim.key)
         same = known and (known.version, known.files.checkout) == (claim.version, checkout)
         if known and same and known.files.unchanged():
@@ -120,7 +120,7 @@ class Evidence:
             self._job.request(checkout)
 
     def catch_up(self, timeout: float) -> None:
-        """Wait for the background, and learn of renames, so that the next check needs no git."""
+        """Finish background work and look up renames, so that the next check needs no git."""
         self._job.flush(timeout)
         for checkout, paths in list(self._cited.items()):
             with suppress(GitError):
@@ -163,7 +163,7 @@ class Evidence:
             self._retry_at[checkout] = time.monotonic() + _RETRY_SECONDS
 
     def _judge(self, baseline: Baseline, files: _Files) -> tuple[list[Drift], bool]:
-        """The drift from a baseline, and whether git has nothing to add to it."""
+        """The drift from a baseline, and whether that result is final without asking git."""
         checkout = files.checkout
         settled = baseline.guessed_at is None or baseline.guessed_at == _head(files)
         drifts = []
@@ -182,7 +182,7 @@ class Evidence:
         return drifts, settled
 
     def _follow(self, paths: set[str], checkout: Path) -> None:
-        """Learn where those of the files that are missing went."""
+        """Ask git where the missing files among `paths` were moved, and cache the answer."""
         missing = {path for path in paths if not worktree.exists(checkout, path)}
         now = _index(_Files(checkout))
         known = self._renames.get(checkout, _Renames(now, {}))
@@ -197,10 +197,10 @@ class Evidence:
 
 
 def _index(files: _Files) -> str | None:
-    """Changes whenever git could have seen another rename."""
+    """The stamp of git's index, which changes whenever git may have seen another rename."""
     return files.watch(git_folder(files.checkout) / "index")
 
 
 def _head(files: _Files) -> str:
-    """Changes whenever HEAD moves."""
+    """The stamp of HEAD's reflog, which changes whenever HEAD moves."""
     return files.watch(git_folder(files.checkout) / "logs/HEAD") or "unlogged"

@@ -1,4 +1,4 @@
-"""What an entry says about code, and how the code has drifted from it."""
+"""The types for an entry's citations of code, and for that code's drift."""
 
 from typing import Literal, NamedTuple
 

@@ -1,4 +1,4 @@
-"""The questions that evidence puts to git. Each takes many paths and runs git once or twice."""
+"""The git queries behind evidence checks. Most take many paths and run git once or twice."""
 
 import os
 import re
@@ -17,10 +17,10 @@ _BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+)", re.MULTILINE)
 
 
 class Change(NamedTuple):
-    """What a commit made of a file."""
+    """A file's version after one commit."""
 
     commit: str
-    time: int  # the author's, which a rebase keeps
+    time: int  # the author date, which a rebase keeps
     blob: str | None  # None if it deleted the file
     age: int  # higher for earlier commits, even within one second
 
@@ -89,7 +89,7 @@ def contents(checkout: Path, files: Iterable[Blob]) -> Iterator[tuple[Blob, byte
 
 
 def renames(checkout: Path, missing: Collection[str]) -> dict[str, str]:
-    """Where git saw each of these files go, in commits or in its index, if it is there now."""
+    """The current path of each missing file that was renamed in a commit or in git's index."""
     steps = _renames(
         git_offline(checkout, "diff-index", "--cached", "-M", "--name-status", "-z", "HEAD")
     )

@@ -11,19 +11,19 @@ from memd.evidence.claims import Claim
 from memd.host.git import git_folder
 
 _DAY = 86_400
-_TYPED_TIME_SLACK = 600  # seconds that a hand-written `updated` may lag behind the saving
+_TYPED_TIME_SLACK = 600  # seconds by which a typed `updated` may precede the file's time
 
 
 class Origin(NamedTuple):
     """When an entry was written."""
 
     time: float
-    commit: str | None = None  # the one that holds the entry as it is
+    commit: str | None = None  # the commit that introduced this version of the entry
     early: bool = False  # the entry may have arrived ahead of the commits that it describes
 
 
 class Origins:
-    """The origins of a batch of entries."""
+    """Finds the origins of a batch of entries, with a few git calls for all of them."""
 
     def __init__(self, claims: Sequence[Claim], checkout: Path, *, versioned: bool) -> None:
         self._checkout = checkout
@@ -33,7 +33,7 @@ class Origins:
         self._uncommitted = history.uncommitted(checkout, folders) if folders else {}
         self._changes = history.changes(checkout, folders)
         self._blamed: dict[str, dict[int, str]] = {}
-        # By content, so that renaming an entry's file does not make the entry new.
+        # Commits are looked up by content, so that renaming a file does not make its entry new.
         by_age = sorted((c for file in self._changes.values() for c in file), key=lambda c: c.age)
         self._first_holder = {change.blob: change.commit for change in by_age if change.blob}
 
@@ -66,7 +66,10 @@ class Origins:
 
 
 def _written(claim: Claim, by_hand: bool) -> tuple[float, bool]:
-    """The time of writing, and whether the file is a later copy. If not, its own time is finer."""
+    """When the entry was written, and whether its file is a later copy.
+
+    Unless the file is a copy, its modification time is more precise than the entry's `updated`.
+    """
     try:
         saved = os.stat(claim.path).st_mtime
     except OSError:

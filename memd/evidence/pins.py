@@ -15,7 +15,7 @@ from memd.entries.citations import Citation
 from memd.entries.redaction import redact
 from memd.evidence.claims import Drift
 
-_MAX_LINES = 30_000  # aligning two versions takes a bit for each pair of lines
+_MAX_LINES = 30_000  # aligning two versions needs one bit of memory for each pair of lines
 _MAX_QUOTED_BYTES = 8_000
 _MAX_DIFF_LINES = 24
 _MAX_DIFF_WIDTH = 200
@@ -27,7 +27,7 @@ _SECRET_FILE = re.compile(r"(?:^|/)\.(?:env|netrc|npmrc|pgpass|pypirc)[^/]*$|\.(
 
 
 class Pin(msgspec.Struct, frozen=True):
-    """A citation of a file that existed. Without checksums, only its existence is followed."""
+    """A citation with a record of its file. Without checksums, only existence is checked."""
 
     citation: str
     path: str  # relative to the checkout
@@ -39,7 +39,7 @@ class Pin(msgspec.Struct, frozen=True):
 
 
 class _Hunk(NamedTuple):
-    """Lines of the old file, and those that stand in their place."""
+    """A range of lines in the old file, and the range that replaced it in the new one."""
 
     old: range
     new: range
@@ -88,7 +88,7 @@ def _place(pinned: Pin, path: str, lines: range) -> str | None:
 
 
 def _remains(pinned: Pin, hunks: list[_Hunk]) -> range:
-    """The lines that stand where the cited ones stood."""
+    """The lines of the new file that replaced the cited ones."""
     first, last = hunks[0], hunks[-1]
     start = first.new.start - (first.old.start - pinned.start)
     return range(start, last.new.stop + (pinned.stop - last.old.stop))
@@ -114,7 +114,8 @@ def _holds(pinned: Pin, checksums: bytes, start: int) -> bool:
 
 
 def _align(pinned: Pin, checksums: bytes) -> tuple[list[_Hunk], list[int]]:
-    """The hunks that touch the cited lines, and where those that survive say the first one is."""
+    """The hunks that touch the cited lines, and the start that each unchanged run implies."""
+    # On long, repetitive files `difflib` takes seconds, and misses many of the unchanged lines.
     from rapidfuzz.distance import Indel
 
     opcodes = Indel.opcodes(array("I", pinned.checksums).tolist(), array("I", checksums).tolist())
@@ -123,7 +124,7 @@ def _align(pinned: Pin, checksums: bytes) -> tuple[list[_Hunk], list[int]]:
     for same in opcodes.as_matching_blocks():
         if (old, new) != (same.a, same.b) and old < pinned.stop and same.a > pinned.start:
             cited = range(max(old, pinned.start), min(same.a, pinned.stop))
-            # Of a hunk that reaches past the citation, take the lines at the same offsets.
+            # If the hunk extends past the citation, keep the new lines at the cited offsets.
             stop = cited.stop - old if same.a > pinned.stop else None
             hunks.append(_Hunk(cited, range(new, same.b)[cited.start - old : stop]))
         old, new = same.a + same.size, same.b + same.size
@@ -133,7 +134,7 @@ def _align(pinned: Pin, checksums: bytes) -> tuple[list[_Hunk], list[int]]:
 
 
 def _find(pinned: Pin, checksums: bytes, hunks: list[_Hunk], guesses: list[int]) -> int | None:
-    """Where the cited lines start now. A look-alike elsewhere must not hide their change."""
+    """Where the cited lines start now, or None if they changed, even if a copy is elsewhere."""
     for guess in guesses:
         if _holds(pinned, checksums, guess):
             return guess
@@ -169,8 +170,8 @@ def _quotable(path: str, content: bytes) -> bool:
 
 
 def _quote(lines: list[bytes]) -> tuple[str, ...]:
-    """The first of `lines`, fit to store and to show."""
+    """As many of the first `lines` as fit the limit, redacted and cut to width."""
     kept = bisect_right(list(accumulate(map(len, lines))), _MAX_QUOTED_BYTES)
     text, _ = redact(b"\n".join(lines[:kept]).decode(errors="replace"))
     quoted = tuple(line[:_MAX_DIFF_WIDTH] for line in text.split("\n"))
-    return quoted if len(quoted) == kept else ()  # a secret of several lines became one
+    return quoted if len(quoted) == kept else ()  # redaction merged lines, so quote none

@@ -23,11 +23,11 @@ class Baseline(msgspec.Struct, frozen=True):
     version: str
     updated: float
     pins: tuple[Pin, ...]
-    guessed_at: str | None = None  # a state of HEAD, if commits yet to arrive may correct this
+    guessed_at: str | None = None  # HEAD's stamp, if later commits may correct this baseline
 
 
 class Store:
-    """Baselines by entry. What the disk refuses is kept in memory."""
+    """Baselines by entry key. Those that cannot be written to disk are kept in memory."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -47,13 +47,13 @@ class Store:
         return next((b for b in self.versions(claim.key) if b.version == claim.version), None)
 
     def record(self, key: str, baseline: Baseline) -> None:
-        """Keep a baseline that was seen, in place of any other for its version."""
+        """Save an observed baseline, replacing any other for the same version."""
         with self._lock:
             others = [b for b in self.versions(key) if b.version != baseline.version]
             self._save(key, [*others, baseline])
 
     def infer(self, key: str, baseline: Baseline) -> None:
-        """Keep a baseline that was worked out, unless its version has a firm one by now."""
+        """Save an inferred baseline, unless its version already has one that is not a guess."""
         with self._lock:
             known = [
                 b for b in self.versions(key) if b.version != baseline.version or not b.guessed_at
@@ -62,7 +62,7 @@ class Store:
                 return
             if any(b.pins for b in (*known, baseline)):
                 self._save(key, [*known, baseline])
-            else:  # most prose names files that were never here, which is not worth a file
+            else:  # prose often names files that never existed here; that is not worth saving
                 self._unsaved[key] = [*known, baseline][-_VERSIONS_KEPT:]
 
     def forget(self, key: str) -> None:
@@ -74,7 +74,7 @@ class Store:
         return f"{self._folder}/{hashlib.sha256(os.fsencode(key)).hexdigest()[:32]}"
 
     def _save(self, key: str, baselines: list[Baseline]) -> None:
-        # Not synced, unlike an entry: git can stand in for a baseline that a crash takes.
+        # There is no fsync, because a baseline that is lost in a crash can be inferred from git.
         kept = baselines[-_VERSIONS_KEPT:]
         staged = f"{self._folder}/staged-{os.getpid()}"
         try:

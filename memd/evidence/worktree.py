@@ -18,12 +18,12 @@ def locate(checkout: Path, citation: Citation) -> str | None:
 
 
 def exists(checkout: Path, path: str) -> bool:
-    """Whether anything has that name."""
+    """Whether a file or folder exists at that path in the checkout."""
     return os.path.exists(f"{checkout}/{path}")
 
 
 def read(checkout: Path, path: str) -> bytes | None:
-    """The content of a regular file of modest size that no link leads to, else None."""
+    """A regular file's content. None if it is too large, or if its path includes a link."""
     try:
         place = str(checkout)
         for part in path.split("/"):

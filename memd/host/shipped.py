@@ -4,7 +4,7 @@ from memd.errors import UnavailableError
 
 
 def shipped(name: str) -> str:
-    """The text of one, such as `systemd/memd.socket`."""
+    """The text of a shipped file, such as `systemd/memd.socket`."""
     import importlib.metadata
 
     for file in importlib.metadata.files("memd") or ():

@@ -1,4 +1,4 @@
-"""Reads changed files into the index: one now, or many a slice at a time in other processes."""
+"""Reads changed files into the index: a few in this process, or many in worker processes."""
 
 import itertools
 import os
@@ -18,14 +18,14 @@ from memd.vaults.vault import Vault
 
 log = structlog.get_logger()
 
-# A batch, and the one after it, must fit in a pipe, and its readings in memory.
+# Two batches must fit in a pipe's buffer, and their results must fit in memory.
 _BATCH_FILES = 32
 _BATCH_PATH_BYTES = 24 * 1024
 _BATCH_BYTES = 1024 * 1024
 
 
 class Unread(NamedTuple):
-    """A file that has changed, and the number of the request that found it so."""
+    """A changed file, with the number of the scan request that found the change."""
 
     vault: Vault
     path: str
@@ -35,7 +35,7 @@ class Unread(NamedTuple):
 
 @dataclass
 class _Queue:
-    """One vault's files, by path. One that changes while a worker has it is in both."""
+    """One vault's files by path. A file that changes while a worker reads it is in both maps."""
 
     waiting: OrderedDict[str, Unread] = field(default_factory=OrderedDict)
     handed_out: dict[str, tuple[Unread, Job]] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class _Queue:
 
 
 class Backlog:
-    """The files that are yet to be read. It is true while there are any."""
+    """The files that wait to be read. An empty backlog is false."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
@@ -60,7 +60,7 @@ class Backlog:
         return len(self._queues.get(vault_key, ()))
 
     def oldest_request(self, vault_key: str) -> int:
-        """The first request that still has files here. The vault must have some."""
+        """The oldest request with unread files. The vault must have at least one such file."""
         queue = self._queues[vault_key]
         first_waiting = itertools.islice(queue.waiting.values(), 1)
         handed_out = (file for file, _ in queue.handed_out.values())
@@ -110,7 +110,7 @@ class Backlog:
         self._workers.close()
 
     def _shortest_first(self) -> list[_Queue]:
-        """A small vault does not wait for a large one."""
+        """The queues that have files, shortest first, so that no vault waits for a larger one."""
         return sorted(filter(None, self._queues.values()), key=len)
 
     def _use_workers(self, timeout: float) -> None:
@@ -160,6 +160,6 @@ class Backlog:
         (reading,) = read_files([Job(file.vault, file.path, known, resume)])
         if reading is None or not reading.records:
             return None
-        # A copy of an earlier entry gets its id from the count of copies, which takes them all.
+        # A duplicate's id depends on how many copies precede it, so it needs the whole file read.
         ids = [record.id for record in reading.records]
         return None if catalog.holds_above(key, ids, resume.line) else reading

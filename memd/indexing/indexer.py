@@ -1,4 +1,4 @@
-"""Where requests to the index are made and waited for. The loop, on its thread, serves them."""
+"""Queues requests to update the index, and lets callers wait until the loop has served them."""
 
 import math
 import threading
@@ -14,19 +14,19 @@ from memd.indexing.tracked import FILES_AT_ONCE, ScanRequest, Tracked
 from memd.vaults.vault import Vault
 
 _AFTER_EVENT_S = 0.005  # an editor's save is several events
-_AFTER_WRITE_S = 0.2  # a commit's fsyncs would slow the next write, and a reader need not wait
-_WRITE_PATIENCE_S = 10.0  # on a machine so busy, a late answer is better than a wrong one
+_AFTER_WRITE_S = 0.2  # a commit's fsyncs would slow the next write; a read skips this delay
+_WRITE_PATIENCE_S = 10.0  # on a busy machine, a late answer is better than a wrong one
 
 
 class Chore(NamedTuple):
-    """Something to run on the loop's thread."""
+    """A function to run on the loop's thread, which is the only one that writes the index."""
 
     run: Callable[[], None]
     outcome: Future[None]
 
 
 class Indexer:
-    """Any thread may call this. Work is put off a little, but never while a reader waits for it."""
+    """Delays each request briefly to batch it, unless a reader waits. Any thread may call it."""
 
     def __init__(self, index: Index) -> None:
         self.index = index
@@ -40,7 +40,7 @@ class Indexer:
         self._progressed = threading.Condition(self._lock)
 
     def tracked(self, vault: Vault) -> Tracked:
-        """A vault's state. Asking for it is what starts its first scan."""
+        """A vault's indexing state. The first call for a vault starts its first scan."""
         if tracked := self._tracked.get(vault.key):
             return tracked
         with self._lock:
@@ -51,14 +51,14 @@ class Indexer:
             return self._tracked[vault.key]
 
     def look_at(self, vault: Vault, path: str = "") -> None:
-        """Something at or below this path may have changed."""
+        """Request a scan, because something at or below this path may have changed."""
         with self._lock:
             if tracked := self._tracked.get(vault.key):
                 due = max(time.monotonic() + _AFTER_EVENT_S, tracked.rests_until)
                 self._notice(tracked, path, due)
 
     def wrote(self, vault: Vault, path: str) -> int:
-        """A file was changed by memd itself. Returns the request's number."""
+        """Request the indexing of a file that memd itself changed. Returns the request's number."""
         with self._lock:
             tracked = self.tracked(vault)
             request = self._request(tracked)
@@ -75,9 +75,9 @@ class Indexer:
     def settle(self, vaults: Iterable[Vault], timeout: float, *, fully: bool = False) -> bool:
         """Wait until the changes known so far are searchable. Returns whether they are.
 
-        A large re-index is waited for only `fully`, as far as the last scan that was asked for.
-        memd's own writes go ahead of it, and are waited for beyond `timeout`. A vault that is
-        still behind then counts as being indexed.
+        Only with `fully` does this wait for a large re-index, up to the last requested full scan.
+        memd's own writes are indexed first, and the wait for them may exceed `timeout`. A vault
+        that is still behind afterwards is reported as being indexed.
         """
         targets = {}
         for tracked in map(self.tracked, vaults):
@@ -89,7 +89,7 @@ class Indexer:
             return all(tracked.done >= written for tracked, (_, written) in targets.items())
 
         def has_changes(tracked: Tracked, asked: int) -> bool:
-            if fully:  # not `whole >= asked`, which a file that keeps growing would outrun
+            if fully:  # `whole >= asked` might never hold while a file keeps growing
                 return tracked.done >= asked and tracked.whole >= tracked.last_scan
             return tracked.done >= asked or bool(tracked.backlog)
 
@@ -112,8 +112,8 @@ class Indexer:
     def require_available(self, vault: Vault) -> None:
         """Refuse a write to an unavailable vault: it might land in a bare mount point.
 
-        This waits for the first look at the vault, so that a write which is repeated after a
-        crash finds its first copy.
+        This waits for the vault's first scan, so that a write that is repeated after a crash is
+        recognised as a duplicate.
         """
         tracked = self.tracked(vault)
         target = tracked.first_scan
@@ -139,7 +139,7 @@ class Indexer:
         outcome.result()
 
     def has_backlog(self) -> bool:
-        """Whether many files are being read."""
+        """Whether a large re-index is under way."""
         return not self.trouble and any(tracked.backlog for tracked in self.all_tracked())
 
     def rebuild(self) -> None:
@@ -147,7 +147,7 @@ class Indexer:
         self.index.condemn()
         self.perform(lambda: None)
 
-    # The rest is for the loop.
+    # The loop uses the methods below.
 
     def all_tracked(self) -> list[Tracked]:
         return list(self._tracked.values())
@@ -167,13 +167,13 @@ class Indexer:
 
     @contextmanager
     def progressing(self) -> Iterator[None]:
-        """Change what readers wait for, and wake them."""
+        """Hold the lock while the block updates progress, and then wake the waiting readers."""
         with self._lock:
             yield
             self._progressed.notify_all()
 
     def start_over(self, *, from_nothing: bool) -> None:
-        """Ask for a scan of every vault. `from_nothing`, no answer is complete before it ends."""
+        """Scan every vault again. With `from_nothing`, results count as partial until then."""
         with self._lock:
             for tracked in self._tracked.values():
                 self._notice(tracked, "", 0)
@@ -181,7 +181,7 @@ class Indexer:
                     tracked.scanned, tracked.first_scan = False, tracked.asked
 
     def untrack(self, tracked: Tracked) -> None:
-        """Forget a vault, and let go of whoever waits for it."""
+        """Stop tracking a vault, and release the readers that wait for it."""
         with self.progressing():
             del self._tracked[tracked.vault.key]
             self._requests.pop(tracked.vault.key, None)
@@ -189,7 +189,7 @@ class Indexer:
             tracked.done = tracked.whole = tracked.asked
 
     def stop(self) -> None:
-        """End the loop, and all waiting for it."""
+        """Release the waiting readers, and fail the chores that have not run."""
         with self.progressing():
             self.stopping.set()
             while self._chores:
@@ -208,7 +208,7 @@ class Indexer:
             if not path:
                 tracked.last_scan = tracked.asked
             if len(request.noticed) > FILES_AT_ONCE and not tracked.backlog:
-                tracked.backlog, due = len(request.noticed), 0  # readers need not wait to hear so
+                tracked.backlog, due = len(request.noticed), 0  # tell readers now, so none waits
                 self._progressed.notify_all()
             if due < request.noticed_due:
                 request.noticed_due = due

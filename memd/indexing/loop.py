@@ -1,4 +1,4 @@
-"""The thread that writes the index: it serves requests, commits, and outlives any failure."""
+"""The job that writes the index: it serves requests, commits, and recovers from any failure."""
 
 import shutil
 import time
@@ -57,7 +57,7 @@ class Loop:
         self._ignore = settings.current.ignore
         self._next_tick = self._next_commit = 0.0
         self._failures = 0
-        self._rescans: dict[Tracked, int] = {}  # the requests that make up for the last failure
+        self._rescans: dict[Tracked, int] = {}  # the scans requested after the last failure
         self._needs_roll_back = False
         self._job = BackgroundJob("indexer", self._run)
 
@@ -66,7 +66,7 @@ class Loop:
         self._job.schedule()
 
     def close(self) -> None:
-        """Index what memd has just written, so that snapshots can have it, and end."""
+        """Index memd's latest writes, so that the snapshots include them, and then stop."""
         behind = [each.vault for each in self._indexer.all_tracked() if each.written > each.done]
         self._indexer.settle(behind, 0)
         self._indexer.stop()
@@ -119,7 +119,7 @@ class Loop:
         self._needs_roll_back = False
 
     def _tick(self, now: float) -> None:
-        """Look for the changes that raise no event."""
+        """Request the scans that no file system event triggers, such as periodic ones."""
         self._next_tick = now + _TICK_S
         before, self._ignore = self._ignore, self._settings.current.ignore
         for tracked in self._indexer.all_tracked():
@@ -127,9 +127,9 @@ class Loop:
                 self._indexer.look_at(tracked.vault)
 
     def _follow_registry(self, requests: list[ScanRequest]) -> list[ScanRequest]:
-        """Take up new vaults and drop removed ones. Returns the requests that still count."""
+        """Track new vaults and drop removed ones. Returns the requests for registered vaults."""
         tracked = {each.vault.key: each for each in self._indexer.all_tracked()}
-        vaults = self._registry.vaults  # second, so that it has every vault that is tracked
+        vaults = self._registry.vaults  # read second, so that it includes every tracked vault
         if vaults is self._vaults and all(request.tracked.done for request in requests):
             return requests
         registered = {vault.key: vault for vault in vaults}
@@ -182,7 +182,7 @@ class Loop:
             for request in requests:
                 request.tracked.done = request.number
             for tracked in self._indexer.all_tracked():
-                if tracked.backlog:  # it lasts until the commit
+                if tracked.backlog:  # keep it above zero until the files are committed
                     tracked.backlog = self._backlog.count(tracked.vault.key) or 1
 
     def _tell_listeners(self, vault: Vault, change: Change) -> None:
@@ -193,7 +193,7 @@ class Loop:
                 log.exception("a listener failed", vault=vault.name)
 
     def _recover(self, error: BaseException, chores: list[Chore]) -> None:
-        """Go back to the last commit, which readers keep meanwhile, and scan everything again."""
+        """Roll back to the last commit and scan everything again. Readers are not disturbed."""
         self._backlog.clear()
         self._needs_roll_back, self._vaults = True, None
         self._indexer.start_over(from_nothing=False)
@@ -208,7 +208,7 @@ class Loop:
         if trouble != self._indexer.trouble:
             is_bug = not (is_full or is_damage(error) or isinstance(error, MemdError | OSError))
             log.error("indexing failed", cause=type(error).__name__, exc_info=is_bug and error)
-        if self._failures:  # the first is tried again at once, so readers had better wait
+        if self._failures:  # a first failure is retried at once, so readers keep waiting
             with self._indexer.progressing():
                 self._indexer.trouble = trouble
         for chore in chores:

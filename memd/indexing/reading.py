@@ -1,4 +1,4 @@
-"""Reads files into what the index takes. Whatever a file holds, this does not fail."""
+"""Turns files into index records. A file that cannot be parsed is reported as a problem."""
 
 import os
 import time
@@ -19,7 +19,7 @@ from memd.vaults.walk import UNREADABLE
 
 log = structlog.get_logger()
 
-CREDENTIAL = "a credential"  # how the cause of that problem opens
+CREDENTIAL = "a credential"  # the opening words of the problem that reports one
 _MOST_PROBLEMS = 20
 _SECOND_NS = 10**9
 _FINE_TICK_NS = _SECOND_NS // 50
@@ -28,7 +28,7 @@ _NOT_PROSE = frozenset({"id", "file", "version"})
 
 
 class Job(msgspec.Struct, array_like=True):
-    """A file to read, and what the index has of it."""
+    """A file to read, and what the index already holds of it."""
 
     vault: Vault
     path: str
@@ -37,7 +37,7 @@ class Job(msgspec.Struct, array_like=True):
 
 
 class _File:
-    """A file on its way from the disk to a reading. `reading` is None if it cannot be resumed."""
+    """One file's state between the steps of reading. `reading` is None if resuming failed."""
 
     content: bytes  # from the point at which it is resumed
     source: Source
@@ -92,7 +92,7 @@ class _File:
             reading.resume = Resume(offset, lines, zlib.crc32(known, start.checksum))
 
     def skip(self, reason: str, *, may_pass: bool = False) -> None:
-        """Every scan tries again if the reason may pass, and a link, whose stamp never matches."""
+        """Report the file as skipped. Every scan retries it if `may_pass`, or if it is a link."""
         job = self.job
         try:
             stamp = "" if may_pass else _trusted_stamp(os.lstat(job.vault.root / job.path))
@@ -106,7 +106,7 @@ _PARSING = (_File.load, _File.parse, _File.hide_secrets)
 
 
 def read_files(jobs: list[Job]) -> list[Reading | None]:
-    """What each file holds now. None for one to be resumed that has changed above that point."""
+    """Read each file. The result is None for a file that changed before its resume point."""
     steps = (*_PARSING, _File.find_citations, _File.analyse)
     return [each.reading for each in _run(jobs, steps)]
 
@@ -124,7 +124,7 @@ def parse_safely(vault: Vault, source: Source, content: bytes) -> Parsed:
 
 
 def _run(jobs: Iterable[Job], steps: Iterable[Callable[[_File], None]]) -> list[_File]:
-    """A step for all files, then the next: its code stays in the processor's cache that way."""
+    """Run each step on all files before the next, which keeps its code in the CPU's cache."""
     batch = list(map(_File, jobs))
     for step in steps:
         for file in batch:
@@ -183,6 +183,6 @@ def _record(entry: Entry, job: Job) -> Record:
 
 
 def _trusted_stamp(status: os.stat_result) -> str:
-    """Empty if the file is so fresh that a rewrite in the same tick of the clock could keep it."""
+    """The file's stamp, or "" if it is so new that another write might leave it unchanged."""
     tick = _FINE_TICK_NS if status.st_ctime_ns % _SECOND_NS else _COARSE_TICK_NS
     return "" if abs(time.time_ns() - status.st_ctime_ns) < tick else files.stamp_of(status)

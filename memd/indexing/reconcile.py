@@ -1,4 +1,4 @@
-"""The one routine that makes the index equal to the disk, whatever prompted it."""
+"""Compares the disk with the index and applies the differences, for every kind of scan."""
 
 import os
 from collections.abc import Collection
@@ -13,7 +13,7 @@ from memd.indexing.tracked import FILES_AT_ONCE, ScanRequest
 from memd.vaults.vault import Vault
 from memd.vaults.walk import Walk, is_text
 
-_FIRST_FILES_AT_ONCE = 600  # readers wait for a first scan either way
+_FIRST_FILES_AT_ONCE = 600  # higher, because readers must wait for a first scan anyway
 _BYTES_AT_ONCE = 1024 * 1024  # more take longer to read than the workers do to start
 
 
@@ -29,7 +29,7 @@ class Survey:
 
 
 def survey(walk: Walk, paths: Collection[str]) -> Survey:
-    """Look at the disk. Raises OSError if the vault is unavailable."""
+    """Collect the stamps of the files at and below `paths`. Raises OSError if the vault is unavailable."""
     stamps = {path: stamp for top in paths for path, stamp in walk.stamps(top)}
     causes = {path: f"skipped: {why}" for path, why in walk.unfollowed.items()} | walk.faults()
     return Survey(
@@ -42,14 +42,14 @@ def survey(walk: Walk, paths: Collection[str]) -> Survey:
 
 
 class Reconciler:
-    """Compares stamps, reads a few changed files at once, and keeps many as a backlog."""
+    """Compares stamps. It reads a few changed files immediately, and queues many as a backlog."""
 
     def __init__(self, index: Index, backlog: Backlog) -> None:
         self._index = index
         self._backlog = backlog
 
     def check_root(self, vault: Vault) -> None:
-        """Raise OSError if the root is missing, or is what an unmounted disk leaves behind."""
+        """Raise OSError if the root is missing, or looks like an unmounted disk's mount point."""
         catalog, catalog_writer = self._index.catalog, self._index.catalog_writer
         device, before = str(os.stat(vault.path).st_dev), catalog.devices().get(vault.key)
         if device != before:
@@ -58,7 +58,7 @@ class Reconciler:
             catalog_writer.put_device(vault.key, device)
 
     def reconcile(self, request: ScanRequest, found: Survey) -> None:
-        """Bring the index in line with a survey. What memd wrote never joins the backlog."""
+        """Bring the index in line with a survey. memd's own writes skip the backlog."""
         vault = request.tracked.vault
         indexed: dict[str, str] = {}
         for top in found.paths:
@@ -72,8 +72,8 @@ class Reconciler:
             for path, stamp in found.stamps.items()
             if indexed.get(path) != stamp or path in request.written
         ]
-        # Oldest first, which orders the entries that share a second. Of a file of many entries
-        # only the end is read, as a rule, so its size does not count.
+        # Reading the oldest first orders the entries that are dated to the same second. Usually
+        # only the end of a file with many entries is read, so its size does not count.
         due = [
             Unread(vault, path, 0 if vault.layout.many_per_file else size, request.number)
             for _, size, path in sorted(changed)

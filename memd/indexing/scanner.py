@@ -1,4 +1,4 @@
-"""Serves one vault's request: how much of it to look at, and when to look again unasked."""
+"""Decides how much of a vault to scan for a request, and when to scan it again."""
 
 import time
 from collections.abc import Collection
@@ -18,13 +18,13 @@ log = structlog.get_logger()
 _WHOLE = ("",)
 _PATHS_WORTH_A_WHOLE_SCAN = 2000
 _RESCAN_S = 900.0  # events are hints, and a network file system raises none for other machines
-# How many times as long as a scan took to wait for the next.
+# The pause before the next scan, as a multiple of the time that the last one took.
 _REST_UNWATCHED = 50
-_REST_WITH_LINKS = 2000  # what a link leads to can appear or be replaced without an event
+_REST_WITH_LINKS = 2000  # a link's target can appear or be replaced without an event
 
 
 class Scanner:
-    """Without a watcher, nothing but a request makes it look."""
+    """Scans vaults. It schedules periodic scans only if it has a watcher."""
 
     def __init__(
         self,
@@ -91,7 +91,7 @@ def _needs_whole_scan(tracked: Tracked, paths: Collection[str]) -> bool:
 
 
 def _is_inconclusive(found: Survey) -> bool:
-    """Only a scan of the whole vault follows links, and lists its problems."""
+    """Whether a partial scan met links or problems, which only a full scan can handle."""
     return found.met_links or any(path != IGNORE_FILE for path, _ in found.problems)
 
 

@@ -19,7 +19,7 @@ class _Named(msgspec.Struct):
 
 
 def snapshot_path(vault: Vault, places: Places) -> Path:
-    """A Jotbook vault has it in place. memd drops no file into any other."""
+    """A Jotbook vault holds its own snapshot. Those of other vaults go in memd's data folder."""
     if vault.format == "jotbook":
         return vault.root / FILE
     return places.data / "snapshots" / vault.name / FILE
@@ -43,10 +43,10 @@ def write_snapshot(path: Path, vault: Vault, stubs: str) -> bool:
 
 
 def may_write_unasked(vault: Vault) -> bool:
-    """Only reading a repository that memd happened upon must leave `git status` clean."""
+    """False if writing would dirty a clean repository that memd only discovered and read."""
     if vault.format != "jotbook" or vault.origin != "found":
         return True
     if ask_git(vault.root, "--no-literal-pathspecs", "check-ignore", "--quiet", FILE) is not None:
         return True
-    # None outside git. Inside, changed entries mean that the status is not clean as it is.
+    # Outside git the answer is None. Inside, changed entries have already made the status dirty.
     return ask_git(vault.root, "status", "--porcelain", "--", "entries") != ""

@@ -1,4 +1,4 @@
-"""What is known of one vault's place in the index, and what has been asked for it."""
+"""The indexing state of one vault, and the pending request to scan it."""
 
 import math
 import os
@@ -12,24 +12,24 @@ FILES_AT_ONCE = 150  # more are a re-index, which goes on in the background
 
 @dataclass(eq=False)
 class Tracked:
-    """Times are those of the monotonic clock, so that a jump of the other changes nothing."""
+    """One vault's progress. Times are monotonic, so setting the system clock has no effect."""
 
     vault: Vault
     root: tuple[int, ...] | None = None  # the identity of the folder that was scanned
     trouble: str | None = None  # why it is unavailable
     unwatched: str | None = None  # why it is polled
     problems: list[tuple[str, Problem]] = field(default_factory=list)
-    scanned: bool = False  # whether all of it has been in the index since that was opened
+    scanned: bool = False  # whether a full scan has finished since the index was opened
     backlog: int = 0
     next_scan: float = math.inf
     rests_until: float = 0
-    # Requests are numbered, so that a reader can wait for those made before it came.
+    # Requests are numbered, so that a reader can wait for those that were made before it arrived.
     asked: int = 0
     written: int = 0  # the last request for a file that memd wrote
-    first_scan: int = 1  # the first and the last request for all of the vault
+    first_scan: int = 1  # the first and the last request for a full scan
     last_scan: int = 1
-    done: int = 0  # up to here they are searchable, or in the backlog
-    whole: int = 0  # up to here they are searchable
+    done: int = 0  # the files of all requests up to this one are searchable or in the backlog
+    whole: int = 0  # the files of all requests up to this one are searchable
 
     @property
     def is_current(self) -> bool:
@@ -38,7 +38,7 @@ class Tracked:
 
     @property
     def is_in_doubt(self) -> bool:
-        """Whether the root calls for a scan. No event tells of one that is created or replaced."""
+        """Whether the root folder needs a scan. No event reports its creation or replacement."""
         if self.root is None:
             return False
         return self.root != identity(self.vault) or bool(self.root and self.trouble)
@@ -61,7 +61,7 @@ class ScanRequest:
 
 
 def identity(vault: Vault) -> tuple[int, ...]:
-    """Tells the folder at a vault's path from any other, and from itself with other rights."""
+    """A value that changes when the vault's folder is replaced or its permissions change."""
     try:
         status = os.stat(vault.path)
     except OSError:

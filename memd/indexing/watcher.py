@@ -1,4 +1,4 @@
-"""Turns file system events into "look at this path again"."""
+"""Turns file system events into requests to scan a path."""
 
 import errno
 import math
@@ -66,16 +66,16 @@ class Watcher:
             )
         except OSError as error:
             if error.errno in _EXHAUSTED:
-                self.forget(vault.key)  # half a vault's watches are of more use to other vaults
+                self.forget(vault.key)  # it is polled from now on, so free its watches for others
                 self._refused[vault.key] = error.strerror or "refused", time.monotonic()
-            elif not path:  # any other path has its parent's watch to tell of its return
+            elif not path:  # below the root, the parent's watch reports when the path is back
                 raise
 
     def _on_event(
         self, vault: Vault, watched: str, path: str, *, is_folder: bool, is_edit: bool
     ) -> None:
         relative = f"{watched}/{path}".strip("/")
-        may_be_link = vault.follows_links and not is_edit  # to a folder, with a file's events
+        may_be_link = vault.follows_links and not is_edit  # a link to a folder has file events
         if relative in {"", IGNORE_FILE}:
             self._changed(vault, "")
         elif "/." not in f"/{relative}" and (
