@@ -30,8 +30,8 @@ class Item(NamedTuple):
 
 
 @dataclass
-class Block:
-    """Items in order of worth, and the share of the budget that is theirs before any other's."""
+class DigestSection:
+    """Items under one heading, best first. `share` of the budget is reserved for them."""
 
     heading: str
     items: Sequence[Item]
@@ -47,7 +47,7 @@ class Digest(NamedTuple):
     shown: list[Stored]
 
 
-def digest_of(view: View, blocks: list[Block], budget: int, closing: str = "") -> Digest:
+def digest_of(view: View, blocks: list[DigestSection], budget: int, closing: str = "") -> Digest:
     """Give each block its share, then hand what is left to the earlier ones."""
     frame = [f"<{TAG}>", _PREAMBLE, *filter(None, [_safe(closing)]), f"</{TAG}>"]
     room = left = min(budget, MOST_BYTES) - size("\n".join(frame)) - 1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 _LOCKS = 64
 
 
-class Write(NamedTuple):
+class RecentWrite(NamedTuple):
     """One new entry."""
 
     vault: str
@@ -21,23 +21,23 @@ class RecentWrites:
     """The writes that the index may lack, by vault and gist."""
 
     def __init__(self) -> None:
-        self._writes: dict[tuple[str, str], Write] = {}
+        self._writes: dict[tuple[str, str], RecentWrite] = {}
         self._locks = [threading.Lock() for _ in range(_LOCKS)]
 
     def lock(self, gist: str) -> threading.Lock:
         """Held while writing, so that the same entry sent twice at once is written once."""
         return self._locks[hash(gist) % _LOCKS]
 
-    def add(self, gist: str, write: Write) -> None:
+    def add(self, gist: str, write: RecentWrite) -> None:
         self._writes[write.vault, gist] = write
 
     def holds(self, vault: str, gist: str) -> bool:
         return (vault, gist) in self._writes
 
-    def all(self) -> list[Write]:
+    def all(self) -> list[RecentWrite]:
         return list(self._writes.values())
 
-    def drop(self, is_indexed: Callable[[Write], bool]) -> None:
+    def drop(self, is_indexed: Callable[[RecentWrite], bool]) -> None:
         for key, write in list(self._writes.items()):
             if is_indexed(write):
                 self._writes.pop(key, None)

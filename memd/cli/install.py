@@ -15,7 +15,7 @@ from memd.memory.briefing import refresh_context_file
 from memd.vaults.checkout import find_checkout
 
 if TYPE_CHECKING:
-    from memd.agents.install import Change, Machine
+    from memd.agents.install import InstallStep, Machine
 
 _agents = click.argument("agents", nargs=-1, metavar="[claude|codex|cursor|gemini|aider]...")
 _dry_run = click.option(
@@ -74,7 +74,7 @@ def this_machine(terminal: Terminal) -> Machine:
 
 
 def _report(
-    terminal: Terminal, report: dict[str, list[Change]], *, dry_run: bool, as_json: bool
+    terminal: Terminal, report: dict[str, list[InstallStep]], *, dry_run: bool, as_json: bool
 ) -> int:
     if as_json:
         terminal.print_json({"agents": report, "dry_run": dry_run})

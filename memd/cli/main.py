@@ -19,7 +19,7 @@ from memd.cli import (
     vaults,
     writing,
 )
-from memd.cli.options import Group
+from memd.cli.options import CommandGroup
 from memd.cli.terminal import AskClient, Terminal
 from memd.errors import MemdError, NotFoundError, explaining_os_errors
 
@@ -32,7 +32,7 @@ def _show_version(ctx: click.Context, _option: click.Parameter, wanted: bool) ->
         ctx.exit()
 
 
-ROOT = Group(
+ROOT = CommandGroup(
     "memctl",
     [
         *(

@@ -4,7 +4,7 @@ import click
 
 from memd.access.requests import Request, Selection
 from memd.cli import render
-from memd.cli.options import Group, command, json_option, request
+from memd.cli.options import CommandGroup, command, json_option, request
 from memd.cli.terminal import Terminal
 from memd.memory.project import ProjectRequest, ProjectView, name_project, show_project
 from memd.memory.status import await_first_index
@@ -63,7 +63,7 @@ def remove_vault_command(terminal: Terminal, name: str, as_json: bool) -> None:
         terminal.print(f"Removed vault {view.name}. Its files stay in {view.path}.")
 
 
-vault = Group(
+vault = CommandGroup(
     "vault",
     [add_vault_command, list_vaults_command, remove_vault_command],
     help="Add, list and remove vaults.",

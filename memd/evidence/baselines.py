@@ -11,10 +11,10 @@ import msgspec
 from memd.entries.citations import Citation, parse_citation
 from memd.evidence import history, worktree
 from memd.evidence.claims import Claim
-from memd.evidence.history import Change
+from memd.evidence.history import FileVersion
 from memd.evidence.origins import Origins
 from memd.evidence.pins import Pin, pin
-from memd.evidence.store import Baseline, Store
+from memd.evidence.store import Baseline, BaselineStore
 
 _COMMIT_DELAY = 3_600  # a commit this soon after an entry holds the work that it describes
 
@@ -38,7 +38,9 @@ def observe(claim: Claim, checkout: Path, places: Mapping[str, str]) -> Baseline
     return Baseline(claim.version, claim.updated, tuple(pins))
 
 
-def infer(claims: Sequence[Claim], checkout: Path, store: Store, head: str) -> Iterator[Baseline]:
+def infer(
+    claims: Sequence[Claim], checkout: Path, store: BaselineStore, head: str
+) -> Iterator[Baseline]:
     """Infer the baselines of entries that were written outside memd. `head` is HEAD's stamp."""
     versioned = history.has_commits(checkout)
     origins = Origins(claims, checkout, versioned=versioned)
@@ -101,7 +103,7 @@ def _pin_committed(
 
 
 def _blob_around(
-    written: float, changes: list[Change], checkout: Path, cited: _Cited
+    written: float, changes: list[FileVersion], checkout: Path, cited: _Cited
 ) -> str | None:
     """The committed version of a file that is closest to the file as it was at `written`."""
     before = next((change.blob for change in changes if change.time <= written), None)

@@ -14,7 +14,7 @@ import structlog
 from memd.evidence import baselines, history, worktree
 from memd.evidence.claims import Claim, Drift
 from memd.evidence.pins import compare
-from memd.evidence.store import Baseline, Store
+from memd.evidence.store import Baseline, BaselineStore
 from memd.host.background import KeyedJob
 from memd.host.files import stamp, stamp_of
 from memd.host.git import GitError, git_folder
@@ -67,7 +67,7 @@ class Evidence:
     """Records baselines, and checks the code against them. Any thread may call it."""
 
     def __init__(self, folder: Path) -> None:
-        self._store = Store(folder)
+        self._store = BaselineStore(folder)
         self._verdicts: dict[str, _Verdict] = {}
         self._cited: defaultdict[Path, set[str]] = defaultdict(set)
         self._renames: dict[Path, _Renames] = {}

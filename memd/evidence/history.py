@@ -16,7 +16,7 @@ _MAX_RENAMES = 20  # of one file, in a row
 _BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+)", re.MULTILINE)
 
 
-class Change(NamedTuple):
+class FileVersion(NamedTuple):
     """A file's version after one commit."""
 
     commit: str
@@ -37,7 +37,7 @@ def has_commits(checkout: Path) -> bool:
     return exists(checkout, ".git") and bool(ask_git(checkout, "rev-parse", "--verify", "HEAD"))
 
 
-def changes(checkout: Path, paths: Collection[str]) -> dict[str, list[Change]]:
+def changes(checkout: Path, paths: Collection[str]) -> dict[str, list[FileVersion]]:
     """The history of each file at or under `paths`, latest first."""
     options = ("--raw", "-z", "-c", "--root", "--no-abbrev", "--date-order", "--format=%H %at")
     found = defaultdict(list)
@@ -46,7 +46,7 @@ def changes(checkout: Path, paths: Collection[str]) -> dict[str, list[Change]]:
     for age, field in enumerate(fields):
         if field.lstrip().startswith(":"):
             blob = field.split()[-2]
-            change = Change(commit, int(time), blob if int(blob, 16) else None, age)
+            change = FileVersion(commit, int(time), blob if int(blob, 16) else None, age)
             found[next(fields)].append(change)
         else:
             commit, time = field.split()

@@ -26,7 +26,7 @@ class Baseline(msgspec.Struct, frozen=True):
     guessed_at: str | None = None  # HEAD's stamp, if later commits may correct this baseline
 
 
-class Store:
+class BaselineStore:
     """Baselines by entry key. Those that cannot be written to disk are kept in memory."""
 
     def __init__(self, folder: Path) -> None:

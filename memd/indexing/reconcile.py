@@ -29,7 +29,7 @@ class Survey:
 
 
 def survey(walk: Walk, paths: Collection[str]) -> Survey:
-    """Collect the stamps of the files at and below `paths`. Raises OSError if the vault is unavailable."""
+    """Stamp the files at and below `paths`. Raises OSError if the vault is unavailable."""
     stamps = {path: stamp for top in paths for path, stamp in walk.stamps(top)}
     causes = {path: f"skipped: {why}" for path, why in walk.unfollowed.items()} | walk.faults()
     return Survey(

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from memd.indexing.sources.protocol import Source
+from memd.indexing.sources.protocol import EventSource
 from memd.vaults.vault import Vault
 from memd.vaults.walk import IGNORE_FILE
 
@@ -19,7 +19,7 @@ _TRY_AGAIN_S = 600.0
 class Watcher:
     """Calls `changed(vault, path)`; the path is empty when anything may have changed."""
 
-    def __init__(self, changed: Callable[[Vault, str], None], source: Source) -> None:
+    def __init__(self, changed: Callable[[Vault, str], None], source: EventSource) -> None:
         self._changed = changed
         self._source = source
         self._watches: dict[str, dict[str, Callable[[], None]]] = {}  # by vault, then by path

@@ -8,7 +8,7 @@ import msgspec
 
 from memd.access.destination import destination
 from memd.access.drafts import cleaned, from_checkout
-from memd.access.recent import Write
+from memd.access.recent import RecentWrite
 from memd.access.redactor import Redactor
 from memd.access.replies import Reference, Written, content_fields, entry_fields
 from memd.access.requests import Request
@@ -82,7 +82,7 @@ def write_once(
             path, text = next(placements)
             entry = _entry_in(vault, path, text)
         written, request = writer.announce(scope, vault, path, entry)
-        writer.recent.add(same, Write(vault.key, entry.id, entry.title, terms, request))
+        writer.recent.add(same, RecentWrite(vault.key, entry.id, entry.title, terms, request))
     written.similar, written.warnings = similar, missing + written.warnings
     return written
 

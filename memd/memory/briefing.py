@@ -5,7 +5,7 @@ from typing import Annotated
 
 import msgspec
 
-from memd.access.digest import Block, Digest, Item, digest_of
+from memd.access.digest import Digest, DigestSection, Item, digest_of
 from memd.access.memcrate import context_files
 from memd.access.reader import Reader
 from memd.access.replies import Prose
@@ -59,12 +59,12 @@ def brief(view: View, budget: int) -> Digest:
     return digest_of(
         view,
         [
-            Block("## Corrections, preferences and conventions", rules, 0.45),
-            Block("## Profile and current state", _context(view), 0.2, width=700),
-            Block("## Where the last conversation ended", last, 0.1, width=600),
-            Block("## Open todos", newest(notes, most // 2, "todo"), 0.12, width=160),
-            Block("## Recent decisions and failures", newest(notes, 12, *_OUTCOMES), 0.13),
-            Block("## Recent notes", newest(own, 8, but=_LISTED_ELSEWHERE), 0, width=120),
+            DigestSection("## Corrections, preferences and conventions", rules, 0.45),
+            DigestSection("## Profile and current state", _context(view), 0.2, width=700),
+            DigestSection("## Where the last conversation ended", last, 0.1, width=600),
+            DigestSection("## Open todos", newest(notes, most // 2, "todo"), 0.12, width=160),
+            DigestSection("## Recent decisions and failures", newest(notes, 12, *_OUTCOMES), 0.13),
+            DigestSection("## Recent notes", newest(own, 8, but=_LISTED_ELSEWHERE), 0, width=120),
         ],
         budget,
         _closing(view, view.current(notes), budget),

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from memd.access.digest import Block, Digest, Item, digest_of
+from memd.access.digest import Digest, DigestSection, Item, digest_of
 from memd.access.view import View
 from memd.entries.citations import Citation
 from memd.index.filters import Filters
@@ -37,7 +37,7 @@ def for_prompt(
     items = [
         Item(stored, snippet.text) for stored, snippet in found if _is_unknown(view, stored, is_new)
     ]
-    block = Block("## Possibly relevant to this prompt", items, width=600)
+    block = DigestSection("## Possibly relevant to this prompt", items, width=600)
     return digest_of(view, [block], _BUDGET) if items else None
 
 
@@ -53,7 +53,9 @@ def for_files(view: View, paths: Sequence[str], is_new: IsNew) -> Digest | None:
         if _is_unknown(view, stored, is_new) and _cites_any(view, project, stored, paths)
     ]
     found.sort(key=lambda stored: stored.entry.type not in _WARNINGS)
-    block = Block("## Notes that cite this file", [Item(s) for s in found[:_FOR_FILE]], width=400)
+    block = DigestSection(
+        "## Notes that cite this file", [Item(s) for s in found[:_FOR_FILE]], width=400
+    )
     return digest_of(view, [block], _BUDGET) if found else None
 
 

@@ -6,7 +6,7 @@ wishes in `documents`, which keep the rest of each file as it is. `ledger` remem
 
 from memd.agents.install.agents import PLANS, Machine
 from memd.agents.install.checks import Registration, registrations
-from memd.agents.install.merging import Change
+from memd.agents.install.merging import InstallStep
 from memd.agents.install.project import set_up_project
 from memd.agents.install.user import install, uninstall
 
@@ -14,7 +14,7 @@ AGENTS = tuple(PLANS)
 
 __all__ = [
     "AGENTS",
-    "Change",
+    "InstallStep",
     "Machine",
     "Registration",
     "install",

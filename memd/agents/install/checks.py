@@ -9,7 +9,7 @@ import msgspec
 
 from memd.agents.install import disk, documents
 from memd.agents.install.agents import PLANS, Machine
-from memd.agents.install.merging import Change, Target, Wish, claimed
+from memd.agents.install.merging import InstallStep, Target, Wish, claimed
 
 
 class Registration(msgspec.Struct, frozen=True):
@@ -35,7 +35,7 @@ def _problems(machine: Machine, agent: str, target: Target) -> list[str]:
     if not needed:
         return []
     faults: list[str] = []
-    troubles: list[Change] = []
+    troubles: list[InstallStep] = []
     with disk.refusing(target.path, troubles):
         content = disk.read(target.path, target.within)
         document = documents.parse(target.form, content, content)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from memd.agents.install.merging import Change
+from memd.agents.install.merging import InstallStep
 from memd.host import files
 
 
@@ -41,10 +41,10 @@ def write(path: Path, old: bytes | None, new: bytes | None, mode: int = 0o666) -
 
 
 @contextmanager
-def refusing(path: Path, changes: list[Change]) -> Iterator[None]:
+def refusing(path: Path, changes: list[InstallStep]) -> Iterator[None]:
     """Report trouble with one file among `changes`, so that the other files are still done."""
     try:
         yield
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
-        changes.append(Change(str(path), "refused", f"{cause}. Mend that and run this again."))
+        changes.append(InstallStep(str(path), "refused", f"{cause}. Mend that and run this again."))

@@ -16,7 +16,7 @@ from memd.agents.install.texts import is_sealed
 Action = Literal["added", "updated", "replaced", "removed", "restored", "kept", "refused", "todo"]
 
 
-class Change(msgspec.Struct, frozen=True):
+class InstallStep(msgspec.Struct, frozen=True):
     """One thing that was done to a file, was not done, or is left for the user to do."""
 
     path: str
@@ -47,12 +47,12 @@ class Target(msgspec.Struct, frozen=True):
     strict: bool = False
     """Whether the agent ignores this JSON file if it has comments."""
 
-    def caveats(self, content: bytes | None) -> list[Change]:
+    def caveats(self, content: bytes | None) -> list[InstallStep]:
         """What would keep the agent from reading `content`, whatever memd adds to it."""
         if not self.strict or json_syntax.is_strict((content or b"").decode()):
             return []
         advice = "take out its comments and trailing commas, or the agent ignores the whole file."
-        return [Change(str(self.path), "todo", advice)]
+        return [InstallStep(str(self.path), "todo", advice)]
 
 
 class Edit(msgspec.Struct, frozen=True):
@@ -79,7 +79,7 @@ class Merge:
         self._path = str(path)
         self._document = document
 
-    def grant(self, wishes: list[Wish], *, replace: bool, advice: str) -> list[Change]:
+    def grant(self, wishes: list[Wish], *, replace: bool, advice: str) -> list[InstallStep]:
         """Bring the document up to `wishes`. `advice` tells the user how to get a held place."""
         current = {(wish.name, wish.place) for wish in wishes}
         obsolete = [
@@ -92,18 +92,18 @@ class Merge:
             changes += self._grant(wish, replace, advice)
         return changes
 
-    def revoke(self, edits: list[Edit]) -> list[Change]:
+    def revoke(self, edits: list[Edit]) -> list[InstallStep]:
         """Undo `edits`. One whose value the user has changed since stays on record."""
         changes = [change for edit in edits[::-1] for change in self._revoke(edit)]
         return changes[::-1]
 
-    def _grant(self, wish: Wish, replace: bool, advice: str) -> Iterator[Change]:
+    def _grant(self, wish: Wish, replace: bool, advice: str) -> Iterator[InstallStep]:
         holders = claimed(self._document, wish)
         granted = [edit for edit in self.edits if edit.wish.name == wish.name]
         if not holders and not wish.rival:
             self._document.add(wish.place, wish.value)
             self._record(wish, granted[-1] if granted else None)
-            yield Change(self._path, "added", wish.name)
+            yield InstallStep(self._path, "added", wish.name)
         for trail, value in reversed(holders):  # from the end, so that indexes stay true
             if value == wish.value:
                 continue
@@ -111,13 +111,13 @@ class Merge:
             if earlier or is_sealed(value):
                 self._document.put(trail, wish.value)
                 self._record(wish, earlier or Edit(wish, value))
-                yield Change(self._path, "updated", wish.name)
+                yield InstallStep(self._path, "updated", wish.name)
             elif replace:
                 self._take_over(wish, trail, value)
-                yield Change(self._path, "replaced", wish.rival or wish.name)
+                yield InstallStep(self._path, "replaced", wish.rival or wish.name)
             else:
                 holder = wish.rival or f"the {wish.name} that is there, which differs from memd's"
-                yield Change(self._path, "kept", f"{holder}. {advice}")
+                yield InstallStep(self._path, "kept", f"{holder}. {advice}")
 
     def _record(self, wish: Wish, earlier: Edit | None) -> None:
         if earlier in self.edits:
@@ -134,13 +134,13 @@ class Merge:
             self._document.put(trail, wish.value)
         self.edits.append(Edit(wish, value))
 
-    def _revoke(self, edit: Edit) -> Iterator[Change]:
+    def _revoke(self, edit: Edit) -> Iterator[InstallStep]:
         wish, displaced = edit.wish, edit.displaced
-        restored = Change(self._path, "restored", wish.rival or f"the earlier {wish.name}")
+        restored = InstallStep(self._path, "restored", wish.rival or f"the earlier {wish.name}")
         trail = self._trail_of(wish.place, wish.value)
         if trail is not None and displaced is None:
             self._document.drop(trail)
-            yield Change(self._path, "removed", wish.name)
+            yield InstallStep(self._path, "removed", wish.name)
         elif trail is not None:
             self._document.put(trail, displaced)
             yield restored
@@ -148,7 +148,7 @@ class Merge:
             pass  # the user has put it back already
         elif self._is_held(wish):
             advice = "Remove it yourself, then run `memctl uninstall` again."
-            yield Change(self._path, "kept", f"the {wish.name}, which was edited. {advice}")
+            yield InstallStep(self._path, "kept", f"the {wish.name}, which was edited. {advice}")
             return
         elif displaced is not None:
             self._document.add(wish.place, displaced)

@@ -6,7 +6,7 @@ from msgspec.structs import replace as changed
 
 from memd.agents.install import disk, documents, texts
 from memd.agents.install.documents import EACH, Place
-from memd.agents.install.merging import Change, Merge, Target, Wish
+from memd.agents.install.merging import InstallStep, Merge, Target, Wish
 
 _SESSION_START = Place(("hooks", "SessionStart", EACH, "hooks", EACH))
 _COMMAND = "if command -v memctl >/dev/null 2>&1; then exec memctl hook session-start; fi"
@@ -21,10 +21,10 @@ _JOTBOOK = r"(?i)\A(?!.*\bmem(d|ctl)\b).*(jotbook|\.claude-memory)"
 _JOTBOOK_HOOK = changed(_HOOK, claims=_JOTBOOK, rival="Jotbook's hook")
 
 
-def set_up_project(root: Path) -> list[Change]:
+def set_up_project(root: Path) -> list[InstallStep]:
     """Give the project at `root` the hook, /remember and the skill, or renew them."""
     skill = Wish("memory skill", texts.sealed(texts.text(texts.SKILL)))
-    changes: list[Change] = []
+    changes: list[InstallStep] = []
     for target in (
         _settings(root, _HOOK),
         _remember(root),
@@ -52,7 +52,7 @@ def _remember(root: Path, claims: str = "", rival: str = "") -> Target:
     return Target(root / ".claude/commands/remember.md", "text", [wish], root)
 
 
-def _set_up(target: Target) -> list[Change]:
+def _set_up(target: Target) -> list[InstallStep]:
     old = disk.read(target.path, target.within)
     document = documents.parse(target.form, old, old)
     changes = Merge(target.path, document, []).grant(

@@ -9,7 +9,7 @@ from msgspec.structs import replace as changed
 from memd.agents.install import disk, documents, ledger
 from memd.agents.install.agents import PLANS, Machine
 from memd.agents.install.ledger import Ledger, Receipt, digest
-from memd.agents.install.merging import Change, Edit, Merge, Target
+from memd.agents.install.merging import Edit, InstallStep, Merge, Target
 from memd.errors import InvalidError, NotFoundError
 
 _ADVICE = "`memctl install --replace` takes its place, with a backup."
@@ -18,13 +18,13 @@ _WRITING = ("added", "updated", "replaced")
 
 def install(
     machine: Machine, agents: Sequence[str] = (), *, dry_run: bool = False, replace: bool = False
-) -> dict[str, list[Change]]:
+) -> dict[str, list[InstallStep]]:
     """Set up `agents`, or else every agent that is present. The changes are by agent."""
     plans = {agent: PLANS[agent](machine) for agent in _checked(agents)}
     plans = {agent: plan for agent, plan in plans.items() if agents or plan.present}
     if not plans:
         raise NotFoundError(f"found no agent to set up. Name one of {', '.join(PLANS)}.")
-    report: dict[str, list[Change]] = {}
+    report: dict[str, list[InstallStep]] = {}
     with ledger.opened(machine.data, dry_run=dry_run) as book:
         for agent, plan in plans.items():
             changes = report[agent] = []
@@ -33,16 +33,16 @@ def install(
                     changes += _install(book, agent, target, dry_run=dry_run, replace=replace)
             hooks = [c for c in changes if c.action in _WRITING and c.detail.endswith(" hook")]
             if hooks and plan.after_hooks:
-                changes.append(Change(hooks[0].path, "todo", plan.after_hooks))
+                changes.append(InstallStep(hooks[0].path, "todo", plan.after_hooks))
     return report
 
 
 def uninstall(
     data: Path, agents: Sequence[str] = (), *, dry_run: bool = False
-) -> dict[str, list[Change]]:
+) -> dict[str, list[InstallStep]]:
     """Undo what `install` recorded in the data folder `data`, for `agents` or else for all."""
     chosen = _checked(agents)
-    report: dict[str, list[Change]] = {}
+    report: dict[str, list[InstallStep]] = {}
     with ledger.opened(data, dry_run=dry_run) as book:
         for path, receipt in list(book.receipts.items()):
             if receipt.agent in chosen:
@@ -62,7 +62,7 @@ def _checked(agents: Sequence[str]) -> Sequence[str]:
 
 def _install(
     book: Ledger, agent: str, target: Target, *, dry_run: bool, replace: bool
-) -> list[Change]:
+) -> list[InstallStep]:
     path = target.path
     old = disk.read(path, target.within)
     earlier = book.receipts.get(str(path))
@@ -87,11 +87,11 @@ def _install(
     return changes
 
 
-def _uninstall(book: Ledger, path: Path, receipt: Receipt, *, dry_run: bool) -> list[Change]:
+def _uninstall(book: Ledger, path: Path, receipt: Receipt, *, dry_run: bool) -> list[InstallStep]:
     project = Path(receipt.within) if receipt.within else None
     if project and not project.is_dir():
         detail = "the backup, as the project is gone. Bring it back to have the file restored."
-        return [Change(str(path), "kept", detail)]
+        return [InstallStep(str(path), "kept", detail)]
     old = disk.read(path, project)
     new, remaining, changes = _undo(path, receipt, old)
     if new != old:
@@ -106,7 +106,7 @@ def _uninstall(book: Ledger, path: Path, receipt: Receipt, *, dry_run: bool) -> 
 class _Undone(NamedTuple):
     content: bytes | None
     remaining: list[Edit]
-    changes: list[Change]
+    changes: list[InstallStep]
 
 
 def _undo(path: Path, receipt: Receipt, content: bytes | None) -> _Undone:

@@ -2,10 +2,10 @@
 
 import sys
 
-from memd.indexing.sources.protocol import Source
+from memd.indexing.sources.protocol import EventSource
 
 
-def native_source() -> Source:
+def native_source() -> EventSource:
     """The source for this system. Each can be imported only on its own system."""
     if sys.platform == "linux":
         from memd.indexing.sources.inotify import Inotify as Native

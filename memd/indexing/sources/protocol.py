@@ -11,7 +11,7 @@ class Report(Protocol):
         """With `is_edit`, only the content of a file has changed."""
 
 
-class Source(Protocol):
+class EventSource(Protocol):
     """Where events come from."""
 
     is_recursive: bool
