@@ -31,15 +31,22 @@ CONTEXTS = (
 )
 TOKEN_CONTEXTS = (*CONTEXTS, "export VALUE={}", "https://api.internal/v1?k={}&page=2", "钥{}请")
 SEEDS = range(10)
+PASSWORD = Credentials().value("password")
 
 
 def cases(table):
     return [line.strip().replace("⏎", "\n") for line in table.strip().splitlines()]
 
 
-# The secret stands between « and ».
+def filled(marked, seed=0):
+    return re.sub(
+        r"@(password|key|short|hex)\b", lambda kind: Credentials(seed).value(kind[1]), marked
+    )
+
+
+# The secret stands between « and ». `filled` generates those that are written as @kind.
 SECRETS = cases(r"""
-    password = "«hunter2x»"
+    password = "«@password»"
     password = '«correcthorse»'
     passphrase: "«correct horse battery staple»"
     password = "«a\"b9c»" # escaped
@@ -51,16 +58,16 @@ SECRETS = cases(r"""
     api_key: «sup3rSecretKey»
     password: «Pässw0rt»
     password: «84920113»
-    password: “«hunter2x»”
-    password: str = "«hunter2x»"
-    password = "«hunter2x»
-    dbPassword := "«hunter2x»"
-    'password' => '«hunter2x»',
-    config["password"] = "«hunter2x»"
-    connect(user="app", password="«hunter2x»")
-    {\"password\": \"«hunter2x»\"}
-    {"api_key":"«k9Zp2mQ7»","user":"ann"}
-    DB_PASSWORD=«s3cr3tPass»
+    password: “«@password»”
+    password: str = "«@password»"
+    password = "«@password»
+    dbPassword := "«@password»"
+    'password' => '«@password»',
+    config["password"] = "«@password»"
+    connect(user="app", password="«@password»")
+    {\"password\": \"«@password»\"}
+    {"api_key":"«@short»","user":"ann"}
+    DB_PASSWORD=«@password»
     DB_PASSWORD=«supersecret» ./run
     DB_PASSWORD=«myPassword1»
     DB_PASS=«p@ss&w0rd#1»
@@ -68,80 +75,80 @@ SECRETS = cases(r"""
     PGPASSWORD=«swordfish» psql
     POSTGRES_PASSWORD: «swordfish»
     spring.datasource.password=«Summer2024!»
-    SECRET_KEY = '«django-insecure-7h#k(2v!q$z^m@0x)w»'
+    SECRET_KEY = '«django-insecure-@short#(!$^@)»'
     JWT_SECRET=«keyboardcat»
-    STRIPE_KEY=«9f8e7d6c5b4a39281706f5e4d3c2b1a0»
+    STRIPE_KEY=«@hex»
     api_key: «123e4567-e89b-42d3-a456-426614174000»
-    API key: «k9Zp2mQ7vX4b»
-    token=«da39a3ee5e6b4b0d3255bfef95601890afd80709»
-    //registry.internal/:_authToken=«k9Zp2mQ7vX4b»
-    https://ci.internal/?user=$USER&token=«k9Zp2mQ7vX4b»&page=2
-    aws configure set aws_secret_access_key «k9Zp2mQ7vX4b/k9Zp2mQ7vX4b»
-    **Password:** «hunter2x»
-    **Password**: `«hunter2x»`
-    password: **«hunter2x»**
-    `password`: `«hunter2x»`
-    Set `DB_PASSWORD=«s3cr3tPass»`, then restart.
-    | password | «hunter2x» |
-    <password>«hunter2x»</password>
-    <add key="Password" value="«hunter2x»" />
-    The password is «hunter2x».
-    The password for the staging database is `«hunter2x»`.
-    Log in as ann with password «hunter2x», then wait.
-    user: ann, pass: «hunter2x»
+    API key: «@short»
+    token=«@hex»
+    //registry.internal/:_authToken=«@short»
+    https://ci.internal/?user=$USER&token=«@short»&page=2
+    aws configure set aws_secret_access_key «@key/@key»
+    **Password:** «@password»
+    **Password**: `«@password»`
+    password: **«@password»**
+    `password`: `«@password»`
+    Set `DB_PASSWORD=«@password»`, then restart.
+    | password | «@password» |
+    <password>«@password»</password>
+    <add key="Password" value="«@password»" />
+    The password is «@password».
+    The password for the staging database is `«@password»`.
+    Log in as ann with password «@password», then wait.
+    user: ann, pass: «@password»
     login --password=«swordfish»
     login --password "«two words9»"
-    login --token «k9Zp2mQ7vX4b»
-    mysql -u root -p'«hunter2x»' shop
-    sshpass -p '«hunter2x»' ssh build
-    docker login -u ann -p «hunter2x» registry.internal
-    redis-cli -h cache -a «hunter2x» ping
+    login --token «@short»
+    mysql -u root -p'«@password»' shop
+    sshpass -p '«@password»' ssh build
+    docker login -u ann -p «@password» registry.internal
+    redis-cli -h cache -a «@password» ping
     CREATE USER app IDENTIFIED BY '«swordfish»';
     ALTER ROLE app WITH PASSWORD '«swordfish»';
-    ConvertTo-SecureString "«hunter2x»" -AsPlainText
+    ConvertTo-SecureString "«@password»" -AsPlainText
     postgres://app:«pw123»@db/x
     redis://:«pw123»@cache:6379/0
     amqp://app:«p@ss:w0rd»@mq/x and ann@example.com
     mongodb+srv://app:«ab/cd+9»@cluster/x
-    Cookie: sessionid=«k9Zp2mQ7vX4bk9Zp2mQ7vX4b»; theme=dark
-    Cookie: theme=dark; session=«k9Zp2mQ7vX4bk9Zp2mQ7vX4b»
+    Cookie: sessionid=«@key»; theme=dark
+    Cookie: theme=dark; session=«@key»
     Set-Cookie: app_session_id=«123e4567-e89b-42d3-a456-426614174000»; Secure
-    define('DB_PASSWORD', '«hunter2x»');
-    os.getenv("DB_PASSWORD", "«hunter2x»")
-    process.env.DB_PASSWORD || "«hunter2x»"
-    source.setPassword("«hunter2x»");
-    PASSWORD=${DB_PASSWORD:-«hunter2x»}
-    app:«hunter2x»@tcp(db:3306)/shop
-    mongosh -u admin -p «hunter2x»
-    sqlcmd -S db -U sa -P «hunter2x»
-    ldapsearch -D cn=admin -w «hunter2x»
-    I changed the password to «hunter2x».
+    define('DB_PASSWORD', '«@password»');
+    os.getenv("DB_PASSWORD", "«@password»")
+    process.env.DB_PASSWORD || "«@password»"
+    source.setPassword("«@password»");
+    PASSWORD=${DB_PASSWORD:-«@password»}
+    app:«@password»@tcp(db:3306)/shop
+    mongosh -u admin -p «@password»
+    sqlcmd -S db -U sa -P «@password»
+    ldapsearch -D cn=admin -w «@password»
+    I changed the password to «@password».
     Reset the admin password to "«swordfish»"
     DB_PASSWORD=«$uperSecret9»
     DB_PASSWORD=«k9&x=Lm22pq»
     DB_PASSWORD=«Welcome!»
     SMTP_PASS=«swordfish»
     Server=db;Uid=sa;Pwd=«swordfish»;
-    curl -d 'password=«hunter2x»&user=ann'
+    curl -d 'password=«@password»&user=ann'
     ADMIN_TOKEN=«Winter2024»
-    The token is «da39a3ee5e6b4b0d3255bfef95601890afd80709»
-    https://«da39a3ee5e6b4b0d3255bfef95601890afd80709»@git.internal/a/b
-    password (staging): «hunter2x»
-    password → «hunter2x»
+    The token is «@hex»
+    https://«@hex»@git.internal/a/b
+    password (staging): «@password»
+    password → «@password»
     password <- "«swordfish»"
-    Passwort: «hunter2x»
-    The creds are ann / «hunter2x».
-    Use `«hunter2x»` as the admin password
-    requests.get(url, auth=("ann", "«hunter2x»"))
-    DriverManager.getConnection(url, "root", "«hunter2x»")
-    sqlplus scott/«hunter2x»@orcl
-    db.internal:5432:shop:app:«hunter2x»
-    echo "«hunter2x»" | sudo -S ls
-    requirepass «hunter2x»
-    password: >-⏎  «hunter2x»
-    Password:⏎«hunter2x»⏎Next
-    ## Staging password⏎⏎`«hunter2x»`
-    The API key is:⏎```⏎«k9Zp2mQ7vX4bk9Zp2mQ7vX4b»⏎```
+    Passwort: «@password»
+    The creds are ann / «@password».
+    Use `«@password»` as the admin password
+    requests.get(url, auth=("ann", "«@password»"))
+    DriverManager.getConnection(url, "root", "«@password»")
+    sqlplus scott/«@password»@orcl
+    db.internal:5432:shop:app:«@password»
+    echo "«@password»" | sudo -S ls
+    requirepass «@password»
+    password: >-⏎  «@password»
+    Password:⏎«@password»⏎Next
+    ## Staging password⏎⏎`«@password»`
+    The API key is:⏎```⏎«@key»⏎```
 """)
 
 HARMLESS = cases(r"""
@@ -153,7 +160,7 @@ HARMLESS = cases(r"""
     cache_key = "e3b0c44298fc1c149afbf4c8996fb924"
     Fix auth: da39a3ee5e6b4b0d3255bfef95601890afd80709
     PublicKeyToken=b77a5c561934e089
-    next_page_token: "k9Zp2mQ7vX4b"
+    next_page_token: "CiAKGjBpNDd2"
     token = <token>
     password: "<your password>"
     Authorization: Bearer $TOKEN
@@ -288,7 +295,9 @@ def test_a_labelled_value_goes_and_its_label_stays(kind):
 
 @pytest.mark.parametrize("marked", SECRETS)
 def test_secrets_as_people_write_them(marked):
-    assert redact(re.sub("[«»]", "", marked))[0] == re.sub("«.*»", REDACTED, marked)
+    for seed in SEEDS:
+        text = re.sub("[«»]", "", filled(marked, seed))
+        assert redact(text)[0] == re.sub("«.*»", REDACTED, marked)
 
 
 @pytest.mark.parametrize("text", HARMLESS)
@@ -305,11 +314,16 @@ def test_a_jwt_goes_whole(claim_length):
 
 def test_finds_name_their_kind_and_place():
     token = Credentials().token("github")
-    text = f"é password=hunter2x\nnothing\nGITHUB_TOKEN={token}"
+    text = f"é password={PASSWORD}\nnothing\nGITHUB_TOKEN={token}"
     assert find_secrets(text) == [
-        Secret("password", 11, 19),
+        Secret("password", 11, 11 + len(PASSWORD)),
         Secret("GitHub token", text.index(token), len(text)),
     ]
+
+
+def test_a_token_of_letters_alone_is_not_taken_for_words():
+    tokens = [Credentials(seed).token("huggingface") for seed in range(500)]
+    assert {redact(token)[0] for token in tokens} == {REDACTED}
 
 
 def test_a_token_cut_short_still_goes():
@@ -373,7 +387,7 @@ def test_there_is_no_limit_on_the_number_of_secrets():
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_an_edit_loses_only_the_credentials_that_it_adds(line_end):
     mine, added = Credentials(1).token(), Credentials(2).token()
-    old = f"# Keys\nteh first is {mine}\npassword: hunter2x\n"
+    old = f"# Keys\nteh first is {mine}\npassword: {PASSWORD}\n"
     new = f"{old.replace('teh', 'the')}the second is {added}\n".replace("\n", line_end)
     text, secrets = redact_new_lines(old, new)
     assert text == new.replace(added, REDACTED)
@@ -381,7 +395,7 @@ def test_an_edit_loses_only_the_credentials_that_it_adds(line_end):
 
 
 def test_a_new_label_does_not_rewrite_the_line_below_it():
-    assert redact_new_lines("hunter2x\n", "Password:\nhunter2x\n")[1] == []
+    assert redact_new_lines(PASSWORD, f"Password:\n{PASSWORD}")[1] == []
 
 
 def test_a_second_private_key_goes_and_the_first_stays():
@@ -398,7 +412,7 @@ def test_lines_that_look_alike_go_back_only_together():
 
 
 PIECES = [
-    *(re.sub("[«»]", "", marked) for marked in SECRETS),
+    *(re.sub("[«»]", "", filled(marked)) for marked in SECRETS),
     *HARMLESS,
     *(Credentials().token(kind) for kind in TOKEN_FORMATS),
     Credentials().private_key(),

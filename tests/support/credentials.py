@@ -61,6 +61,12 @@ TOKEN_FORMATS = {
 
 # Secrets with no shape of their own: the text around each, and the format of its value.
 PASSWORD = ((string.ascii_letters, 5), (DIGITS, 1), (ALNUM, 6))
+VALUE_FORMATS = {
+    "password": PASSWORD,
+    "short": ((ALNUM, 12),),
+    "key": ((ALNUM, 24),),
+    "hex": ((HEX, 40),),
+}
 LABELLED_FORMATS = {
     "aws-secret": ("aws_secret_access_key = {}", ((BASE64, 40),)),
     "azure-sas": ("https://a.blob.core.windows.net/c?sv=2024&sig={}&sp=r", ((ALNUM, 43), "%3D")),
@@ -91,6 +97,10 @@ class Credentials:
     def token(self, kind="github"):
         """A token of one of `TOKEN_FORMATS`."""
         return self._fill(TOKEN_FORMATS[kind])
+
+    def value(self, kind):
+        """A secret with no shape of its own, of one of `VALUE_FORMATS`."""
+        return self._fill(VALUE_FORMATS[kind])
 
     def labelled(self, kind):
         """A text of one of `LABELLED_FORMATS`, and the secret in it."""

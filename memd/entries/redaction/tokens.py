@@ -106,6 +106,8 @@ TOKEN = rf"(?-i:(?:^|[^A-Za-z0-9]|\\[rt]|%[23][0-9A-F])({'|'.join(_SHAPES.values
 
 def provider_of(token: str) -> str | None:
     """Name the kind of a `TOKEN` match, or return None if it only stands in for a token."""
-    if values.is_masked(token) or values.is_words(token):
+    # A long run of random letters can pass for words in camel case, but few names are that long.
+    is_name = values.is_words(token) and not re.search(r"[A-Za-z0-9]{32}", token)
+    if is_name or values.is_masked(token):
         return None
     return next(kind for kind, shape in _SHAPES.items() if re.fullmatch(shape, token))
