@@ -1,6 +1,7 @@
 """The commands that add, change and remove entries."""
 
 import tempfile
+from collections import Counter
 from typing import Any
 
 import click
@@ -22,7 +23,14 @@ from memd.cli.terminal import Terminal
 from memd.errors import InvalidError, MemdError
 from memd.memory.add import AddRequest, add
 from memd.memory.edit import EditRequest, edit, own_text, replace_own_text, version_of
-from memd.memory.forget import ForgetRequest, TrashRequest, forget, list_trash, restore
+from memd.memory.forget import (
+    ForgetRequest,
+    RestoreRequest,
+    TrashRequest,
+    forget,
+    list_trash,
+    restore,
+)
 
 _entry_options = together(
     click.option("--title", help="One line; without it, the text's first."),
@@ -122,6 +130,7 @@ def forget_command(terminal: Terminal, as_json: bool, **options: object) -> None
 
 @command("restore")
 @click.argument("id", required=False)
+@click.option("--version", help="Which one, if the list has ID more than once; else the newest.")
 @vault_option
 @json_option
 def restore_command(
@@ -129,7 +138,7 @@ def restore_command(
 ) -> int:
     """Bring back a forgotten entry. Without ID, list them."""
     if options["id"] is not None:
-        which = request(EntryRequest, terminal, vault=vault, **options)
+        which = request(RestoreRequest, terminal, vault=vault, **options)
         render.report_write(
             terminal, "Restored", restore(terminal.memory.writer, which), as_json=as_json
         )
@@ -138,7 +147,12 @@ def restore_command(
     if as_json:
         terminal.print_json(trash)
     elif trash.entries:
-        terminal.print(*render.table([(e.id, e.forgotten[:10], e.title) for e in trash.entries]))
+        counts = Counter(each.id for each in trash.entries)
+        rows = [
+            (e.id, e.forgotten[:10], e.title + f" (--version {e.version})" * (counts[e.id] > 1))
+            for e in trash.entries
+        ]
+        terminal.print(*render.table(rows))
     else:
         terminal.warn("Nothing has been forgotten here.")
     return 0 if trash.entries else 1

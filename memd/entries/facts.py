@@ -3,7 +3,7 @@
 import re
 
 from memd.entries.markdown import Section, sections, without_comments
-from memd.entries.splice import like
+from memd.entries.verbatim import like
 
 _BULLET = re.compile(r"^([-*+]) +(?:(\d{4}-\d\d-\d\d): )?(.*?)[ \t]*\r?$", re.MULTILINE)
 _WHOLE_BULLET = re.compile(r"[^\r\n]*(?:\r?\n[ \t]+\S[^\r\n]*)*")
@@ -15,7 +15,8 @@ _DATED = re.compile(r"\d{4}-\d\d-\d\d\b")
 def find_section(text: str, heading: str) -> Section | None:
     """The section with this heading, or the only one whose heading holds it, in any case."""
     found, wanted = sections(text), _words(heading)
-    exact = [each for each in found if _words(each.title) == wanted]
+    exact = [each for each in found if each.title.casefold() == heading.casefold()]
+    exact += [each for each in found if _words(each.title) == wanted]
     partial = [each for each in found if wanted in _words(each.title)]
     return exact[0] if exact else partial[0] if len(partial) == 1 else None
 
@@ -32,10 +33,10 @@ def with_fact(text: str, section: Section, fact: str, day: str | None) -> str:
     bullets = [b for b in _BULLET.finditer(text, section.start, section.end) if b[0] in visible]
     labelled = _LABELLED.fullmatch(fact)
     for bullet in bullets:
-        if _words(fact) in {_words(bullet[3]), _words(bullet[0])}:
+        if fact.split() in (bullet[3].split(), bullet[0].split()[1:]):
             return text
         old = _LABELLED.fullmatch(bullet[3]) if bullet[3].startswith("**") else None
-        if labelled and old and _words(old[1]) == _words(labelled[1]):
+        if labelled and old and old[1].casefold().split() == labelled[1].casefold().split():
             return text[: bullet.start(3) + old.start(2)] + labelled[2] + text[bullet.end(3) :]
     if labelled and bullets and all(bullet[3].startswith("**") for bullet in bullets):
         fact = f"**{labelled[1]}**: {labelled[2]}"
@@ -51,4 +52,5 @@ def with_fact(text: str, section: Section, fact: str, day: str | None) -> str:
 
 
 def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+    """A heading without its punctuation, except what tells `C`, `C#` and `C++` apart."""
+    return " ".join(re.findall(r"\w+[#+]*", text.casefold()))

@@ -10,58 +10,64 @@ _MARKER = r"(?:<{7}|={7}|>{7}|\|{7})(?: [^\r\n]*)?"
 _HEADER = re.compile(
     r"^\ufeff?## \[(\d{4}-\d\d?-\d\d?[^\]\r\n]{0,30})\][ \t]+(\w[\w-]*)[ \t]*\r?$", re.MULTILINE
 )
-_CLOSING_LINE = re.compile(rf"(?:---|{_MARKER})\r?")
+# Rules or conflict markers, and the blank lines between and below them.
+_CLOSING = re.compile(rf"\n(?:(?:---|{_MARKER})\r?(?:\n|\Z)(?:[ \t\r]*\n)*+)++(?:[ \t\r]*\Z)?")
+_HEADINGS = re.compile(r"(?:#{1,6} [^\n]*+\s*+)*+")
 _BARE_RULE = re.compile(r"^---$", re.MULTILINE)
 _ESCAPED_RULE = re.compile(r"^--- $", re.MULTILINE)
 CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 
 
 class Block(NamedTuple):
-    """One entry. `text[start:end]` is all of it, closing rule included."""
+    """One entry. `text[start:end]` is all of it, and `text[below_header:rule]` its content."""
 
     time: str
     type: str
     content: str
     start: int
     end: int
+    below_header: int
+    rule: int  # equal to `end` if the entry has no closing rule yet
 
 
 def split_journal(text: str) -> Iterator[Block]:
-    """Cut a journal into entries. A header opens one only below a rule or a conflict marker."""
+    """Cut a journal into entries. A header opens one only once a rule has closed the one above.
+
+    Text between that rule and the header, such as a heading that someone typed, is in no entry.
+    """
     opened: re.Match[str] | None = None
     examined = 0
     for header in _HEADER.finditer(text):
-        above = text[examined : header.start()]
-        examined = header.start()
         if opened is None:
             opened = header
-        elif _without_closing(above) != above:
-            yield _block(text, opened, header.start())
+        elif closings := list(_CLOSING.finditer(text, examined, header.start())):
+            yield _block(text, opened, closings)
             opened = header
+        examined = header.end()
     if opened is not None:
-        yield _block(text, opened, len(text))
+        yield _block(text, opened, list(_CLOSING.finditer(text, examined)))
+
+
+def is_prose(between_entries: str) -> bool:
+    """Whether text that lies in no entry is more than headings and rules."""
+    return not _HEADINGS.fullmatch(_CLOSING.sub("\n", between_entries).lstrip())
 
 
 def format_block(time: str, kind: str, content: str) -> str:
     """The text of one entry, in a form that Claude Journal reads back whole."""
-    lines = content.replace("\r\n", "\n").replace("\r", "\n")
-    # Claude Journal cuts the file at every bare rule. A trailing space renders the same.
-    return f"## [{time}] {kind}\n\n{_BARE_RULE.sub('--- ', lines)}\n\n---\n"
+    return f"## [{time}] {kind}\n\n{escaped(content)}\n\n---\n"
 
 
-def _block(text: str, header: re.Match[str], end: int) -> Block:
-    content = _without_closing(text[header.end() : end]).replace("\r\n", "\n")
-    content = _ESCAPED_RULE.sub("---", content).strip("\n")
-    return Block(header[1], header[2], content.rstrip(), header.start(), end)
+def escaped(content: str) -> str:
+    """Claude Journal cuts the file at every bare rule. A trailing space renders the same."""
+    return _BARE_RULE.sub("--- ", content.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def _without_closing(text: str) -> str:
-    """Drop the rule, and any conflict markers, from the end of an entry's text."""
-    lines = text.split("\n")
-    kept = len(lines)
-    for number in reversed(range(len(lines))):
-        if _CLOSING_LINE.fullmatch(lines[number]):
-            kept = number
-        elif lines[number].strip():
-            break
-    return "\n".join(lines[:kept])
+def _block(text: str, header: re.Match[str], closings: list[re.Match[str]]) -> Block:
+    # The last rule closes the entry, unless there are only headings between it and another rule.
+    while closings[1:] and _HEADINGS.fullmatch(text, closings[-2].end(), closings[-1].start()):
+        closings.pop()
+    rule, end = closings[-1].span() if closings else (len(text), len(text))
+    content = text[header.end() : rule].replace("\r\n", "\n")
+    content = _ESCAPED_RULE.sub("---", content).strip("\n").rstrip()
+    return Block(header[1], header[2], content, header.start(), end, header.end(), rule)

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 import yaml
 
-from memd.entries.header import CLOSING, OPENING, Note, read_note
+from memd.entries.header import Note, read_note
+from memd.entries.verbatim import carry_over, shown
 from memd.errors import InvalidError
 
 Value = str | list[str]
@@ -24,73 +25,108 @@ def format_header(fields: Mapping[str, Value]) -> str:
     return f"---\n{lines}---\n"
 
 
-def set_fields(text: str, fields: Mapping[str, Value]) -> str:
+def set_fields(own: str, fields: Mapping[str, Value]) -> str:
     """Give keys new values in place. New keys go last; a note without a header gains one."""
     if not fields:
-        return text
-    expected = _sound_note(text).fields | dict(fields)
-    span = _header_span(text)
-    if span is None:
-        bom = text[: text.startswith("\ufeff")]
-        return bom + like(text, format_header(fields) + "\n") + text[len(bom) :]
-    start, end = span
-    header = text[start:end]
+        return own
+    text = shown(own)
+    note = _sound_note(text)
+    if note.header is None:
+        return carry_over(own, f"{format_header(fields)}\n{text}")
+    header = note.header
     for key, value in fields.items():
-        header = _set_field(header, key, _format_value(value), like(text, "\n"))
-    changed = text[:start] + header + text[end:]
-    if _note(changed).fields != expected:
+        header = _set_field(header, key, value)
+    start = _offset(text, note.header_line)
+    changed = text[:start] + header + text[start + len(note.header) :]
+    if read_note(changed).fields != note.fields | dict(fields):
         raise InvalidError("its frontmatter cannot be changed safely. Edit the file itself.")
-    return changed
+    return carry_over(own, changed)
 
 
-def set_body(text: str, body: str) -> str:
-    """Replace what follows the header and the blank lines below it."""
-    _sound_note(text)
-    span = _header_span(text)
-    start = int(text.startswith("\ufeff"))
-    if span and (closing := CLOSING.match(text, span[1])):
-        start = len(text) - len(text[closing.end() :].lstrip("\r\n"))
-    above = text[:start]
-    if span and start == len(text):
-        above = above.rstrip("\r\n") + like(text, "\n\n")
-    return above + like(text, body + "\n" if body else "")
+def set_body(own: str, body: str) -> str:
+    """Replace what follows the header."""
+    text = shown(own)
+    note = _sound_note(text)
+    if note.body.strip():
+        return carry_over(own, with_body(text, len(text) - len(note.body), len(text), body))
+    above = text.rstrip() + "\n\n" if note.header is not None else ""
+    return carry_over(own, f"{above}{body}\n") if body else own
 
 
-def like(text: str, addition: str) -> str:
-    """`addition`, with the line ends that `text` uses."""
-    first_line = text[: text.find("\n") + 1]
-    return addition.replace("\n", "\r\n") if first_line.endswith("\r\n") else addition
-
-
-def _note(text: str) -> Note:
-    return read_note(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+def with_body(text: str, start: int, end: int, body: str) -> str:
+    """Put `body` in the place of `text[start:end]`, and keep the white space around it."""
+    old = text[start:end]
+    start += len(old) - len(old.lstrip("\n"))
+    end -= len(old) - len(old.rstrip())
+    return text[:start] + body + text[end:]
 
 
 def _sound_note(text: str) -> Note:
-    note = _note(text)
+    note = read_note(text)
     for problem in note.problems:
         raise InvalidError(f"line {problem.line}: {problem.cause}. Repair the file first.")
     return note
 
 
-def _header_span(text: str) -> tuple[int, int] | None:
-    opening = OPENING.match(text)
-    closing = opening and CLOSING.search(text, opening.end())
-    if not opening or not closing or _note(text).header is None:
-        return None
-    return opening.end(), closing.start()
+def _offset(text: str, line: int) -> int:
+    """Where a line starts."""
+    return len(text) - len(text.split("\n", line - 1)[-1])
 
 
-def _set_field(header: str, key: str, value: str, newline: str) -> str:
-    mapping = yaml.compose(header, Loader=yaml.BaseLoader)
-    for name, old in reversed(mapping.value if mapping else []):
-        if name.value.strip().lower() == key:
-            # A block list ends where the next key starts, past any comments between them.
-            while isinstance(old, yaml.SequenceNode) and not old.flow_style:
-                old = old.value[-1]  # noqa: PLW2901
-            end = len(header[: old.end_mark.index].rstrip())
-            return f"{header[: name.end_mark.index]}: {value}{header[end:]}"
-    return f"{header}{key}: {value}{newline}"
+def _set_field(header: str, key: str, value: Value) -> str:
+    pairs = getattr(yaml.compose(header, Loader=yaml.BaseLoader), "value", [])
+    for name, old in reversed(pairs):
+        if name.value.strip().lower() != key:
+            continue
+        if isinstance(old, yaml.SequenceNode) and isinstance(value, list) and old.value and value:
+            return _set_items(header, old, value)
+        if isinstance(old, yaml.ScalarNode) and old.value == value:
+            return header
+        start, end = old.start_mark.index, _end(header, old)
+        if start < end and old.start_mark.line == name.end_mark.line:
+            return header[:start] + _restyled(old, value, _PLAIN_ALONE) + header[end:]
+        return f"{header[: name.end_mark.index]}: {_format_value(value)}{header[end:]}"
+    indent = " " * pairs[0][0].start_mark.column if pairs else ""
+    return f"{header}{indent}{key}: {_format_value(value)}\n"
+
+
+def _set_items(header: str, old: yaml.SequenceNode, items: list[str]) -> str:
+    """Change a list in its own style. An item that stays keeps its spelling and its comment."""
+    nodes = old.value
+    starts, ends = [node.start_mark.index for node in nodes], [_end(header, n) for n in nodes]
+    if old.flow_style:
+        written = {str(n.value): header[a:z] for n, a, z in zip(nodes, starts, ends, strict=True)}
+        gaps = [header[end:start] for end, start in zip(ends, starts[1:], strict=False)] or [", "]
+        texts = [written.get(item) or _restyled(nodes[0], item, _PLAIN) for item in items]
+        gaps += [gaps[-1] if "#" not in gaps[-1] else ", "] * len(items)
+        joined = "".join(gap + text for gap, text in zip(["", *gaps], texts, strict=False))
+        return header[: starts[0]] + joined + header[ends[-1] :]
+    # Each item owns its lines and the comment lines above them.
+    dash = header[header.rfind("\n", 0, starts[0]) + 1 : starts[0]]
+    cuts = [starts[0] - len(dash), *(header.index("\n", end) + 1 for end in ends)]
+    written = {str(n.value): header[a:z] for n, a, z in zip(nodes, cuts, cuts[1:], strict=False)}
+    lines = [written.get(i) or f"{dash}{_restyled(nodes[0], i, _PLAIN_ALONE)}\n" for i in items]
+    for number, node in reversed(list(enumerate(nodes))):
+        if node.value not in items:  # the comment lines above a removed item stay
+            lines.insert(number, header[cuts[number] : header.rfind("\n", 0, starts[number]) + 1])
+    return header[: cuts[0]] + "".join(lines) + header[cuts[-1] :]
+
+
+def _end(header: str, node: yaml.Node) -> int:
+    """Where a value ends. YAML's own mark for a block lies past the comments below it."""
+    while isinstance(node, yaml.SequenceNode) and not node.flow_style:
+        node = node.value[-1]
+    return len(header[: node.end_mark.index].rstrip())
+
+
+def _restyled(old: yaml.Node, value: Value, plain: re.Pattern[str]) -> str:
+    """A value, in the quotes of the one that it replaces."""
+    if not isinstance(value, str):
+        return _format_value(value)
+    style = getattr(old, "style", None)
+    if style == "'" and value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
+    return _quoted(value) if style == '"' else _scalar(value, plain)
 
 
 def _format_value(value: Value) -> str:
@@ -107,5 +143,9 @@ def _scalar(text: str, plain: re.Pattern[str]) -> str:
         return text
     if re.fullmatch(r"\d[\w-]*-[a-z][\w-]*", text, re.ASCII):  # an id that opens with its date
         return text
+    return _quoted(text)
+
+
+def _quoted(text: str) -> str:
     quoted = json.dumps(text, ensure_ascii=False)  # a JSON string is a YAML string
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)

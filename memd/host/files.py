@@ -4,17 +4,20 @@ import errno
 import fcntl
 import os
 import secrets
+import shutil
 import stat
+import sys
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from memd.errors import ConflictError
-from memd.host import locks
+from memd.errors import ConflictError, InvalidError
+from memd.host import locks, overwriting
 
 TEMPORARY_PREFIX = ".memd-tmp-"
+_REDO = "redo-"
 _UNSUPPORTED = frozenset({errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL})
 _TIME_TO_LOCK_S = 60
 _TIME_TO_APPEND_S = 2.0
@@ -91,38 +94,86 @@ def append(path: Path, content: bytes) -> None:
             if os.fstat(descriptor).st_size == size + written:
                 os.ftruncate(descriptor, size)
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
-        os.fsync(descriptor)
+        _sync(descriptor)
     if not size:
         _sync_folder(path.parent)
 
 
 def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
-    """Replace a file by `change(its content)`, keeping whatever is appended to it meanwhile.
+    """Give a file `change(its content)`. Its mode, owner, links and attributes stay.
+
+    What another program appends meanwhile is kept, or else nothing is changed.
 
     Raises:
-        ConflictError: Another program, which knows nothing of our lock, rewrote it meanwhile.
+        ConflictError: Another program is writing to the file.
+        InvalidError: The file is read-only.
     """
     with locked(path.parent), path.open("rb", buffering=0) as old:
         before = old.readall()
         after = change(before)
         if after == before:
             return
-        is_same_file = os.path.samestat(os.fstat(old.fileno()), path.stat())
-        if not is_same_file or os.pread(old.fileno(), len(before), 0) != before:
-            raise ConflictError(f"another program is changing {path}. Try again.")
-        replace(path, after)
-        # A program that opened the old file a moment ago has yet to append to it.
-        locks.await_writers(old.fileno(), _TIME_TO_APPEND_S)
-        if late := old.readall():
-            append(path, late)
+        status = os.fstat(old.fileno())
+        if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise InvalidError(f"{path} is read-only. Make it writable with `chmod u+w` first.")
+
+        def is_unshared() -> bool:
+            """Whether it is certain that no program could go on writing to the old file."""
+            try:
+                is_certain = locks.await_writers(old.fileno(), _TIME_TO_APPEND_S)
+            except BlockingIOError:
+                message = f"another program has {path} open for writing. Close it there first."
+                raise ConflictError(message) from None
+            is_same_file = os.path.samestat(status, path.stat())
+            if not is_same_file or os.pread(old.fileno(), len(before), 0) != before:
+                raise ConflictError(f"another program is changing {path}. Try again.")
+            return is_certain and status.st_nlink == 1
+
+        # Renaming a new file over the old one is best: readers never see a part of the change.
+        with _staged(path.parent, after, stat.S_IMODE(status.st_mode)) as staged:
+            new = staged.stat()
+            if is_unshared() and (new.st_uid, new.st_gid) == (status.st_uid, status.st_gid):
+                shutil.copystat(path, staged)
+                os.utime(staged)
+                staged.replace(path)
+            else:
+                late = old.readall()
+                _overwrite(path, before + late, after + late)
+        _sync_folder(path.parent)
+        if not os.path.samestat(status, path.stat()):
+            with suppress(BlockingIOError):  # for a program that opened it just before the rename
+                locks.await_writers(old.fileno(), _TIME_TO_APPEND_S)
+            if late := old.readall():
+                append(path, late)
+
+
+def move(path: Path, target: Path) -> None:
+    """Give a file a name that is free, on any disk. Its mode, dates and attributes stay.
+
+    Raises:
+        FileExistsError: The name is taken.
+    """
+    try:
+        _publish(path, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        with _staged(target.parent, path.read_bytes(), 0o600) as staged:
+            shutil.copystat(path, staged)
+            _publish(staged, target)
+    _sync_folder(target.parent)
+    path.unlink(missing_ok=True)
+    _sync_folder(path.parent)
 
 
 def remove_if_abandoned(temporary: str | Path) -> None:
-    """Remove a temporary file that a crash left behind. A live writer holds a lock on its own."""
+    """Clean up after a writer that crashed. A live writer holds a lock on its temporary file."""
     with suppress(OSError), _opened(temporary, os.O_RDWR | os.O_NONBLOCK | os.O_NOFOLLOW) as file:
         status = os.fstat(file)
         if status.st_size or abs(time.time() - status.st_mtime) > _TIME_TO_LOCK_S:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if Path(temporary).name.startswith(TEMPORARY_PREFIX + _REDO):
+                overwriting.finish(Path(temporary), _sync)
             os.unlink(temporary)
 
 
@@ -138,6 +189,14 @@ def locked(folder: Path) -> Iterator[None]:
     with _opened(folder, os.O_RDONLY | os.O_DIRECTORY) as descriptor:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
+
+
+def _overwrite(path: Path, before: bytes, after: bytes) -> None:
+    """Change a file in place, after saving a record from which a crash can be repaired."""
+    redo = overwriting.Redo(os.fsencode(path.name), path.stat().st_ino, before, after)
+    with _staged(path.parent, redo.encode(), 0o600, _REDO + secrets.token_hex(8)):
+        _sync_folder(path.parent)
+        overwriting.overwrite(path, before, after, _sync)
 
 
 def _publish(staged: Path, path: Path) -> None:
@@ -165,7 +224,7 @@ def _staged(folder: Path, content: bytes, mode: int = 0o666, name: str = "") -> 
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
             with open(descriptor, "wb", closefd=False) as file:
                 file.write(content)
-            os.fsync(descriptor)
+            _sync(descriptor)
             yield path
         finally:
             path.unlink(missing_ok=True)
@@ -174,9 +233,20 @@ def _staged(folder: Path, content: bytes, mode: int = 0o666, name: str = "") -> 
 def _sync_folder(folder: Path) -> None:
     with _opened(folder, os.O_RDONLY | os.O_DIRECTORY) as descriptor:
         try:
-            os.fsync(descriptor)
+            _sync(descriptor)
         except OSError as error:
             if error.errno not in _UNSUPPORTED:  # as on the shared folders of virtual machines
+                raise
+
+
+def _sync(descriptor: int) -> None:
+    """Wait until a file's changes are on the drive. On macOS, fsync stops at the drive's cache."""
+    os.fsync(descriptor)
+    if sys.platform == "darwin":
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        except OSError as error:
+            if error.errno not in {errno.ENOTTY, *_UNSUPPORTED}:  # as on network shares
                 raise
 
 

@@ -5,7 +5,6 @@ import signal
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 _POLL_S = 0.005
 
@@ -30,14 +29,19 @@ def lock(descriptor: int, patience: float) -> None:
     when_free(lambda: fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB), patience)
 
 
-def await_writers(descriptor: int, patience: float) -> None:
-    """Wait, for `patience` seconds at most, until nobody has a file open for writing.
+def await_writers(descriptor: int, patience: float) -> bool:
+    """Wait until no program has a file open for writing. Returns False if the system cannot tell.
 
-    Linux grants a read lease only then. Where there are no leases, this returns at once.
+    Linux grants a read lease only then. Raises BlockingIOError after `patience` seconds.
     """
     if sys.platform == "linux":
-        with suppress(OSError):
+        try:
             # Opening a leased file signals the holder, by default with a SIGIO that would end it.
             fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
             when_free(lambda: fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK), patience)
             fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+        except BlockingIOError:
+            raise
+        except OSError:
+            return False
+    return sys.platform == "linux"

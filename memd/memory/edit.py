@@ -12,13 +12,14 @@ from memd.access.replies import Written
 from memd.access.requests import EntryRequest, InVault
 from memd.access.scope import Scope, scope_of
 from memd.access.writer import Writer, entry_from, own_bytes, own_source
-from memd.entries.model import Revision
+from memd.entries.model import Entry, Revision
 from memd.entries.redaction import REDACTED, overwrites_secret
 from memd.entries.times import now
+from memd.entries.verbatim import shown
 from memd.errors import ConflictError, InvalidError
 from memd.host import files
 from memd.index.records import Stored
-from memd.vaults.formats.markdown import plain_text
+from memd.vaults.formats.journal import Journal
 from memd.vaults.formats.protocol import Source
 
 
@@ -44,13 +45,24 @@ def edit(writer: Writer, request: EditRequest) -> Written:
     if revision.evidence:
         revision.evidence = [from_checkout(scope, origin, each) for each in revision.evidence]
     stored = writer.reader.find(scope, request.id)
-    old = plain_text(_own_text(scope, stored))
+    old = shown(_own_text(scope, stored))
     revision, redacted = cleaned(revision, allow_secrets=request.allow_secrets, old=old)
     if revision == Revision():
         raise InvalidError("nothing to change. Give a `title`, `body`, `type`, `tags` or more.")
     if "" in {revision.title, revision.type}:
         raise InvalidError("`title` and `type` cannot be empty.")
-    return redacted.report(revise(writer, scope, stored, request.version, revision))
+    revision = _differences(revision, stored.entry)
+    if revision == Revision():
+        written = _replace_text(writer, scope, stored, request.version, lambda source: source.text)
+    else:
+        written = revise(writer, scope, stored, request.version, revision)
+    return redacted.report(written)
+
+
+def _differences(revision: Revision, entry: Entry) -> Revision:
+    """A revision without the fields that only repeat the entry, as those of a form do."""
+    given = msgspec.structs.asdict(revision)
+    return Revision(**{key: value for key, value in given.items() if value != getattr(entry, key)})
 
 
 def revise(
@@ -89,7 +101,7 @@ def _own_text(scope: Scope, stored: Stored) -> str:
     start, end = vault.layout.span(source, stored.entry.id)
     text = source.text[start:end]
     if vault.layout.many_per_file:
-        text = vault.layout.parse(source._replace(text=plain_text(text))).entries[0].body + "\n"
+        text = vault.layout.parse(source._replace(text=shown(text))).entries[0].body + "\n"
     return text
 
 
@@ -112,23 +124,26 @@ def replace_own_text(
 def _replace_text(
     writer: Writer, scope: Scope, stored: Stored, version: str, change: Callable[[Source], str]
 ) -> Written:
-    vault = scope.by_key[stored.vault]
-    new = b""
+    vault, path = scope.by_key[stored.vault], stored.path
+    before = after = stored.entry
 
     def rewrite(content: bytes) -> bytes:
-        nonlocal new
-        source = own_source(vault, stored.path, content)
+        nonlocal before, after
+        source = own_source(vault, path, content)
         start, end = vault.layout.span(source, stored.entry.id)
         old = source.text[start:end]
-        if entry_from(vault, stored.path, own_bytes(old)).version != version:
+        before = entry_from(vault, path, own_bytes(old))
+        if before.version != version:
             raise ConflictError(f"{stored.entry.id} has changed since it was read. Read it again.")
         try:
-            new = own_bytes(change(source._replace(text=old)))
+            new = change(source._replace(text=old))
         except InvalidError as error:
             raise InvalidError(f"cannot edit {scope.path_of(stored)}: {error}") from error
-        return own_bytes(source.text[:start]) + new + own_bytes(source.text[end:])
+        edited = source._replace(text=source.text[:start] + new + source.text[end:])
+        if isinstance(vault.layout, Journal):
+            vault.layout.keep_id(edited, (start, start + len(new)), stored.entry.id)
+        after = entry_from(vault, path, own_bytes(new))
+        return own_bytes(edited.text)
 
-    files.rewrite(vault.writable(stored.path), rewrite)
-    return writer.announce(scope, vault, stored.path, entry_from(vault, stored.path, new), "edit")[
-        0
-    ]
+    files.rewrite(vault.writable(path), rewrite)
+    return writer.announce(scope, vault, path, after, "edit")[0]

@@ -1,5 +1,7 @@
 """Forget an entry, restore it, or purge it."""
 
+from typing import Annotated
+
 import msgspec
 
 from memd.access.replies import Written
@@ -8,11 +10,12 @@ from memd.access.scope import Scope, scope_of
 from memd.access.store import Store
 from memd.access.writer import Writer, entry_from, own_bytes, own_source, publish
 from memd.entries.times import format_time, now
-from memd.errors import ConflictError, NotFoundError
+from memd.errors import ConflictError, MemdError, NotFoundError
 from memd.host import files
 from memd.index.records import Stored
 from memd.retrieval.versions import spellings
-from memd.vaults.trash import Discarded
+from memd.vaults.formats.journal import Journal, Place
+from memd.vaults.trash import Discarded, Trash
 from memd.vaults.vault import Vault
 
 _ERASED_AT_ONCE = 1000  # entries; a larger index takes over a second
@@ -23,6 +26,12 @@ class ForgetRequest(EntryRequest, kw_only=True):
     """With `purge`, the entry cannot be restored."""
 
     purge: bool = False
+
+
+class RestoreRequest(EntryRequest, kw_only=True):
+    """Without `version`, the entry that was last forgotten under this id."""
+
+    version: Annotated[str, msgspec.Meta(description="As listed in the trash")] | None = None
 
 
 class TrashRequest(InVault, kw_only=True):
@@ -39,6 +48,7 @@ class Forgotten(msgspec.Struct, kw_only=True):
     title: str
     path: str
     forgotten: str
+    version: str
     purged: bool = False
     erasing: bool = False  # the index still has traces of it, until `wait` returns
     in_git_history: bool = False
@@ -71,18 +81,25 @@ def forget(writer: Writer, request: ForgetRequest) -> Forgotten:
     return forgotten
 
 
-def restore(writer: Writer, request: EntryRequest) -> Written:
-    """Put a forgotten entry back as it was."""
+def restore(writer: Writer, request: RestoreRequest) -> Written:
+    """Put a forgotten entry back as it was, and where it was."""
     scope = scope_of(writer.store, request)
     for vault, discarded in _in_trash(writer.store, scope, request.id):
+        if request.version not in {None, discarded.version}:
+            continue
         writer.reader.indexer.require_available(vault)
-        text = own_source(vault, discarded.path, discarded.content).text
-        if not publish(vault, discarded.path, text):
-            raise ConflictError(f"{vault.root / discarded.path} exists again. Move it first.")
+        try:
+            _put_back(writer.store.trash, vault, discarded)
+        except FileExistsError:
+            message = f"{vault.root / discarded.path} exists again. Move it first."
+            raise ConflictError(message) from None
         writer.store.trash.remove(discarded)
         entry = entry_from(vault, discarded.path, discarded.content)
         return writer.announce(scope, vault, discarded.path, entry, "restore", is_new=False)[0]
-    raise NotFoundError(f"{request.id!r} is not in the trash. `memctl restore` lists what is.")
+    version = f" at version {request.version}" if request.version else ""
+    raise NotFoundError(
+        f"{request.id!r} is not in the trash{version}. `memctl restore` lists what is."
+    )
 
 
 def list_trash(store: Store, request: TrashRequest) -> Trashed:
@@ -109,6 +126,8 @@ def _discard(
         source = own_source(vault, stored.path, content)
         start, end = vault.layout.span(source, entry.id)
         discarded.content = own_bytes(source.text[start:end])
+        if isinstance(vault.layout, Journal):
+            discarded.place = vault.layout.place_of(source, (start, end))
         if keep:  # first, so that a crash leaves two copies and not none
             writer.store.trash.put(discarded)
         return own_bytes(source.text[:start] + source.text[end:])
@@ -119,9 +138,13 @@ def _discard(
         else:
             with files.locked(file.parent):
                 cut(file.read_bytes())
-                files.remove(file)
-    except OSError:
-        writer.store.trash.remove(discarded)
+                if keep:
+                    files.move(file, writer.store.trash.file_of(discarded))
+                else:
+                    files.remove(file)
+    except OSError, MemdError:
+        if file.exists():
+            writer.store.trash.remove(discarded)
         raise
     # No title in the commit's message: a purge could not take it out again.
     writer.announce(
@@ -133,6 +156,25 @@ def _discard(
         is_new=False,
     )
     return discarded
+
+
+def _put_back(trash: Trash, vault: Vault, discarded: Discarded) -> None:
+    """Raises FileExistsError rather than replace another file."""
+    layout, file = vault.layout, vault.writable(discarded.path)
+    files.make_folder(file.parent)
+    entry = own_source(vault, discarded.path, discarded.content).text
+    if isinstance(layout, Journal):
+
+        def insert(content: bytes) -> bytes:
+            journal = own_source(vault, discarded.path, content)
+            return own_bytes(layout.with_entry(journal, entry, discarded.place or Place()))
+
+        files.append(file, b"")
+        files.rewrite(file, insert)
+    elif trash.file_of(discarded).exists():
+        files.move(trash.file_of(discarded), file)
+    elif not publish(vault, discarded.path, entry):
+        raise FileExistsError(file)
 
 
 def _purge(writer: Writer, vault: Vault, discarded: Discarded) -> None:
@@ -175,4 +217,5 @@ def _forgotten(vault: Vault, discarded: Discarded) -> Forgotten:
         title=discarded.title,
         path=f"{vault.path}/{discarded.path}",
         forgotten=format_time(discarded.forgotten),
+        version=discarded.version,
     )

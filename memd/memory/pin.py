@@ -87,7 +87,8 @@ def pin(writer: Writer, request: PinRequest) -> Pinned:
         return after
 
     files.rewrite(vault.writable(path), change)
-    written, _ = writer.announce(scope, vault, path, entry_from(vault, path, after))
+    entry = entry_from(vault, path, after)
+    written, _ = writer.announce(scope, vault, path, entry, is_new=before != after)
     if after.count(b"\n") > _LONG_FILE_LINES:
         written.warnings.append(f"{path} is over {_LONG_FILE_LINES} lines; consider pruning it")
     written.duplicate = before == after

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from memd.entries import splice
+from memd.entries.verbatim import like
 from memd.errors import InvalidError
 from memd.host import files
 from memd.vaults.formats import memcrate
@@ -29,7 +29,7 @@ def lay_out_jotbook(root: Path) -> list[Path]:
     held = _own_content(ignore)
     if held is not None and not {b"memory.json", b"/memory.json"} & {*held.split()}:
         lines = "\n" * (held[-1:] not in {b"", b"\n"}) + "/memory.json\n"
-        files.append(ignore, splice.like(held.decode(errors="replace"), lines).encode())
+        files.append(ignore, like(held.decode(errors="replace"), lines).encode())
         written.append(ignore)
     return written
 

@@ -9,6 +9,7 @@ import msgspec
 from memd.entries.model import digest
 from memd.host import files
 from memd.host.places import PRIVATE
+from memd.vaults.formats.journal import Place
 from memd.vaults.vault import Vault
 
 
@@ -21,10 +22,19 @@ class Discarded(msgspec.Struct, kw_only=True):
     path: str
     forgotten: datetime
     content: bytes
+    place: Place | None = None  # in a journal
+
+    @property
+    def version(self) -> str:
+        """Tells apart the entries that were forgotten under one id."""
+        return digest(self.content.decode(errors="surrogateescape"))
 
 
 class Trash:
-    """A folder with one JSON file an entry, named so that an id is found without reading any."""
+    """A folder with one JSON record an entry, named so that an id is found without reading any.
+
+    An entry that was a whole file lies beside its record, with its mode, dates and links.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -33,7 +43,12 @@ class Trash:
         files.make_folder(self._folder, PRIVATE)
         files.create(self._folder, [(_name(discarded), msgspec.json.encode(discarded))])
 
+    def file_of(self, discarded: Discarded) -> Path:
+        """Where the entry's own file is kept, if it is."""
+        return (self._folder / _name(discarded)).with_suffix(".file")
+
     def remove(self, discarded: Discarded) -> None:
+        self.file_of(discarded).unlink(missing_ok=True)
         (self._folder / _name(discarded)).unlink(missing_ok=True)
 
     def find(self, entry_id: str | None = None) -> list[Discarded]:

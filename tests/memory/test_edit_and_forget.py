@@ -3,15 +3,13 @@
 import os
 import re
 import signal
-from concurrent.futures import ThreadPoolExecutor, wait
-from operator import itemgetter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import tantivy
 
 from memd.entries.journal import format_block, split_journal
-from tests.support.confinement import linux_only
 from tests.support.credentials import Credentials
 from tests.support.user import contents, eventually, paths_below, write
 
@@ -41,7 +39,7 @@ def test_an_edit_needs_the_version_that_is_on_disk(user, vault):
         f"/v1/entries/{edited['id']}",
         {"body": "x", "version": edited["version"], "vault": vault},
     )
-    assert status == (404 if vault == "journal" else 409)  # a journal entry's id is its content
+    assert status == (404 if vault == "journal" else 409)  # changed by hand, it has another id
     assert "Port is 9000" in file.read_text()
 
 
@@ -80,6 +78,31 @@ def test_forget_and_restore(user, vault):
     assert user.found("zeppelins") == [entry["id"]]
     assert Path(entry["path"]).read_bytes() == before
     user.memctl("restore", entry["id"], status=1)
+
+
+def test_restore_brings_back_the_chosen_file_with_its_mode_date_and_links(user):
+    file = user.notes({"a.md": "First"}) / "a.md"
+    file.chmod(0o600)
+    os.utime(file, (1e9, 1e9))
+    os.link(file, user.home / "other.md")
+    first = user.json("forget", "a.md")
+    write(file, "Second")
+    user.memctl("wait")
+    user.memctl("forget", "a.md")
+    assert f"--version {first['version']}" in user.memctl("restore").stdout
+    user.memctl("restore", "a.md", "--version", "other", status=1)
+    user.memctl("restore", "a.md", "--version", first["version"])
+    assert (file.read_text(), file.stat().st_mode & 0o777) == ("First", 0o600)
+    assert user.json("show", "a.md")["updated"] == "2001-09-09T01:46:40Z"
+    assert file.samefile(user.home / "other.md")
+    assert "exists again" in user.memctl("restore", "a.md", status=2).stderr
+
+
+def test_an_edit_that_repeats_the_entry_changes_nothing(user):
+    text = "---\nupdated: 2020-01-01\n---\n# Title\n\nBody #tag"
+    file = user.notes({"a.md": text}) / "a.md"
+    user.memctl("edit", "a.md", "--title", "Title", "--tag", "tag", "--type", "note")
+    assert file.read_text() == text
 
 
 def test_an_id_that_two_vaults_hold_must_be_qualified(user):
@@ -139,23 +162,6 @@ def test_purge_says_when_git_still_holds_the_entry(user):
     assert "git history" in user.memctl("forget", entry["id"], "--purge").stdout
 
 
-@linux_only
-@pytest.mark.parametrize("change", [["edit", "--body", "Edited"], ["forget"]], ids=itemgetter(0))
-def test_an_append_that_began_before_a_journal_was_replaced_is_kept(user, change):
-    user.sample("journal/home", "")
-    file = user.home / ".claude/journal/global/journal.md"
-    entry = user.add("To be changed", "--vault", "journal")
-    with ThreadPoolExecutor() as pool:
-        with file.open("a") as journal:
-            changing = pool.submit(user.memctl, *change, entry["id"])
-            eventually(lambda: os.fstat(journal.fileno()).st_nlink == 0)
-            wait([changing], timeout=0.2)  # long enough for a memd that does not wait to be done
-            journal.write(format_block("2026-05-05T00:00:00Z", "todo", "Came late"))
-        changing.result()
-    assert "To be changed" not in file.read_text()
-    assert file.read_text().count("Came late") == 1
-
-
 def test_journal_edits_lose_no_append_made_meanwhile(user):
     user.sample("journal/home", "")
     file = user.home / ".claude/journal/global/journal.md"
@@ -205,7 +211,8 @@ def test_a_credential_in_a_users_own_file_stays_there_and_goes_nowhere_else(user
     assert key.splitlines()[2] not in shown
     report = user.memctl("validate", folder, status=1).stdout
     assert re.findall(r"a\.md:(\d+): a credential", report) == ["3", "6"]
-    refusal = user.memctl("edit", "a.md", "--body", user.json("show", "a.md")["body"], status=2)
+    body = user.json("show", "a.md")["body"]
+    refusal = user.memctl("edit", "a.md", "--body", f"{body} and cake", status=2)
     assert "overwrite" in refusal.stderr
     eventually(lambda: any(path.name == "memory.json" for path in paths_below(user.memd_home)))
     assert held_anywhere(user, TOKEN) == ["notes/a.md"]

@@ -1,12 +1,15 @@
 """Claude Journal's files, read and written in place."""
 
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memd.entries.journal import format_block, split_journal
+from memd.vaults.formats import FORMATS
+from memd.vaults.formats.protocol import Source
 from tests.support.credentials import Credentials
 from tests.support.user import SAMPLES, contents, write
 
@@ -111,3 +114,48 @@ def test_problems_above_an_append_stay_reported_and_new_ones_join_them(user, jou
 
     assert append(1, token) == append(2, "tea") == append(3, "coffee") == [18]
     assert append(4, token) == append(5, "milk") == [18, 33]
+
+
+def test_text_between_entries_belongs_to_neither(user, journal):
+    first = format_block("2026-01-01T00:00:00Z", "todo", "apple")
+    rest = "# February\n\n" + format_block("2026-02-01T00:00:00Z", "todo", "banana") + "\nLoose\n"
+    file = write(journal / "global/journal.md", first + rest)
+    (apple,), (banana,) = user.found("apple"), user.found("banana")
+    assert [problem["line"] for problem in user.json("status")["problems"]] == [14]
+    user.add("cherry", "--vault", "journal")
+    assert user.json("show", banana)["body"] == "banana"
+    user.memctl("forget", apple, "--purge")
+    assert file.read_text().startswith(rest)
+
+
+def test_an_edited_entry_keeps_its_id_and_stays_superseded(user, journal):
+    entry = user.add("Port is 8080", "--vault", "journal")
+    newer = user.add("Port is 9000", "--global", "--supersedes", entry["id"])
+    for change in (["--body", "Port was 8080"], ["--type", "todo"], ["--body", "Port is 8080"]):
+        assert user.json("edit", entry["id"], *change)["id"] == entry["id"]
+    user.memctl("forget", entry["id"])
+    user.memctl("restore", entry["id"])
+    user.api("POST", "/v1/rebuild")
+    user.memctl("wait")
+    assert user.json("show", entry["id"])["superseded_by"] == [newer["id"]]
+
+
+@given(st.data())
+def test_forgotten_entries_return_to_their_places(data):
+    layout, count = FORMATS["journal"], data.draw(st.integers(1, 5))
+    loose = st.sampled_from(["", "", "# Heading\n\n", "\n"])
+    text = data.draw(st.sampled_from(["", "\ufeff"])) + data.draw(loose)
+    for number in range(count):
+        text += format_block(f"2026-01-01T00:00:0{number // 2}Z", "todo", f"Entry {number}")
+        text += data.draw(loose)
+    text = text.replace("\n", data.draw(st.sampled_from(["\n", "\r\n"])))
+    source = Source(Path("journal"), "journal.md", text, "")
+    ids = [entry.id for entry in layout.parse(source).entries]
+    forgotten = []
+    for entry_id in data.draw(st.lists(st.sampled_from(ids), min_size=1, unique=True)):
+        start, end = span = layout.span(source, entry_id)
+        forgotten.append((source.text[start:end], layout.place_of(source, span)))
+        source = source._replace(text=source.text[:start] + source.text[end:])
+    for entry, place in reversed(forgotten):
+        source = source._replace(text=layout.with_entry(source, entry, place))
+    assert source.text == text

@@ -28,8 +28,8 @@ export function open(element) {
   };
 }
 
-export async function restore({ vault, id }) {
-  const entry = await call("POST", "restore", { ...within(vault), id });
+export async function restore({ vault, id, version }) {
+  const entry = await call("POST", "restore", { ...within(vault), id, version });
   go(entryPage(entry));
   toast(`Restored “${entry.title}”.`);
 }
