@@ -1,4 +1,4 @@
-"""Downloading a model, from a local stand-in for the Hugging Face hub."""
+"""Getting a model, from a local stand-in for the Hugging Face hub, and doing without one."""
 
 import hashlib
 import subprocess
@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from memd.host.settings import DEFAULT_MODEL
+from tests.support.user import write
 
 # The hub's client reads its variables at import, and sleeps between its attempts.
 INSTALL = """
@@ -78,3 +79,14 @@ def test_a_model_that_has_no_quantised_graph_gives_its_plain_one(hub, tmp_path):
     hub.statuses = {QUANTISED: 404, "model_quantized.onnx": 404}
     install("acme/model", hub, tmp_path)
     assert downloads(hub) == ["tokenizer.json", "onnx/model.onnx"]
+
+
+def test_without_onnxruntime_search_goes_by_keyword_and_status_says_why(user):
+    hiding = write(
+        user.home / "site/sitecustomize.py", "import sys\nsys.modules['onnxruntime'] = None"
+    )
+    user.env |= {"PYTHONPATH": str(hiding.parent), "HF_HUB_OFFLINE": "1"}
+    user.configure(meaning=True)
+    entry = user.add("Staging listens on 8443")
+    assert user.found("staging") == [entry["id"]]
+    assert "no build for Intel Macs" in user.memctl("status").stdout
