@@ -1,10 +1,13 @@
+import os
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
+from huggingface_hub import errors, hf_hub_download
 from hypothesis import settings
 
+from memd.host.settings import Settings
 from tests.support.user import User
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -15,6 +18,18 @@ def pytest_itemcollected(item):
     """`-m "not daemon"` selects the quick tests."""
     if "new_user" in item.fixturenames:
         item.add_marker("daemon")
+
+
+@pytest.fixture(scope="session")
+def model():
+    """The real model's folder: MEMD_TEST_MODEL, or else a 23 MB download from Hugging Face."""
+    if folder := os.environ.get("MEMD_TEST_MODEL"):
+        return folder
+    try:
+        hf_hub_download(Settings().model, "onnx/model_quantized.onnx")
+        return str(Path(hf_hub_download(Settings().model, "tokenizer.json")).parent)
+    except errors.LocalEntryNotFoundError:
+        pytest.skip("the model cannot be downloaded; set MEMD_TEST_MODEL to a folder that has it")
 
 
 @pytest.fixture

@@ -1,16 +1,11 @@
-"""Search by meaning, with the real model.
-
-It comes from the folder in MEMD_TEST_MODEL, else from the Hugging Face cache, into which it is
-downloaded (23 MB) if need be. Where neither works, these tests are skipped.
-"""
+"""Search by meaning, with the real model."""
 
 import os
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
-from huggingface_hub import constants, errors, hf_hub_download
+from huggingface_hub import constants
 
 from memd.host.settings import Settings
 from tests.support.user import eventually, write
@@ -23,17 +18,6 @@ NOTES = {
     "style.md": "# Formatting\nIndent with four spaces and keep lines under 100 columns.",
 }
 VEHICLE = "automobile maintenance"  # shares no word with any note
-
-
-@pytest.fixture(scope="session")
-def model():
-    if folder := os.environ.get("MEMD_TEST_MODEL"):
-        return folder
-    try:
-        hf_hub_download(Settings().model, "onnx/model_quantized.onnx")
-        return str(Path(hf_hub_download(Settings().model, "tokenizer.json")).parent)
-    except errors.LocalEntryNotFoundError:
-        pytest.skip("the model cannot be downloaded; set MEMD_TEST_MODEL to a folder that has it")
 
 
 @pytest.fixture
