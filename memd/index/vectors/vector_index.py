@@ -18,7 +18,7 @@ from memd.index.vectors.texts import Passage, passages_of
 
 _PASSAGES_COMPARED = 3  # for each entry, so that a long one costs no more than a short one
 _PASSAGES_PER_NEIGHBOUR = 6  # how many near passages to look at for each entry that is wanted
-_MOST_EXACT_COSINES = 2000  # passages
+_MOST_EXACT_COSINES = 500  # passages
 _TOKEN_MATCH_WEIGHT = 0.7
 
 
@@ -83,8 +83,8 @@ class VectorIndex:
         """An entry's first passage as a query. Its vector is usually stored already."""
         (first,) = passages_of(stored, 1)
         rows = [each.row for each in self.store.sketches([first.digest]).values()]
-        for embedding in self.store.embeddings(rows).values():
-            return self.encoder.as_query(embedding)
+        if stored_vectors := list(self.store.vectors(rows).values()):
+            return self.encoder.as_query(unit_vectors(stored_vectors)[0])
         return self.encoder.embed_query(first.text, {})
 
     def scan(self, query: QueryEmbedding, filters: Filters) -> VectorScan:
@@ -96,16 +96,16 @@ class VectorIndex:
     ) -> EntryMatrix:
         """The cosine of each entry's nearest passage with each text, in a column for each text.
 
-        The cosines of the nearest 2,000 passages are exact. The rest are estimated from their
+        The cosines of the nearest 500 passages are exact. The rest are estimated from their
         sign bits, which keeps a large scope from being read from disk. The scale is that of
         `Similarity.cosine`.
         """
-        views = self._views(filters, among)
-        keys, rows = _allowed_passages(views)
+        views = [view.compacted() for view in self._views(filters, among)]
+        keys, rows = _keys_and_rows(views)
         if not (texts and len(keys)):
             return EntryMatrix([], np.empty((0, len(texts)), np.float32))
-        queries = [self.encoder.as_query(self.encoder.embed_passage(text)) for text in texts]
-        distances = np.block([[v.distances(q.signs)[v.allowed] for v in views] for q in queries])
+        queries = self.encoder.embed_texts(texts)
+        distances = np.block([[v.distances(q.signs) for v in views] for q in queries])
         matrix = queries[0].estimate_cosines(distances)
 
         near = nearest_positions(distances.min(axis=0), _MOST_EXACT_COSINES)
@@ -122,7 +122,7 @@ class VectorIndex:
 
         The product of two is a plain cosine, which is `encoder.baseline` for unrelated texts.
         """
-        keys, rows = _allowed_passages(self._views(filters, among))
+        keys, rows = _keys_and_rows(self._views(filters, among))
         firsts = _first_passages(keys)
         stored = self.store.vectors(rows[firsts].tolist())
         firsts = firsts[np.isin(rows[firsts], list(stored))]
@@ -181,7 +181,7 @@ class VectorScan:
         return found
 
 
-def _allowed_passages(views: list[TableView]) -> tuple[Integers, Integers]:
+def _keys_and_rows(views: list[TableView]) -> tuple[Integers, Integers]:
     """The entry key and the store row of each allowed passage."""
     none = np.empty(0, np.int64)
     keys = np.concatenate([none, *(view.keys[view.allowed] for view in views)])

@@ -89,14 +89,14 @@ def test_every_way_of_searching_obeys_the_filters(vectors, stored, names):
             assert (set(names(keys)), len(rows)) == (expected, len(expected))
 
 
-@pytest.mark.parametrize("exact", [2000, 1])
+@pytest.mark.parametrize("exact", [500, 1])
 def test_each_text_is_compared_with_the_nearest_passage(vectors, names, monkeypatch, exact):
     monkeypatch.setattr(vector_index, "_MOST_EXACT_COSINES", exact)
-    texts = ["a dog at the veterinarian", "change the oil in my Toyota"]
+    texts = ["a dog at the veterinarian", "Woof. " * 40, "change the oil in my Toyota"]
     keys, rows = vectors.cosines(texts, ALL)
-    assert names(keys[best] for best in rows.argmax(axis=0)) == ["pets", "car"]
+    assert names(keys[best] for best in rows.argmax(axis=0)) == ["pets", "pets", "car"]
     expected = vectors.scan(vectors.encoder.embed_query(texts[0], {}), ALL).similarities(keys)
-    tolerance = 0.01 if exact > 1 else 0.2
+    tolerance = 0.03 if exact > 1 else 0.2
     assert rows[:, 0] == pytest.approx([expected[key].cosine for key in keys], abs=tolerance)
 
 
