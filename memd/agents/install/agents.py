@@ -11,7 +11,7 @@ import frontmatter
 import tomlkit
 
 from memd.agents.install import project, texts
-from memd.agents.install.documents import EACH, Place
+from memd.agents.install.documents import EACH, Slot
 from memd.agents.install.merging import Target, Wish
 
 _OVERRIDES = ("MEMD_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
@@ -67,13 +67,13 @@ def _claude(machine: Machine) -> Plan:
     ]
     if memd_home := machine.overrides.get("MEMD_HOME"):
         # For a project's hook, which names no path and would start a second daemon.
-        settings.append(Wish("MEMD_HOME variable", memd_home, Place(("env", "MEMD_HOME"))))
+        settings.append(Wish("MEMD_HOME variable", memd_home, Slot(("env", "MEMD_HOME"))))
     servers = [
         _server("mcpServers", {"type": "stdio", **_launch(machine), "alwaysLoad": True}),
         Wish(
             "journal server",
             None,
-            Place(("mcpServers", EACH)),
+            Slot(("mcpServers", EACH)),
             claims=r"claude[-_]journal",
             rival="Claude Journal's MCP server",
         ),
@@ -101,7 +101,7 @@ def _codex(machine: Machine) -> Plan:
     notify = [*(["env", *variables] if variables else []), str(machine.memctl), "codex-notify"]
     approved = {tool: {"approval_mode": "approve"} for tool in _ADDING_TOOLS}
     settings = [
-        Wish("notify command", notify, Place(("notify",))),
+        Wish("notify command", notify, Slot(("notify",))),
         _server("mcp_servers", {**_launch(machine), "tools": approved}),
     ]
     return Plan(
@@ -152,7 +152,7 @@ def _gemini(machine: Machine) -> Plan:
 def _aider(machine: Machine) -> Plan:
     settings, context = machine.home / ".aider.conf.yml", machine.data / "context" / "aider.md"
     claims = r"\bmemd\b.*/context/aider\.md"
-    read = Wish("read-only context", str(context), Place(("read", EACH)), claims)
+    read = Wish("read-only context", str(context), Slot(("read", EACH)), claims)
     return Plan(
         _is_present(machine, "aider", settings, machine.home / ".aider"),
         [
@@ -194,13 +194,13 @@ def _hook(machine: Machine, event: str, hook: str, timeout: int, tools: str | No
     return Wish(
         f"{event} hook",
         {"type": "command", "command": command, "timeout": timeout},
-        Place(("hooks", event, EACH, "hooks", EACH), tools),
+        Slot(("hooks", event, EACH, "hooks", EACH), tools),
         claims=r"memctl\b.*\bhook\b",
     )
 
 
 def _permission(rule: str) -> Wish:
-    place = Place(("permissions", "allow", EACH))
+    place = Slot(("permissions", "allow", EACH))
     return Wish(f"permission for {rule}", rule, place, claims=f'^"{re.escape(rule)}"$')
 
 
@@ -210,7 +210,7 @@ def _launch(machine: Machine) -> dict[str, object]:
 
 
 def _server(table: str, entry: dict[str, object]) -> Wish:
-    return Wish("MCP server", entry, Place((table, "memd")))
+    return Wish("MCP server", entry, Slot((table, "memd")))
 
 
 def _skill(machine: Machine, folder: Path) -> Target:

@@ -18,7 +18,7 @@ EACH = "*"
 _BOM = codecs.BOM_UTF8.decode()
 
 
-class Place(msgspec.Struct, frozen=True):
+class Slot(msgspec.Struct, frozen=True):
     """Where a setting goes. `EACH` stands for any item; no keys at all, for the whole file."""
 
     keys: tuple[str, ...] = ()
@@ -29,13 +29,13 @@ class Place(msgspec.Struct, frozen=True):
 class Document(Protocol):
     """What installing needs of a file. Each method raises ValueError if the file does not fit."""
 
-    def find(self, place: Place) -> list[tuple[Trail, Any]]:
+    def find(self, place: Slot) -> list[tuple[Trail, Any]]:
         """Every value at `place`."""
 
-    def place_of(self, trail: Trail) -> Place:
+    def place_of(self, trail: Trail) -> Slot:
         """Where the value at `trail` would have to be added again."""
 
-    def add(self, place: Place, value: object) -> None:
+    def add(self, place: Slot, value: object) -> None:
         """Add a value, and whatever must enclose it."""
 
     def put(self, trail: Trail, value: object) -> None:
@@ -71,13 +71,13 @@ class _Text:
         self._text = None if content is None else content.decode()
         self._opaque = opaque
 
-    def find(self, _place: Place) -> list[tuple[Trail, Any]]:
+    def find(self, _place: Slot) -> list[tuple[Trail, Any]]:
         return [] if self._text is None else [((), "" if self._opaque else self._text)]
 
-    def place_of(self, _trail: Trail) -> Place:
-        return Place()
+    def place_of(self, _trail: Trail) -> Slot:
+        return Slot()
 
-    def put(self, _where: Trail | Place, value: object) -> None:
+    def put(self, _where: Trail | Slot, value: object) -> None:
         self._text = str(value)
 
     add = put
@@ -102,14 +102,14 @@ class _Settings:
         if not isinstance(self._data, dict):
             raise ValueError("it does not hold settings by name")
 
-    def find(self, place: Place) -> list[tuple[Trail, Any]]:
+    def find(self, place: Slot) -> list[tuple[Trail, Any]]:
         return list(_walk(self._data, place.keys))
 
-    def place_of(self, trail: Trail) -> Place:
+    def place_of(self, trail: Trail) -> Slot:
         keys = tuple(EACH if isinstance(key, int) else key for key in trail)
-        return Place(keys, _at(self._data, trail[:-2]).get("matcher") if _is_hook(keys) else None)
+        return Slot(keys, _at(self._data, trail[:-2]).get("matcher") if _is_hook(keys) else None)
 
-    def add(self, place: Place, value: object) -> None:
+    def add(self, place: Slot, value: object) -> None:
         keys, depth = place.keys, 0
         if _is_hook(keys):
             matcher = {"matcher": place.matcher} if place.matcher else {}

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace as changed
 
 from memd.agents.install import json_syntax
-from memd.agents.install.documents import EACH, Document, Form, Place, Trail
+from memd.agents.install.documents import EACH, Document, Form, Slot, Trail
 from memd.agents.install.texts import is_sealed
 
 Action = Literal["added", "updated", "replaced", "removed", "restored", "kept", "refused", "todo"]
@@ -29,7 +29,7 @@ class Wish(msgspec.Struct, frozen=True):
 
     name: str
     value: Any
-    place: Place = Place()
+    place: Slot = Slot()
     claims: str = ""
     """A pattern for the values at `place` that do the same job. The others are no concern."""
     rival: str = ""
@@ -160,6 +160,6 @@ class Merge:
             return bool(self._document.find(wish.place))
         return wish.value is not None and bool(claimed(self._document, wish))
 
-    def _trail_of(self, place: Place, value: object) -> Trail | None:
+    def _trail_of(self, place: Slot, value: object) -> Trail | None:
         found = self._document.find(place) if value is not None else []
         return next((trail for trail, other in found if other == value), None)

@@ -5,10 +5,10 @@ from pathlib import Path
 from msgspec.structs import replace as changed
 
 from memd.agents.install import disk, documents, texts
-from memd.agents.install.documents import EACH, Place
+from memd.agents.install.documents import EACH, Slot
 from memd.agents.install.merging import InstallStep, Merge, Target, Wish
 
-_SESSION_START = Place(("hooks", "SessionStart", EACH, "hooks", EACH))
+_SESSION_START = Slot(("hooks", "SessionStart", EACH, "hooks", EACH))
 _COMMAND = "if command -v memctl >/dev/null 2>&1; then exec memctl hook session-start; fi"
 _HOOK = Wish(
     "SessionStart hook",
