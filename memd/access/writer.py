@@ -47,7 +47,8 @@ class Writer:
         request = self.reader.indexer.wrote(vault, path)
         file = vault.root / path
         owner = "project" if vault.project else "global"
-        self.sync.written(file, f"[{owner}] {verb or entry.type}: {entry.title[:50]}")
+        message = f"[{owner}] {verb or entry.type}: {entry.title[:50]}"
+        self.sync.written(file, message, time=entry.created, replaces=verb in {"edit", "forget"})
         warning = self.sync.warning(file)
         fields = entry_fields(vault, path, entry) | content_fields(entry)
         return Written(**fields, warnings=[warning] if warning else []), request

@@ -10,11 +10,12 @@ from memd.sync import SyncState
 
 @command("sync")
 @click.option("--remote", metavar="URL", help="Use this git remote for the private vaults.")
+@click.option("--allow-secrets", is_flag=True, help="Also push what is held back for a credential.")
 @json_option
-def sync(terminal: Terminal, remote: str | None, as_json: bool) -> int:
+def sync(terminal: Terminal, as_json: bool, **options: object) -> int:
     """Commit, pull, merge and push the journal and the private vaults now."""
     terminal.progress("Syncing")
-    synced = sync_now(terminal.memory.sync, request(SyncRequest, terminal, remote=remote))
+    synced = sync_now(terminal.memory.sync, request(SyncRequest, terminal, **options))
     if as_json:
         terminal.print_json(synced)
     else:
@@ -26,7 +27,7 @@ def sync(terminal: Terminal, remote: str | None, as_json: bool) -> int:
 
 
 def sync_lines(state: SyncState) -> list[str]:
-    """How one repository stands, and its conflicts."""
+    """The state of one repository, its conflicts, and what is held back."""
     if state.problem:
         outcome = f"failed: {state.problem}"
     elif state.remote:
@@ -35,4 +36,7 @@ def sync_lines(state: SyncState) -> list[str]:
         outcome = "no remote"
     partner = f" with {state.remote}" if state.remote else ""
     conflicts = (f"  conflict in {each}" for each in state.conflicts)
-    return [f"Sync of {state.name}{partner}: {outcome}", *conflicts]
+    held = [f"  held back for a credential: {each}" for each in state.held]
+    if held:
+        held.append("  Remove each credential, or push them with `memctl sync --allow-secrets`.")
+    return [f"Sync of {state.name}{partner}: {outcome}", *conflicts, *held]

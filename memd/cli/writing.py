@@ -110,7 +110,7 @@ def edit_command(
 
 @command("forget")
 @click.argument("id")
-@click.option("--purge", is_flag=True, help="Also erase it from memd's trash and index.")
+@click.option("--purge", is_flag=True, help="Also erase every copy that memd keeps.")
 @vault_option
 @json_option
 def forget_command(terminal: Terminal, as_json: bool, **options: object) -> None:

@@ -65,6 +65,8 @@ def check_agents(patient: Patient) -> Iterator[Finding]:
 
 def _check_sync(state: SyncState) -> Iterator[Finding]:
     yield from (Finding("warning", f"Sync kept both sides in {each}") for each in state.conflicts)
+    for each in state.held:
+        yield Finding("warning", f"Sync holds back an entry until this is removed: {each}")
     if state.remote:
         try:
             git(state.path, "ls-remote", "origin", "HEAD", timeout=_REMOTE_PATIENCE_S)

@@ -13,12 +13,12 @@ from memd.entries.times import format_time, now
 from memd.errors import ConflictError, MemdError, NotFoundError
 from memd.host import files
 from memd.index.records import Stored
+from memd.memory.purge import Purged, is_in_git, purge
 from memd.retrieval.versions import spellings
 from memd.vaults.formats.journal import Journal, Place
 from memd.vaults.trash import Discarded, Trash
 from memd.vaults.vault import Vault
 
-_ERASED_AT_ONCE = 1000  # entries; a larger index takes over a second
 _MOST_LISTED = 200
 
 
@@ -71,13 +71,15 @@ def forget(writer: Writer, request: ForgetRequest) -> Forgotten:
     else:
         stored = writer.reader.find(scope, request.id)
         vault = scope.by_key[stored.vault]
-        discarded = _discard(writer, scope, vault, stored, keep=not request.purge)
+        discarded = _discard(writer, scope, vault, stored)
     forgotten = _forgotten(vault, discarded)
     if request.purge:
+        entry = entry_from(vault, discarded.path, discarded.content)
+        purged = Purged(vault, discarded.path, discarded.id, entry, discarded.content)
+        purge(writer, purged)
         forgotten.purged = True
-        _purge(writer, vault, discarded)
         forgotten.erasing = writer.eraser.is_pending
-        forgotten.in_git_history = _is_in_git(writer, vault, discarded)
+        forgotten.in_git_history = is_in_git(writer, purged)
     return forgotten
 
 
@@ -108,9 +110,7 @@ def list_trash(store: Store, request: TrashRequest) -> Trashed:
     return Trashed([_forgotten(vault, discarded) for vault, discarded in found])
 
 
-def _discard(
-    writer: Writer, scope: Scope, vault: Vault, stored: Stored, *, keep: bool
-) -> Discarded:
+def _discard(writer: Writer, scope: Scope, vault: Vault, stored: Stored) -> Discarded:
     entry = stored.entry
     file = vault.writable(stored.path)
     discarded = Discarded(
@@ -128,8 +128,7 @@ def _discard(
         discarded.content = own_bytes(source.text[start:end])
         if isinstance(vault.layout, Journal):
             discarded.place = vault.layout.place_of(source, (start, end))
-        if keep:  # first, so that a crash leaves two copies and not none
-            writer.store.trash.put(discarded)
+        writer.store.trash.put(discarded)  # first, so that a crash leaves two copies and not none
         return own_bytes(source.text[:start] + source.text[end:])
 
     try:
@@ -138,15 +137,12 @@ def _discard(
         else:
             with files.locked(file.parent):
                 cut(file.read_bytes())
-                if keep:
-                    files.move(file, writer.store.trash.file_of(discarded))
-                else:
-                    files.remove(file)
+                files.move(file, writer.store.trash.file_of(discarded))
     except OSError, MemdError:
         if file.exists():
             writer.store.trash.remove(discarded)
         raise
-    # No title in the commit's message: a purge could not take it out again.
+    # The commit's message omits the title, since a purge cannot change a commit once it is pushed.
     writer.announce(
         scope,
         vault,
@@ -175,25 +171,6 @@ def _put_back(trash: Trash, vault: Vault, discarded: Discarded) -> None:
         files.move(trash.file_of(discarded), file)
     elif not publish(vault, discarded.path, entry):
         raise FileExistsError(file)
-
-
-def _purge(writer: Writer, vault: Vault, discarded: Discarded) -> None:
-    """Erase every copy that memd keeps."""
-    writer.eraser.request()
-    for other in writer.store.trash.find(discarded.id):
-        if other.vault_path == vault.path:
-            writer.store.trash.remove(other)
-    entry = entry_from(vault, discarded.path, discarded.content)
-    writer.reader.staleness.forget_baselines(vault, entry)
-    is_small = writer.reader.indexer.index.terms.size <= _ERASED_AT_ONCE
-    writer.eraser.finish(None if is_small or not writer.reader.in_daemon else 0)
-
-
-def _is_in_git(writer: Writer, vault: Vault, discarded: Discarded) -> bool:
-    own_lines = discarded.content.decode(errors="replace").splitlines()
-    return writer.sync.history_holds(
-        vault.root / discarded.path, max(own_lines, key=len, default="")
-    )
 
 
 def _in_trash(store: Store, scope: Scope, wanted: str | None) -> list[tuple[Vault, Discarded]]:

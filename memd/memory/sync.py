@@ -10,19 +10,24 @@ from memd.sync import Sync, SyncState
 
 
 class SyncRequest(Request, kw_only=True):
-    """`remote` becomes the git remote of the private vaults."""
+    """`remote` becomes the git remote of the private vaults.
+
+    With `allow_secrets`, the entries that are held back for a credential are pushed too.
+    """
 
     remote: str | None = None
+    allow_secrets: bool = False
 
 
 class Synced(msgspec.Struct):
-    """How each repository stands afterwards. One that failed has a `problem`."""
+    """The state of each repository afterwards. One that failed has a `problem`."""
 
     sync: list[SyncState]
 
 
 def sync_now(sync: Sync, request: SyncRequest) -> Synced:
-    """Commit, edits made outside memd included, then pull, merge and push."""
+    """Commit everything, including edits made outside memd, then pull, merge and push."""
     if request.remote is not None:
         sync.set_private_remote(request.remote and remote_from(request, request.remote))
-    return Synced([each for each in sync.sync_now() if os.path.isdir(each.path)])
+    states = sync.sync_now(allow_secrets=request.allow_secrets)
+    return Synced([each for each in states if os.path.isdir(each.path)])

@@ -6,16 +6,17 @@ import time
 from collections.abc import Collection
 from typing import NamedTuple
 
-from memd.sync.layouts import JOURNAL_FILE
+from memd.sync.interim import InterimWrites
 from memd.sync.repository import Repository
 from memd.sync.staging import Staging
+from memd.sync.status import SyncStatus
 
 # Writes beyond this many share one commit, so a burst costs a bounded amount of memory and git.
 MOST_QUEUED = 50
 
 
 class Write(NamedTuple):
-    """A change that waits for its commit. `size` is that of the file just after it."""
+    """A change that is not yet committed. `size` is the file's size just after the change."""
 
     name: str
     message: str
@@ -25,7 +26,9 @@ class Write(NamedTuple):
 class Committer:
     """The queue of writes to one repository."""
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, status: SyncStatus) -> None:
+        self.interim = InterimWrites(repository)
+        self._status = status
         self._repository = repository
         self._lock = threading.Lock()
         self._queue: list[Write] = []
@@ -44,15 +47,18 @@ class Committer:
         """Let the writes that are still queued after this long share one commit."""
         self._deadline = time.monotonic() + seconds
 
-    def commit(self) -> bool:
-        """Commit each queued write, then all other changes. Say whether there were any."""
+    def commit(self, *, allow_secrets: bool = False) -> bool:
+        """Commit each queued write, then all other changes. Say whether a commit was made."""
         repository = self._repository
         with repository.locked():
             repository.branch()
-            writes = self._queue.copy()
             changed = repository.changed()
+            if self.interim.is_pending:
+                self._status.add_conflicts(self.interim.replay())
+                changed = repository.changed()
+            head, writes = repository.head(), self._queue.copy()
             others = changed - {write.name for write in self._queue}
-            if others and repository.head() is None:
+            if others and head is None:
                 title = f"Initialize {repository.layout.name} repository"
                 Staging(repository).add_files(others).commit(title)
             for write in writes:
@@ -62,20 +68,24 @@ class Committer:
                     del self._queue[0]
             if writes:
                 others = repository.changed() - {write.name for write in self._queue}
+            held = []
             if others:
-                Staging(repository).add_files(others).commit(_describe(others))
-            return bool(changed)
+                staging = Staging(repository, allow_secrets=allow_secrets).add_files(others)
+                held = sorted(staging.held)
+                staging.commit(_describe(others))
+            self._status.update(held=tuple(held))
+            return bool(changed) and repository.head() != head
 
     def _stage(self, write: Write) -> Staging:
-        """Stage a file, less any journal entries that later writes have appended to it."""
+        """Stage a file, without the journal entries that later writes have appended to it."""
         repository = self._repository
         staging, path = Staging(repository), repository.root / write.name
-        if path.name == JOURNAL_FILE and path.is_file() and write.size < path.stat().st_size:
+        is_journal = repository.layout.is_journal(write.name)
+        if is_journal and path.is_file() and write.size < path.stat().st_size:
             content = path.read_bytes()[: write.size]
             committed = int(repository.ask("cat-file", "-s", f"HEAD:{write.name}") or 0)
             if committed < write.size and content.endswith(b"\n---\n"):
-                blob = repository.run("hash-object", "-w", "--stdin", stdin=content)
-                return staging.add_objects([("100644", blob, write.name)])
+                return staging.add_content(write.name, content)
         return staging.add_files([write.name])
 
 

@@ -1,88 +1,91 @@
-"""Merges a fetched commit into the work tree, file by file.
+"""Merges a fetched commit into the work tree and the current branch."""
 
-git's own merge could write conflict markers, and would replace a file that is being appended to.
-Here each incoming change meets the file as it is on disk, under the lock that memd's writers take.
-Applying a change twice does no harm, so a merge that was cut short is simply run again.
-"""
-
-import hashlib
 import re
-from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator
 
-import msgspec
-
-from memd.errors import ConflictError, UnavailableError
-from memd.host import files
-from memd.host.git import read_blobs
-from memd.sync.journal_merge import merge_journal
-from memd.sync.layouts import IGNORE_FILE, JOURNAL, JOURNAL_FILE
-from memd.sync.repository import Repository
+from memd.errors import UnavailableError
+from memd.sync.displaced import trash_displaced
+from memd.sync.renames import rename_clashes
+from memd.sync.repository import FileChange, Repository
 from memd.sync.staging import Staging
-from memd.vaults.private import with_id
+from memd.sync.worktree import WorkTree
+from memd.vaults.trash import Trash
 
-_ABSENT = "000000"
-_FILE_OR_ABSENT = frozenset({"100644", "100755", _ABSENT})
+_FILE_MODES = frozenset({"100644", "100755"})
 _HOSTING_FILE = re.compile(r"(?:README|LICEN[CS]E|COPYING|\.)[^/]*", re.IGNORECASE)
-_BLOBS_AT_ONCE = 128
-_LONGEST_STEM_BYTES = 200
+_MESSAGE = "Merge entries from another machine"
 
 
-class Conflict(msgspec.Struct, frozen=True):
-    """Two machines disagreed. `name` is the file to look at."""
-
-    name: str
-    message: str
-
-
-class _Change(NamedTuple):
-    """What the other side did to one file since the histories parted."""
-
-    name: str
-    mode: str
-    base: str
-    theirs: str
-
-
-def merge(repository: Repository, theirs: str, conflicts: list[Conflict]) -> bool:
-    """Merge the commit `theirs`, adding to `conflicts`. Say whether it brought anything new."""
+def merge(repository: Repository, tree: WorkTree, theirs: str) -> bool:
+    """Merge the commit `theirs`, and say whether it brought anything new."""
     with repository.locked():
         staging = Staging(repository)
         head = staging.head
         base = repository.merge_base(head, theirs) if head else None
         if base == theirs:
             return False
-        changes = _changes(repository, base or repository.empty_tree(), theirs)
+        start = base or repository.empty_tree()
+        changes = _changes(repository, start, theirs)
         if base is None:
             _refuse_other_project(repository, changes)
-        notes = [change for change in changes if repository.layout.holds(change.name)]
-        objects = [blob for change in notes for blob in (change.base, change.theirs)]
-        blobs = read_blobs(repository.root, objects, _BLOBS_AT_ONCE)
-        tree = _WorkTree(repository, conflicts)
-        for change in notes:
-            tree.apply(change.name, next(blobs), next(blobs))
-        # So other files, such as a README, stay in the history without being written here.
-        staging.add_objects((change.mode, change.theirs, change.name) for change in changes)
-        staging.add_files(tree.touched)
-        parents = [head, theirs] if head and head != base else [theirs]
-        staging.commit("Merge entries from another machine", parents)
+        renamed = rename_clashes(repository, tree, start, changes)
+        for name, old, new in _versions(repository, changes):
+            tree.apply(name, renamed.get(name, old), new)
+        # Other files, such as a README, are staged without being written to disk.
+        staging.add_changes(changes).add_files(tree.touched)
+        staging.commit(_MESSAGE, [head, theirs] if head and head != base else [theirs])
         return True
 
 
-def _changes(repository: Repository, base: str, theirs: str) -> list[_Change]:
+def follow_rewrite(
+    repository: Repository, tree: WorkTree, trash: Trash, base: str, theirs: str
+) -> None:
+    """Move to `theirs`, a rewritten history that has replaced the commit `base`.
+
+    What this machine changed since `base` becomes one new commit, so no old commit is pushed back.
+    Entries that the rewrite removed or changed go to the trash, even if they were edited here:
+    such an edit would still hold the text that the user wanted gone.
+    """
+    with repository.locked():
+        staging, layout = Staging(repository), repository.layout
+        changes = _changes(repository, base, theirs)
+        _refuse_other_project(repository, _changes(repository, repository.empty_tree(), theirs))
+        renamed = rename_clashes(repository, tree, base, changes)
+        displaced = 0
+        for name, old, new in _versions(repository, changes):
+            outgoing = renamed.get(name, old)
+            if old is not None and not layout.is_line_set(name):
+                outgoing, count = trash_displaced(trash, layout, tree, name, old, new)
+                displaced += count
+            tree.apply(name, outgoing, new)
+        if displaced:
+            tree.report(
+                ".",
+                f"the remote's history was rewritten. The entries that it dropped or changed "
+                f"({displaced}) are in the trash, which `memctl restore` lists",
+            )
+        staging.add_changes(changes).add_files(tree.touched).commit(_MESSAGE, [theirs])
+
+
+def _changes(repository: Repository, base: str, theirs: str) -> list[FileChange]:
     """The changes to ordinary files. Links and submodules are left out."""
-    records = repository.records("diff-tree", "-r", "-z", "--no-renames", base, theirs)
-    changes = []
-    for facts, name in zip(records[::2], records[1::2], strict=True):
-        _, mode, old, new, _ = facts.split()
-        if mode in _FILE_OR_ABSENT:
-            changes.append(_Change(name, mode, old, new))
-    # Removals first: where names ignore case, a renamed file is the same file as the removed one.
-    return sorted(changes, key=lambda change: change.mode != _ABSENT)
+    changes = repository.changes(base, theirs)
+    ordinary = [change for change in changes if change.is_removal or change.mode in _FILE_MODES]
+    # Removals go first: if the file system ignores case, a rename may have only one file.
+    return sorted(ordinary, key=lambda change: not change.is_removal)
 
 
-def _refuse_other_project(repository: Repository, changes: list[_Change]) -> None:
+def _versions(
+    repository: Repository, changes: list[FileChange]
+) -> Iterator[tuple[str, bytes | None, bytes | None]]:
+    """The name, old content and new content of each changed file that belongs in the work tree."""
+    notes = [change for change in changes if repository.layout.holds(change.name)]
+    blobs = repository.read_all([blob for change in notes for blob in (change.old, change.new)])
+    for change in notes:
+        yield change.name, next(blobs), next(blobs)
+
+
+def _refuse_other_project(repository: Repository, changes: list[FileChange]) -> None:
     """A mistaken URL must not publish private notes in somebody's code."""
     layout = repository.layout
     names = [change.name for change in changes if not _HOSTING_FILE.fullmatch(change.name)]
@@ -91,82 +94,3 @@ def _refuse_other_project(repository: Repository, changes: list[_Change]) -> Non
             f"the remote holds something else, such as {names[0]}. "
             f"Name an empty repository with `{layout.remote_command}`."
         )
-
-
-class _WorkTree:
-    def __init__(self, repository: Repository, conflicts: list[Conflict]) -> None:
-        self._repository = repository
-        self._conflicts = conflicts
-        self.touched: list[str] = []
-
-    def apply(self, name: str, base: bytes | None, theirs: bytes | None) -> None:
-        """Bring one change in. None stands for a file that is absent."""
-        path = self._repository.root / name
-        if self._repository.is_linked(name):
-            raise UnavailableError(
-                f"the way to {path} holds a symbolic link. Put the real file or folder there."
-            )
-        self.touched.append(name)
-        if theirs is None and not path.exists():
-            return
-        files.make_folder(path.parent)
-        if path.name == JOURNAL_FILE and self._repository.layout is JOURNAL:
-            files.append(path, b"")
-            files.rewrite(path, lambda ours: self._journal(name, base or b"", ours, theirs or b""))
-        elif name == IGNORE_FILE:
-            files.append(path, b"")
-            files.rewrite(path, lambda ours: _merge_lines(base or b"", ours, theirs or b""))
-        else:
-            with files.locked(path.parent):
-                self._whole_file(name, base, theirs)
-
-    def _journal(self, name: str, base: bytes, ours: bytes, theirs: bytes) -> bytes:
-        merged = merge_journal(base, ours, theirs)
-        for time in merged.conflicts:
-            self._report(name, f"two machines changed the entry of {time}; each edit is kept")
-        return merged.content
-
-    def _whole_file(self, name: str, base: bytes | None, theirs: bytes | None) -> None:
-        path = self._repository.root / name
-        ours = path.read_bytes() if path.exists() else None
-        if ours == theirs:
-            return
-        if ours != base:
-            if ours is None or theirs is None:
-                self._report(name, "one machine edited it and another removed it; it is kept")
-                theirs = ours if theirs is None else theirs
-            elif base is None:
-                copy = self._set_aside(name, ours, "")
-                self._report(copy, f"renamed, since another machine also wrote a {path.name}")
-            else:
-                copy = self._set_aside(name, ours, "-conflict")
-                self._report(copy, f"this machine's edit of {path.name}, which another edited too")
-        if theirs is None:
-            files.remove(path)
-        elif ours is None:
-            files.create(path.parent, [(path.name, theirs)])
-        elif ours != theirs:
-            files.replace(path, theirs)
-
-    def _set_aside(self, name: str, content: bytes, label: str) -> str:
-        """Save our version under a name that follows from it, so a second run adds no copy."""
-        original = Path(name)
-        stem = original.stem.encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore")
-        copy = original.with_stem(f"{stem}{label}-{hashlib.sha256(content).hexdigest()[:8]}")
-        if copy.suffix == ".md":
-            content = with_id(content, copy.stem)
-        with suppress(ConflictError):
-            files.create(self._repository.root / copy.parent, [(copy.name, content)])
-        self.touched.append(str(copy))
-        return str(copy)
-
-    def _report(self, name: str, message: str) -> None:
-        self._conflicts.append(Conflict(name, message))
-
-
-def _merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes:
-    if ours == base:
-        return theirs
-    old, here, there = base.splitlines(), ours.splitlines(), theirs.splitlines()
-    removed = set(old) - (set(here) & set(there))
-    return b"".join(line + b"\n" for line in dict.fromkeys(here + there) if line not in removed)

@@ -19,7 +19,7 @@ def without_credentials(text: str) -> str:
 
 
 def check_url(url: str) -> None:
-    """Refuse what git would take for an option, or could not store."""
+    """Refuse a URL that git would read as an option, or could not store."""
     if not url.strip() or url.startswith("-") or not url.isprintable():
         raise InvalidError(
             f"{without_credentials(url)!r} is not a git remote. "
@@ -38,12 +38,17 @@ def set_url(repository: Repository, url: str) -> None:
         repository.run("remote", "set-url" if get_url(repository) else "add", "--", "origin", url)
 
 
+def known_tips(repository: Repository) -> dict[str, str]:
+    """The commit of each of the remote's branches, as of the last fetch or push."""
+    listing = repository.run("for-each-ref", "--format=%(refname) %(objectname)", _TRACKING)
+    return dict(line.removeprefix(_TRACKING).split(" ") for line in listing.splitlines())
+
+
 def fetch(repository: Repository, url: str) -> dict[str, str | None]:
-    """Fetch, and return the branches to keep in step, each with its commit if it has one."""
+    """Fetch, and return the branches to sync with, each with its commit if it has one."""
     options = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules")
     repository.run("fetch", *options, "origin", f"+refs/heads/*:{_TRACKING}*", slow=True)
-    listing = repository.run("for-each-ref", "--format=%(refname) %(objectname)", _TRACKING)
-    tips = dict(line.removeprefix(_TRACKING).split(" ") for line in listing.splitlines())
+    tips = known_tips(repository)
     upstream = _upstream(repository)
     if upstream in tips and upstream not in _USUAL_BRANCHES:
         branches = [upstream]
@@ -52,9 +57,8 @@ def fetch(repository: Repository, url: str) -> dict[str, str | None]:
     return {branch: tips.get(branch) for branch in branches or [_default_branch(repository, url)]}
 
 
-def push(repository: Repository, tips: dict[str, str | None]) -> None:
-    """Push to each branch that is behind. Never forced."""
-    head = repository.head()
+def push(repository: Repository, head: str, tips: dict[str, str | None]) -> None:
+    """Push `head` to each branch that lacks it. A push is never forced."""
     if behind := [f"{head}:refs/heads/{branch}" for branch, tip in tips.items() if tip != head]:
         options = ("--quiet", "--no-signed", "--no-follow-tags", "--no-recurse-submodules")
         repository.run("push", *options, "origin", *behind, slow=True)
@@ -68,7 +72,7 @@ def _upstream(repository: Repository) -> str:
 
 
 def _track(repository: Repository, upstream: str) -> None:
-    """Let a plain pull and push work, as Claude Journal runs them, but never merge by lines."""
+    """Make Claude Journal's plain `git pull` and `git push` work, without a merge by lines."""
     section = f"branch.{repository.branch()}"
     repository.run("config", "pull.ff", "only")
     repository.run("config", "push.default", "upstream")
@@ -77,7 +81,7 @@ def _track(repository: Repository, upstream: str) -> None:
 
 
 def _default_branch(repository: Repository, url: str) -> str:
-    """The branch that a clone checks out. Of an empty remote, only cloning tells its name."""
+    """The branch that a clone checks out. For an empty remote, only a clone reveals it."""
     with tempfile.TemporaryDirectory() as clone:
         options = ("--quiet", "--bare", "--depth=1", "--template=")
         settings = ("-c", "init.defaultBranch=main")

@@ -1,24 +1,35 @@
-"""One synced folder as a git repository, driven by plumbing that never writes in the work tree."""
+"""One synced folder as a git repository. The git commands used here never change its files."""
 
 import os
 import subprocess
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import chain
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from memd.errors import UnavailableError
 from memd.host import files
-from memd.host.git import GitError, ask_git, end_git, git_bytes, git_folder
-from memd.sync.layouts import Layout
+from memd.host.git import GitError, ask_git, end_git, git_bytes, git_folder, read_blobs
+from memd.sync.git_locks import remove_abandoned_locks
+from memd.sync.layouts import JOURNAL, Layout
 
-# git holds a lock for milliseconds, so one this old was left by a git that was killed.
-_ABANDONED_LOCK_SECONDS = 60
 _TIMEOUT_SECONDS = 120
-_UNFINISHED = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase"}
+_BLOBS_AT_ONCE = 128
+_JOURNALS_AT_ONCE = 8
+# What git keeps in its folder while a command is unfinished. The first match names the command.
+_UNFINISHED = {
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "rebase-merge": "rebase",
+    "MERGE_HEAD": "merge",
+    "REVERT_HEAD": "revert",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "sequencer": "cherry-pick or revert",
+    "BISECT_LOG": "bisect",
+}
 
-# The user's global settings are meant for code. Here they could prompt, alter or hide notes.
+# These override the user's global settings, which could prompt, or alter or hide notes.
 _SETTINGS = (
     f"core.attributesFile={os.devnull}",
     f"core.excludesFile={os.devnull}",
@@ -31,6 +42,7 @@ _SETTINGS = (
     "maintenance.auto=false",
 )
 _OPTIONS = tuple(word for setting in _SETTINGS for word in ("-c", setting))
+_DIFF = ("diff-tree", "-r", "-z", "--no-renames")
 _IDENTITY = {
     "GIT_AUTHOR_NAME": "memd",
     "GIT_AUTHOR_EMAIL": "memd@localhost",
@@ -39,13 +51,27 @@ _IDENTITY = {
 }
 
 
+class FileChange(NamedTuple):
+    """How one file differs between two commits. `old` and `new` are object ids."""
+
+    name: str
+    mode: str
+    old: str
+    new: str
+
+    @property
+    def is_removal(self) -> bool:
+        return self.mode == "000000"
+
+
 class Repository:
-    """A `name` is the path of a file below `root`, as git spells it."""
+    """Runs git in one folder. A `name` is a file's path relative to `root`."""
 
     def __init__(self, root: Path, layout: Layout) -> None:
         self.root = root.absolute()
         self.layout = layout
         self.hung_up = False
+        self._lock = threading.Lock()  # still holds while the git folder is being replaced
         self._slow_call: subprocess.Popen[bytes] | None = None
 
     @property
@@ -56,7 +82,7 @@ class Repository:
         return (self.git_folder / "HEAD").exists()
 
     def is_unversioned(self) -> bool:
-        """Whether the folder is there, and no repository around it tracks its files."""
+        """Whether the folder exists and no enclosing repository tracks its files."""
         return self.root.is_dir() and not ask_git(self.root, "ls-files")
 
     def create(self) -> None:
@@ -70,35 +96,57 @@ class Repository:
                     files.append(path, content)
             if self.exists():
                 return
-            self.run("init", "--quiet", "--template=", "--initial-branch=main")
+            self.init("sha1", "main")  # the format that every host accepts
             for key, value in self.layout.config.items():
                 self.run("config", key, value)
 
+    def init(self, object_format: str, branch: str) -> None:
+        options = (f"--object-format={object_format}", f"--initial-branch={branch}")
+        self.run("init", "--quiet", "--template=", *options)
+
+    def unfinished(self) -> str | None:
+        """The git command, such as "rebase", that the user has begun here and not finished."""
+        folder = self.git_folder
+        return next((name for mark, name in _UNFINISHED.items() if (folder / mark).exists()), None)
+
+    def require_idle(self) -> None:
+        """Raise an error if the user is in the middle of a git command."""
+        if command := self.unfinished():
+            raise UnavailableError(
+                f"a git {command} is unfinished in {self.root}. Finish or abort it; what you "
+                "write with memd meanwhile is kept either way."
+            )
+
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keep other memd threads and processes from committing or merging."""
+        """Keep other memd threads and processes out. Fails while another git is at work."""
         folder = self.git_folder
-        with files.locked(folder):
-            for lock in chain(folder.glob("*.lock"), folder.glob("refs/**/*.lock")):
-                with suppress(FileNotFoundError):
-                    if time.time() - lock.stat().st_mtime > _ABANDONED_LOCK_SECONDS:
-                        lock.unlink()
-            for marker, work in _UNFINISHED.items():
-                if (folder / marker).exists():
-                    raise UnavailableError(
-                        f"a git {work} is unfinished. Run `git {work} --abort` in {self.root}."
-                    )
+        with self._lock, files.locked(folder):
+            self.require_idle()
+            remove_abandoned_locks(self.root, folder)
+            if (folder / "index.lock").exists():
+                raise self.busy()
             yield
+
+    def busy(self) -> GitError:
+        return GitError(f"could not lock {self.git_folder}/index.lock: another git is at work")
 
     def run(
         self, *arguments: str, stdin: bytes = b"", index: Path | None = None, slow: bool = False
     ) -> str:
-        """Run git. A `slow` call, such as one over the network, is one that `hang_up` ends."""
+        """Like `output`, as text without the final newline."""
+        output = self.output(*arguments, stdin=stdin, index=index, slow=slow)
+        return os.fsdecode(output).removesuffix("\n")
+
+    def output(
+        self, *arguments: str, stdin: bytes = b"", index: Path | None = None, slow: bool = False
+    ) -> bytes:
+        """Run git. A `slow` call, such as one over the network, can be interrupted."""
         # Naming the repository keeps git from finding one further up, such as a user's dotfiles.
         place = {"GIT_DIR": str(self.root / ".git"), "GIT_WORK_TREE": str(self.root)}
         if index:
             place["GIT_INDEX_FILE"] = str(index)
-        output = git_bytes(
+        return git_bytes(
             self.root,
             *_OPTIONS,
             *arguments,
@@ -107,11 +155,14 @@ class Repository:
             timeout=_TIMEOUT_SECONDS,
             started=self._watch if slow else None,
         )
-        return os.fsdecode(output).removesuffix("\n")
 
     def hang_up(self) -> None:
-        """End the slow call that is under way, and any that follows."""
+        """End the slow call that is running, and every later one."""
         self.hung_up = True
+        self.interrupt()
+
+    def interrupt(self) -> None:
+        """End the slow call that is running, if there is one."""
         if self._slow_call:
             end_git(self._slow_call)
 
@@ -122,9 +173,9 @@ class Repository:
         except GitError:
             return None
 
-    def records(self, *arguments: str) -> list[str]:
+    def records(self, *arguments: str, stdin: bytes = b"") -> list[str]:
         """The output of a command that was given `-z`."""
-        return self.run(*arguments).split("\0")[:-1]
+        return self.run(*arguments, stdin=stdin).split("\0")[:-1]
 
     def branch(self) -> str:
         if branch := self.ask("branch", "--show-current"):
@@ -139,17 +190,56 @@ class Repository:
         bases = self.run("rev-parse", f"{ours}...{theirs}").split()[2:]
         return bases[0].removeprefix("^") if bases else None
 
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        """Whether `newer` is or descends from `older`. False if either commit is unknown."""
+        return self.ask("merge-base", "--is-ancestor", older, newer) is not None
+
+    def read(self, revision: str, index: Path | None = None) -> bytes | None:
+        """The content of a file such as `HEAD:name`, or None if there is no such file."""
+        reply = self.output("cat-file", "--batch", stdin=os.fsencode(f"{revision}\n"), index=index)
+        header, _, content = reply.partition(b"\n")
+        return content[:-1] if header.split()[-1].isdigit() else None
+
+    def read_all(self, objects: Sequence[str]) -> Iterator[bytes | None]:
+        """The content of each object in turn, or None for an id of zeros."""
+        at_once = _JOURNALS_AT_ONCE if self.layout is JOURNAL else _BLOBS_AT_ONCE
+        return read_blobs(self.root, objects, at_once)
+
+    def store(self, content: bytes) -> str:
+        """Add a blob to the repository, and return its id."""
+        return self.run("hash-object", "-w", "--stdin", stdin=content)
+
+    def changes(self, old: str, new: str) -> list[FileChange]:
+        """The files that differ between two commits or trees."""
+        records = self.records(*_DIFF, old, new)
+        return list(map(_file_change, records[::2], records[1::2], strict=True))
+
+    def changes_of(self, pairs: Sequence[Sequence[str]]) -> dict[str, list[FileChange]]:
+        """The changes of many commits, each given with the parent to compare it to, if any."""
+        stdin = "".join(f"{' '.join(pair)}\n" for pair in pairs).encode()
+        records = iter(self.records(*_DIFF, "--stdin", "--root", "--always", stdin=stdin))
+        found: dict[str, list[FileChange]] = {}
+        changes: list[FileChange] = []
+        for record in records:
+            if record.startswith(":"):
+                changes.append(_file_change(record, next(records)))
+            else:
+                changes = found[record] = []
+        return found
+
     def empty_tree(self) -> str:
         return self.run("mktree")
 
     def is_linked(self, name: str) -> bool:
-        """Whether the way to a file leads through a symbolic link."""
+        """Whether the file, or a folder between the root and it, is a symbolic link."""
         path = Path(name)
         return any((self.root / step).is_symlink() for step in (path, *path.parents[:-1]))
 
     def changed(self) -> set[str]:
         """The files that belong here and differ from the last commit."""
         lines = self.records("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        if any("U" in line[:2] or line[:2] in {"AA", "DD"} for line in lines):
+            raise UnavailableError(f"a git conflict is unresolved. Resolve it in {self.root}.")
         names = (line[3:] for line in lines)
         return {name for name in names if self.layout.holds(name) and not self.is_linked(name)}
 
@@ -157,3 +247,8 @@ class Repository:
         self._slow_call = process
         if self.hung_up:
             end_git(process)
+
+
+def _file_change(facts: str, name: str) -> FileChange:
+    _, mode, old, new, _ = facts.split()
+    return FileChange(name, mode, old, new)

@@ -7,14 +7,16 @@ from memd.sync.history import history_holds
 from memd.sync.layouts import JOURNAL, PRIVATE
 from memd.sync.replica import Replica
 from memd.sync.status import SyncState
+from memd.vaults.trash import Trash
 
 
 class Sync:
-    """`written`, `warning` and `states` never wait for git, so any request may call them."""
+    """`written`, `warning` and `states` never wait for a sync, so any request may call them."""
 
-    def __init__(self, *, journal: Path, private: Path) -> None:
-        self._journal = Replica(journal, JOURNAL)
-        self._private = Replica(private, PRIVATE)
+    def __init__(self, *, journal: Path, private: Path, trash: Trash | None = None) -> None:
+        trash = trash or Trash(private.with_name("trash"))
+        self._journal = Replica(journal, JOURNAL, trash)
+        self._private = Replica(private, PRIVATE, trash)
         self._replicas = (self._journal, self._private)
 
     def start(self) -> None:
@@ -27,11 +29,15 @@ class Sync:
         for replica in self._replicas:
             replica.close()
 
-    def written(self, path: Path, message: str) -> None:
-        """Queue a commit for a file that was created, changed or removed, if it is synced."""
+    def written(self, path: Path, message: str, *, time: str = "", replaces: bool = False) -> None:
+        """Queue a commit for a file that was created, changed or removed, if it is synced.
+
+        `time` is when the entry was created, which finds it in a journal. `replaces` says that
+        the write changed or removed an existing entry.
+        """
         for replica in self._replicas:
             if name := replica.name_of(path):
-                replica.written(name, message)
+                replica.written(name, message, time, replaces=replaces)
 
     def warning(self, path: Path) -> str | None:
         """What someone who has just written `path` should know about its repository."""
@@ -40,10 +46,10 @@ class Sync:
     def states(self) -> list[SyncState]:
         return [replica.status.state() for replica in self._replicas]
 
-    def sync_now(self) -> list[SyncState]:
-        """Commit, outside edits included, then pull, merge and push."""
+    def sync_now(self, *, allow_secrets: bool = False) -> list[SyncState]:
+        """Commit everything, including edits made outside memd, then pull, merge and push."""
         for replica in self._replicas:
-            replica.sync_now()
+            replica.sync_now(allow_secrets=allow_secrets)
         return self.states()
 
     def set_private_remote(self, url: str) -> None:
@@ -55,6 +61,12 @@ class Sync:
         self._journal.sync_now()
         if problem := self._journal.status.facts.problem:
             raise UnavailableError(problem)
+
+    def erase(self, path: Path, content: bytes) -> None:
+        """Erase the unpushed history of an entry that has been removed from `path`."""
+        for replica in self._replicas:
+            if name := replica.name_of(path):
+                replica.erase(name, content)
 
     def history_holds(self, path: Path, text: str) -> bool:
         """Whether a commit, in whichever repository holds `path`, has `text` in that file."""

@@ -1,23 +1,28 @@
 """Builds a commit on a copy of git's index.
 
 Claude Journal reports a failed write if it finds the index locked. git holds that lock while it
-hashes and flushes files; here it is held only to put the finished copy in place.
+hashes and flushes files, whereas memd holds it only to put the finished copy in place.
 """
 
 import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from memd.host import files
-from memd.host.git import GitError
-from memd.sync.repository import Repository
+from memd.sync.credentials import screen
+from memd.sync.repository import FileChange, Repository
 
 
 class Staging:
-    """One commit in the making. The caller holds `Repository.locked`."""
+    """Prepares one commit. The caller holds `Repository.locked`.
 
-    def __init__(self, repository: Repository) -> None:
+    New credentials are left out of it unless `allow_secrets` is set. `held` says where they are.
+    """
+
+    def __init__(self, repository: Repository, *, allow_secrets: bool = False) -> None:
+        self.held: list[str] = []
+        self._allow_secrets = allow_secrets
         self._repository = repository
         self._index = repository.git_folder / "index"
         self._copy = repository.git_folder / "memd-index"
@@ -26,19 +31,36 @@ class Staging:
         self._copy.unlink(missing_ok=True)
         self._copy.with_suffix(".lock").unlink(missing_ok=True)
         with suppress(FileNotFoundError):
-            shutil.copy2(self._index, self._copy)  # by its time, git tells which entries to trust
+            # git compares the index's mtime with its files', so the copy must keep that time.
+            shutil.copy2(self._index, self._copy)
 
     def add_files(self, names: Iterable[str]) -> Staging:
         """Stage files as they are on disk, or their removal if they are gone."""
-        return self._update(names, "--add", "--remove", "--replace", "--stdin")
+        whole = []
+        for name in names:
+            try:
+                content = (self._repository.root / name).read_bytes()
+            except FileNotFoundError, IsADirectoryError, NotADirectoryError:
+                whole.append(name)
+                continue
+            if (kept := self._screened(name, content)) == content:
+                whole.append(name)
+            elif kept is not None:
+                self._add_blob(name, kept)
+        return self._update(whole, "--add", "--remove", "--replace", "--stdin")
 
-    def add_objects(self, objects: Iterable[tuple[str, str, str]]) -> Staging:
-        """Stage each mode, object and name. A mode of zero removes the name."""
-        lines = (f"{mode} {blob}\t{name}" for mode, blob, name in objects)
+    def add_content(self, name: str, content: bytes) -> Staging:
+        """Stage `content` as the file `name`, whatever is on disk."""
+        kept = self._screened(name, content)
+        return self if kept is None else self._add_blob(name, kept)
+
+    def add_changes(self, changes: Iterable[FileChange]) -> Staging:
+        """Stage the new side of each change, which git already has."""
+        lines = (f"{change.mode} {change.new}\t{change.name}" for change in changes)
         return self._update(lines, "--index-info")
 
     def commit(self, message: str, parents: Sequence[str] | None = None) -> None:
-        """Commit, unless that adds nothing. Fails if another git has got in between."""
+        """Commit, unless nothing changed. Fails if another git changed the index or HEAD."""
         run = self._repository.run
         if parents is None:
             parents = [self.head] if self.head else []
@@ -49,9 +71,29 @@ class Staging:
             options = (word for parent in parents for word in ("-p", parent))
             text = message.replace("\0", "").encode(errors="replace") + b"\n"
             commit = run("commit-tree", "--no-gpg-sign", *options, tree, stdin=text)
+        self.move_to(commit)
+
+    def move_to(self, commit: str) -> None:
+        """Put the staged index in place, and point the current branch at `commit`."""
         self._publish_index()
         if commit != self.head:
-            run("update-ref", "-m", "memd", "HEAD", commit, self.head or "")
+            self._repository.run("update-ref", "-m", "memd", "HEAD", commit, self.head or "")
+
+    def _screened(self, name: str, content: bytes) -> bytes | None:
+        if self._allow_secrets:
+            return content
+        repository = self._repository
+
+        def shared() -> Iterator[bytes | None]:
+            yield repository.read(f":0:{name}", self._copy)
+            yield repository.read(f"HEAD:{name}")
+
+        kept, found = screen(repository.layout, name, content, shared())
+        self.held += [f"{name}:{line}: {kind}" for line, kind in found]
+        return kept
+
+    def _add_blob(self, name: str, content: bytes) -> Staging:
+        return self._update([f"100644 {self._repository.store(content)}\t{name}"], "--index-info")
 
     def _update(self, records: Iterable[str], *options: str) -> Staging:
         stdin = os.fsencode("".join(f"{record}\0" for record in records))
@@ -60,7 +102,7 @@ class Staging:
 
     def _publish_index(self) -> None:
         lock = self._index.with_suffix(".lock")
-        refusal = GitError(f"could not lock {lock}: another git is at work")
+        refusal = self._repository.busy()
         try:
             os.link(self._copy, lock)
         except FileExistsError as error:

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memd.entries.journal import format_block, split_journal
-from memd.sync.journal_merge import merge_journal
+from memd.sync.journal_merge import journal_parts, merge_journal
 
 
 def journal(*entries):
@@ -61,3 +61,17 @@ def test_a_heading_and_bytes_that_are_not_utf8_survive():
     ours = b"# Caf\xe9\n\n" + journal((1, "ours"))
     theirs = journal((2, "theirs"))
     assert merge_journal(b"", ours, theirs).content == ours + theirs
+
+
+def test_text_between_entries_stays_when_the_entry_above_it_goes():
+    base = journal((1, "old")) + b"\n# February\n\n" + journal((2, "kept"))
+    theirs = b"\n# February\n\n" + journal((2, "kept"))
+    merged = merge_journal(base, base + journal((3, "ours")), theirs).content
+    assert merged == theirs + journal((3, "ours"))
+
+
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@given(st.lists(st.sampled_from([journal((1, "x")), b"\xef\xbb\xbf", b"# A\n", b"\r\n", b"\xe9"])))
+def test_the_parts_of_a_journal_add_up_to_it(pieces):
+    content = b"".join(pieces)
+    assert b"".join(part.text for part in journal_parts(content)) == content

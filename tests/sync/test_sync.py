@@ -7,106 +7,13 @@ import threading
 
 import pytest
 
-from memd.entries.journal import format_block, split_journal
+from memd.entries.journal import format_block
 from memd.errors import InvalidError, UnavailableError
 from memd.host import files
 from memd.host.git import git, git_bytes
-from memd.sync import Sync
 from memd.sync.commits import MOST_QUEUED
 from tests.support.user import eventually, paths_below
-
-IDENTITY = ("-c", "user.name=Ada", "-c", "user.email=ada@example.com")
-NOTE = "global/entries/note.md"
-
-
-def entry(body, stem="note"):
-    return f"---\nid: {stem}\ntype: note\ntitle: A note\n---\n\n{body}\n"
-
-
-def subjects(repository):
-    return git(repository, "log", "--all", "--reverse", "--format=%s").splitlines()
-
-
-def commit_all(folder):
-    git(folder, "add", "--all")
-    git(folder, *IDENTITY, "commit", "--message=By hand")
-
-
-class Machine:
-    def __init__(self, home):
-        self.journal, self.private = home / "journal", home / "private"
-        self.journal_file = self.journal / "global/journal.md"
-        self.sync = Sync(journal=self.journal, private=self.private)
-
-    def restart(self):
-        self.sync.close()
-        self.sync = Sync(journal=self.journal, private=self.private)
-
-    def write(self, name, text, message="[global] note: A note"):
-        path = self.private / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-        self.sync.written(path, message)
-
-    def append(self, content, second=0):
-        self.journal_file.parent.mkdir(parents=True, exist_ok=True)
-        block = format_block(f"2026-01-01T00:00:{second:02}Z", "insight", content)
-        with files.locked(self.journal_file.parent):
-            files.append(self.journal_file, block.encode())
-        self.sync.written(self.journal_file, f"[global] insight: {content}")
-
-    def notes(self):
-        found = self.private.glob("[!.]*/**/entries/*.md")  # folders in .git come and go
-        return {path.name: path.read_text() for path in found}
-
-    def journal_entries(self):
-        return [block.content for block in split_journal(self.journal_file.read_text())]
-
-    def now(self):
-        """Sync, which must go well, and return the conflicts."""
-        states = self.sync.sync_now()
-        assert [state.problem for state in states] == [None, None]
-        return [conflict for state in states for conflict in state.conflicts]
-
-
-@pytest.fixture(autouse=True)
-def home_without_git_identity(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
-
-
-@pytest.fixture
-def a(tmp_path):
-    machine = Machine(tmp_path / "a")
-    yield machine
-    machine.sync.close()
-
-
-@pytest.fixture
-def b(tmp_path):
-    return Machine(tmp_path / "b")
-
-
-@pytest.fixture
-def remote(tmp_path):
-    git(tmp_path, "init", "--bare", "--initial-branch=master", "remote.git")
-    return str(tmp_path / "remote.git")
-
-
-@pytest.fixture
-def shared_note(a, b, remote):
-    a.write(NOTE, entry("first"))
-    for machine in (a, b):
-        machine.sync.set_private_remote(remote)
-        machine.now()
-
-
-@pytest.fixture
-def elsewhere(tmp_path, remote):
-    """A checkout from which a person pushes to the remote by hand."""
-    git(tmp_path, "clone", remote, "elsewhere")
-    return tmp_path / "elsewhere"
+from tests.sync.machines import IDENTITY, NOTE, commit_all, entry, subjects
 
 
 def test_each_write_gets_its_own_commit(a):
@@ -391,7 +298,7 @@ def test_an_unfinished_merge_by_hand_is_left_alone(a, b, shared_note):
     b.restart()
     pull = ["git", "-C", b.private, *IDENTITY, "pull", "--no-rebase", "--ff"]
     assert subprocess.run(pull, capture_output=True, check=False).returncode
-    assert "git merge --abort" in b.sync.sync_now()[1].problem
+    assert "git merge is unfinished" in b.sync.sync_now()[1].problem
     assert not b.sync.history_holds(b.private / NOTE, "<<<<<<<")
 
 

@@ -1,0 +1,70 @@
+"""Erases every copy that memd keeps of an entry. Each store has one function in `ERASERS`."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from memd.access.writer import Writer
+from memd.entries.model import Entry
+from memd.errors import MemdError, UnavailableError
+from memd.vaults.vault import Vault
+
+_ERASED_AT_ONCE = 1000  # entries; a larger index takes over a second
+
+
+class Purged(NamedTuple):
+    """An entry that has left its vault. `content` is its text as it was in the file at `path`."""
+
+    vault: Vault
+    path: str
+    id: str
+    entry: Entry
+    content: bytes
+
+
+def purge(writer: Writer, purged: Purged) -> None:
+    """Erase an entry that is in the trash from every store."""
+    try:
+        for erase in ERASERS:
+            erase(writer, purged)
+    except (MemdError, OSError) as error:
+        raise UnavailableError(
+            f"{purged.id} is in the trash but not yet erased: {str(error).rstrip('.')}. "
+            "Then run the purge again."
+        ) from error
+
+
+def is_in_git(writer: Writer, purged: Purged) -> bool:
+    """Whether a commit that a purge may not change, such as a pushed one, has the entry."""
+    lines = purged.content.decode(errors="replace").splitlines()
+    longest = max(lines, key=len, default="")
+    return writer.sync.history_holds(purged.vault.root / purged.path, longest)
+
+
+def _erase_index(writer: Writer, _: Purged) -> None:
+    """The snapshots and vectors follow the index. A large one is erased in the background."""
+    writer.eraser.request()
+    is_small = writer.reader.indexer.index.terms.size <= _ERASED_AT_ONCE
+    writer.eraser.finish(None if is_small or not writer.reader.in_daemon else 0)
+
+
+def _erase_baselines(writer: Writer, purged: Purged) -> None:
+    writer.reader.staleness.forget_baselines(purged.vault, purged.entry)
+
+
+def _erase_git_history(writer: Writer, purged: Purged) -> None:
+    writer.sync.erase(purged.vault.root / purged.path, purged.content)
+
+
+def _erase_trash(writer: Writer, purged: Purged) -> None:
+    for discarded in writer.store.trash.find(purged.id):
+        if discarded.vault_path == purged.vault.path:
+            writer.store.trash.remove(discarded)
+
+
+# Each must be safe to repeat. The trash is last, so that a purge that fails can be run again.
+ERASERS: tuple[Callable[[Writer, Purged], None], ...] = (
+    _erase_index,
+    _erase_baselines,
+    _erase_git_history,
+    _erase_trash,
+)

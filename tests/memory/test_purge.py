@@ -1,0 +1,41 @@
+"""A purge through the commands, with the git repositories that memd keeps."""
+
+import pytest
+
+from tests.support.user import contents
+from tests.sync.machines import stores
+
+
+def is_held(user, word):
+    files = contents(user.memd_home) | contents(user.home)
+    return any(word.encode() in content for content in files.values())
+
+
+@pytest.mark.parametrize("kind", ["private", "journal"])
+def test_an_edited_and_committed_entry_leaves_nothing(user, kind):
+    repository, options = user.memd_home / "data/private", ["--global"]
+    if kind == "journal":
+        user.memctl("init", "--format", "journal")
+        repository, options = user.home / ".claude/journal", ["--vault", "journal"]
+    kept = user.add("Stays", *options)
+    entry = user.add("qzxjvkw first", *options)
+    user.memctl("sync")
+    edited = user.json("edit", entry["id"], "--body", "qzxjvkw second")
+    assert stores(repository, "qzxjvkw")
+    assert not user.json("forget", edited["id"], "--purge")["in_git_history"]
+    assert not stores(repository, "qzxjvkw")
+    assert not is_held(user, "qzxjvkw")
+    assert user.found("stays") == [kept["id"]]
+
+
+def test_a_purge_that_git_holds_up_can_be_run_again(user):
+    entry = user.add("qzxjvkw", "--global")
+    user.memctl("sync")
+    repository = user.memd_home / "data/private"
+    user.git("bisect", "start", cwd=repository)
+    refusal = user.memctl("forget", entry["id"], "--purge", status=2).stderr
+    assert "not yet erased: a git bisect is unfinished" in refusal
+    user.git("bisect", "reset", cwd=repository)
+    user.memctl("forget", entry["id"], "--purge")
+    assert not stores(repository, "qzxjvkw")
+    assert not is_held(user, "qzxjvkw")
