@@ -12,6 +12,7 @@ from memd.entries.citations import Citation, parse_citation
 from memd.entries.model import Entry
 from memd.entries.times import epoch
 from memd.evidence import Claim, Drift, Evidence, last_saved
+from memd.evidence.statements import statement_of
 from memd.host.git import GitError
 from memd.index.index import Change, Index
 from memd.index.records import Stored, citations
@@ -72,6 +73,14 @@ class Staleness:
                 # A citation that an edit leaves unchanged still refers to the same lines.
                 places = self.evidence.moves(*subject)
             self.evidence.record(*subject, places)
+
+    def keep_baseline(
+        self, project: Project | None, vault: Vault, path: str, before: Entry, after: Entry
+    ) -> None:
+        """Keep an entry's baseline, and so any warning, through an edit of its labels."""
+        earlier, later = (self.subject(project, vault, path, each) for each in (before, after))
+        if earlier and later:
+            self.evidence.inherit(earlier[0], later[0])
 
     def prepare_baselines(self, index: Index, vault: Vault, change: Change) -> None:
         """Work out, in the background, the baselines of entries that were written outside memd."""
@@ -138,7 +147,7 @@ def _cited(vault: Vault, entry: Entry) -> tuple[Citation, ...]:
 def _claim(owner: str, vault: Vault, path: str, entry: Entry, cited: tuple[Citation, ...]) -> Claim:
     line = entry.line if vault.layout.many_per_file else None
     key, file = _key(owner, vault, entry), f"{vault.path}/{path}"
-    return Claim(key, entry.version, file, epoch(entry.updated), cited, line)
+    return Claim(key, entry.version, file, epoch(entry.updated), cited, line, statement_of(entry))
 
 
 def _key(owner: str, vault: Vault, entry: Entry) -> str:

@@ -35,7 +35,7 @@ def observe(claim: Claim, checkout: Path, places: Mapping[str, str]) -> Baseline
         place = parse_citation(places.get(named, ""))
         if found := _pin_present(checkout, _Cited(place, place.path, claim) if place else cited):
             pins.append(msgspec.structs.replace(found, citation=named, displaced=bool(place)))
-    return Baseline(claim.version, claim.updated, tuple(pins))
+    return Baseline(claim.version, claim.updated, tuple(pins), statement=claim.statement)
 
 
 def infer(
@@ -57,8 +57,12 @@ def infer(
         by_hand = any(b.updated == claim.updated and b.version != claim.version for b in known)
         origin = origins.of(claim, by_hand=by_hand)
         guessed[claim] = head if origin.early else None
+        repeated = None if origin.commit else repeated_baseline(claim, known)
+        inherited = {p.citation: p for p in repeated.pins} if repeated else {}
         for cited in located[claim]:
-            if cited.path not in changes:
+            if str(cited.citation) in inherited:
+                pins[cited] = inherited[str(cited.citation)]
+            elif cited.path not in changes:
                 pins[cited] = earlier.get(str(cited.citation)) or _pin_present(checkout, cited)
             elif origin.commit:
                 wanted[f"{origin.commit}:{cited.path}"].append(cited)
@@ -70,7 +74,15 @@ def infer(
 
     for claim in claims:
         found = tuple(filter(None, map(pins.get, located[claim])))
-        yield Baseline(claim.version, claim.updated, found, guessed[claim])
+        yield Baseline(claim.version, claim.updated, found, guessed[claim], claim.statement)
+
+
+def repeated_baseline(claim: Claim, known: list[Baseline]) -> Baseline | None:
+    """The baseline of the entry's previous version, if only its labels have changed since."""
+    for baseline in [each for each in known if each.version != claim.version][-1:]:
+        if claim.statement and baseline.statement and claim.statement.repeats(baseline.statement):
+            return baseline
+    return None
 
 
 def _located(claim: Claim, checkout: Path) -> Iterator[_Cited]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import structlog
+from msgspec.structs import replace
 
 from memd.evidence import baselines, history, worktree
 from memd.evidence.claims import Claim, Drift
@@ -82,8 +83,17 @@ class Evidence:
             self._store.record(claim.key, baselines.observe(claim, checkout, places or {}))
             self._verdicts.pop(claim.key, None)
 
+    def inherit(self, earlier: Claim, later: Claim) -> None:
+        """Give a new version of an entry the baseline of the version before it."""
+        if baseline := self._store.get(earlier):
+            renewed = {"version": later.version, "updated": later.updated}
+            self._store.record(later.key, replace(baseline, **renewed, statement=later.statement))
+
     def has_baseline(self, claim: Claim) -> bool:
-        return self._store.get(claim) is not None
+        """Whether this version has a baseline, or takes over that of the version before it."""
+        known = self._store.versions(claim.key)
+        has_own = any(each.version == claim.version for each in known)
+        return has_own or baselines.repeated_baseline(claim, known) is not None
 
     def moves(self, claim: Claim, checkout: Path) -> dict[str, str]:
         """Where cited code has moved to since the entry's last baseline, of whatever version."""

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from memd.entries.citations import Citation
+from memd.evidence.statements import Statement
 
 
 class Claim(NamedTuple):
@@ -16,6 +17,7 @@ class Claim(NamedTuple):
     updated: float  # seconds since the epoch
     citations: tuple[Citation, ...]
     line: int | None = None  # where the entry starts, if its file holds many
+    statement: Statement | None = None
 
 
 class Drift(msgspec.Struct, frozen=True):

@@ -3,13 +3,16 @@
 import os
 import posixpath
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from memd.evidence import history
 from memd.evidence.claims import Claim
+from memd.evidence.statements import statement_in
 from memd.host.git import git_folder
 
+_VERSIONS_COMPARED = 20
 _DAY = 86_400
 _TYPED_TIME_SLACK = 600  # seconds by which a typed `updated` may precede the file's time
 
@@ -27,7 +30,7 @@ class Origins:
 
     def __init__(self, claims: Sequence[Claim], checkout: Path, *, versioned: bool) -> None:
         self._checkout = checkout
-        files = filter(None, map(self._file, claims)) if versioned else ()
+        files = set(filter(None, map(self._file, claims))) if versioned else set()
         folders = {posixpath.dirname(file) or file for file in files}
         self._busy = (git_folder(checkout) / "index.lock").exists()
         self._uncommitted = history.uncommitted(checkout, folders) if folders else {}
@@ -36,6 +39,13 @@ class Origins:
         # Commits are looked up by content, so that renaming a file does not make its entry new.
         by_age = sorted((c for file in self._changes.values() for c in file), key=lambda c: c.age)
         self._first_holder = {change.blob: change.commit for change in by_age if change.blob}
+        notes = {self._file(claim) for claim in claims if claim.line is None}
+        edited = [self._blobs(file) for file in files & notes if self._blobs(file)[1:]]
+        blobs = history.blobs(checkout, {b for each in edited for b in each}) if edited else {}
+        self._statements = {
+            blob.id: statement_in(content or b"")
+            for blob, content in history.contents(checkout, blobs.values())
+        }
 
     def of(self, claim: Claim, *, by_hand: bool) -> Origin:
         """The origin of an entry. `by_hand` says that it changed while its `updated` did not."""
@@ -54,12 +64,25 @@ class Origins:
         top = f"{self._checkout}/"
         return claim.path.removeprefix(top) if claim.path.startswith(top) else None
 
+    def _blobs(self, file: str) -> list[str]:
+        """The latest committed versions of a file, newest first."""
+        return [c.blob for c in self._changes.get(file, [])[:_VERSIONS_COMPARED] if c.blob]
+
+    def _stated(self, file: str) -> str:
+        """The version of a note that first said what it says now. Later ones changed labels."""
+        blobs, statements = self._blobs(file), self._statements
+        for later, earlier in pairwise(blobs):
+            is_known = later in statements and earlier in statements
+            if not (is_known and statements[later].repeats(statements[earlier])):
+                return later
+        return blobs[-1]
+
     def _holder(self, claim: Claim, file: str) -> str | None:
         blob = self._changes[file][0].blob if file in self._changes else None
         if blob is None or not os.path.exists(claim.path):
             return None
         if claim.line is None:
-            return None if file in self._uncommitted else self._first_holder[blob]
+            return None if file in self._uncommitted else self._first_holder[self._stated(file)]
         if file not in self._blamed:
             self._blamed[file] = history.blame(self._checkout, file)
         return self._blamed[file].get(claim.line)

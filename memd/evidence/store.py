@@ -11,6 +11,7 @@ import structlog
 
 from memd.evidence.claims import Claim
 from memd.evidence.pins import Pin
+from memd.evidence.statements import Statement
 
 _VERSIONS_KEPT = 4  # branches and worktrees hold different versions of one entry
 
@@ -24,6 +25,7 @@ class Baseline(msgspec.Struct, frozen=True):
     updated: float
     pins: tuple[Pin, ...]
     guessed_at: str | None = None  # HEAD's stamp, if later commits may correct this baseline
+    statement: Statement | None = None
 
 
 class BaselineStore:

@@ -17,6 +17,7 @@ from memd.entries.redaction import REDACTED, overwrites_secret
 from memd.entries.times import now
 from memd.entries.verbatim import shown
 from memd.errors import ConflictError, InvalidError
+from memd.evidence.statements import said
 from memd.host import files
 from memd.index.records import Stored
 from memd.vaults.formats.journal import Journal
@@ -145,5 +146,10 @@ def _replace_text(
         after = entry_from(vault, path, own_bytes(new))
         return own_bytes(edited.text)
 
+    staleness = writer.reader.staleness
+    staleness.ask_git(scope, [stored])  # the baseline must be known before the file changes
     files.rewrite(vault.writable(path), rewrite)
-    return writer.announce(scope, vault, path, after, "edit")[0]
+    is_new = said(after) != said(before)
+    if not is_new:
+        staleness.keep_baseline(scope.project, vault, path, stored.entry, after)
+    return writer.announce(scope, vault, path, after, "edit", is_new=is_new)[0]

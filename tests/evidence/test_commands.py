@@ -1,7 +1,9 @@
 """Stale evidence, through the installed commands on a real git history."""
 
 import os
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -135,6 +137,38 @@ def test_confirming_rewrites_the_citations_and_reaches_a_teammate(user, shared, 
     teammate.git("pull")
     teammate.memctl("wait")
     assert stale(teammate, "--moved") == []
+
+
+def test_new_labels_clear_no_warning_and_new_text_does(user, shop, vault):
+    user.configure(default_vault=vault)
+    entry = note(user) if vault == "journal" else note(user, "--evidence", NET)
+    edit(shop, "0.8", "0.9")
+    user.memctl("edit", entry["id"], "--type", "decision")
+    assert stale(user) == [entry["id"]]
+    if vault != "journal":
+        write(file := Path(entry["path"]), file.read_text().replace("decision", "convention"))
+        user.memctl("wait")
+        assert stale(user) == [entry["id"]]
+    user.memctl("edit", entry["id"], "--body", f"Net prices drop a tenth, see {NET}.")
+    assert stale(user) == []
+
+
+def test_new_labels_clear_no_warning_in_a_clone_and_confirming_does(user, shared, new_user):
+    entry = note(user)
+    file = Path(entry["path"])
+    user.commit()
+    edit(shared, "0.8", "0.9")
+    write(file, re.sub("updated: .*", "updated: 2020-01-01\ntags: [tax]", file.read_text()))
+    user.commit()
+    teammate = new_user()
+    teammate.git("clone", shared, "shop")
+    teammate.cwd = teammate.home / "shop"
+    assert stale(teammate) == [entry["id"]]
+    user.memctl("confirm", entry["id"])
+    user.commit()
+    teammate.git("pull")
+    teammate.memctl("wait")
+    assert stale(teammate) == []
 
 
 def test_code_and_note_committed_together_are_not_stale_in_a_clone(user, shared, new_user):

@@ -98,6 +98,20 @@ def test_restore_brings_back_the_chosen_file_with_its_mode_date_and_links(user):
     assert "exists again" in user.memctl("restore", "a.md", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("tags: ['#Work', Old]", "tags: ['#Work', 'New']"),
+        ("tag: Work, old", "tag: Work, New"),
+        ("tags:\n  - Work # why", "tags:\n  - Work # why\n  - New"),
+    ],
+)
+def test_the_tags_that_stay_keep_their_spelling_and_place(user, old, new):
+    file = user.notes({"a.md": f"---\n{old}\n---\nBody #inline"}) / "a.md"
+    user.memctl("edit", "a.md", "--tag", "work,inline,New")
+    assert file.read_text() == f"---\n{new}\n---\nBody #inline"
+
+
 def test_an_edit_that_repeats_the_entry_changes_nothing(user):
     text = "---\nupdated: 2020-01-01\n---\n# Title\n\nBody #tag"
     file = user.notes({"a.md": text}) / "a.md"

@@ -119,7 +119,24 @@ class Markdown:
         text = source.text
         if "body" in changes:
             text = splice.set_body(text, changes.pop("body"))
+        if "tags" in changes:
+            changes |= self._tag_fields(read_note(plain_text(text)), changes.pop("tags"))
         return splice.set_fields(text, self.with_upkeep(changes, source, now))
+
+    def _tag_fields(self, note: Note, tags: list[str]) -> dict[str, splice.Value]:
+        """The header fields that give a note these tags. Those that it has stay as they are."""
+        wanted = {tag.lower(): tag for tag in tags}
+        known = clean_tags(note.items("tags", "tag") + self.implied_tags(note))
+        added = [tag for key, tag in wanted.items() if key not in known]
+        fields: dict[str, splice.Value] = {}
+        for key in [key for key in ("tags", "tag") if key in note.fields] or ["tags"]:
+            old = note.items(key)
+            new = [tag for tag in old if wanted.keys() >= set(clean_tags([tag]))] + added
+            is_text = old and new and isinstance(note.fields[key], str)
+            if new != old:
+                fields[key] = ", ".join(new) if is_text else new
+            added = []
+        return fields
 
     def with_upkeep(
         self, changes: dict[str, splice.Value], source: Source, now: datetime
