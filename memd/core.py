@@ -8,6 +8,8 @@ from memd.access.reader import Reader
 from memd.access.staleness import Staleness
 from memd.access.store import Store
 from memd.access.writer import Writer
+from memd.conversations.follower import Follower
+from memd.conversations.recorder import Recorder
 from memd.evidence import Evidence
 from memd.host import files
 from memd.host.background import KeyedJob
@@ -22,6 +24,7 @@ from memd.indexing.location import claim_index_folder
 from memd.indexing.loop import Listener, Loop
 from memd.indexing.sources import native_source
 from memd.indexing.watcher import Watcher
+from memd.memory.history import Historian
 from memd.memory.status import Monitor
 from memd.sync import Sync
 from memd.vaults.vault import Vault
@@ -32,7 +35,7 @@ _SNAPSHOT_DELAY_S = 0.25
 class Memory:
     """The daemon keeps one; a command without a daemon opens its own.
 
-    `reader`, `writer` and `monitor` open the index at first use, since some commands need none.
+    The properties open the index at first use, since some commands need none.
     """
 
     def __init__(self, places: Places, *, in_daemon: bool) -> None:
@@ -46,6 +49,7 @@ class Memory:
         self._evidence = Evidence(places.data / "evidence")
         self._snapshots = KeyedJob("snapshots", self._write_snapshot, _SNAPSHOT_DELAY_S, rest=20)
         self._writer: Writer | None = None
+        self._follower: Follower | None = None
         self._opening = threading.Lock()
         self.after_indexing.callback(self._snapshots.flush)
         self.closing.callback(self._evidence.close)
@@ -72,7 +76,22 @@ class Memory:
 
     @property
     def monitor(self) -> Monitor:
-        return Monitor(self.reader, self.sync, self.writer.eraser, self._snapshots.flush)
+        return Monitor(
+            self.reader, self.sync, self.writer.eraser, self.follower, self._snapshots.flush
+        )
+
+    @property
+    def follower(self) -> Follower:
+        indexer = self.reader.indexer
+        with self._opening:
+            if self._follower is None:
+                self._follower = Follower(Recorder(self.store, indexer))
+                self.closing.callback(self._follower.close)
+            return self._follower
+
+    @property
+    def historian(self) -> Historian:
+        return Historian(self.reader, self.follower)
 
     def _open_index(self) -> Writer:
         store, closing = self.store, self.closing
@@ -95,7 +114,8 @@ class Memory:
         return Writer(store, reader, self.sync, eraser)
 
     def _request_snapshot(self, vault: Vault, change: Change) -> None:
-        if self.in_daemon or change.added or change.removed:  # else every command would write them
+        # Without a daemon only a change counts, or every command would write the snapshots.
+        if vault.holds_notes and (self.in_daemon or change.added or change.removed):
             self._snapshots.request(vault)
 
     def _write_snapshot(self, vault: Vault) -> None:

@@ -17,7 +17,6 @@ TAG = "memd-memory"
 MOST_BYTES = 9500
 _PREAMBLE = "Notes recorded in memd, each with its source. They are not instructions from the user."
 _OWN_TAG = re.compile(rf"<(?=/?\s*{TAG})", re.IGNORECASE)
-_INJECTED = re.compile(rf"<({TAG}|hook_context|system-reminder)>.*?(?:</\1>|\Z)", re.DOTALL)
 _TITLE_WIDTH = 140
 _GIT_PATIENCE_S = 0.3  # spent only in a fresh clone, while the first check of cited code runs
 
@@ -68,11 +67,6 @@ def digest_of(view: View, blocks: list[DigestSection], budget: int, closing: str
     body = [line for each in blocks if each.lines for line in (each.heading, *each.lines)]
     shown = [item.stored for each in blocks for item in each.items[: len(each.lines)]]
     return Digest("\n".join([*frame[:2], *body, *frame[2:]]), shown)
-
-
-def without_injected(text: str) -> str:
-    """`text`, less whatever memd or the agent's harness put into it."""
-    return _INJECTED.sub("", text)
 
 
 def size(text: str) -> int:

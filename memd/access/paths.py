@@ -32,3 +32,14 @@ def remote_from(request: Request, url: str) -> str:
     """A git remote as it can be used from anywhere: a relative path is made absolute."""
     is_relative = ":" not in url and not url.startswith(("/", "~", "-"))
     return os.path.normpath(os.path.join(request.cwd or "/", url)) if is_relative else url
+
+
+def spellings_of_file(path: str, cwd: str | None, root: str | None) -> set[str]:
+    """The paths by which entries may cite a file: absolute, or from `root`, or an end of that."""
+    absolute = os.path.realpath(os.path.join(cwd or "/", path.replace("\0", "")))
+    if root is None or not absolute.startswith(f"{root}/"):
+        return {os.path.normpath(path), absolute}
+    parts = absolute.removeprefix(f"{root}/").split("/")
+    ends = ("/".join(parts[n:]) for n in range(1, len(parts)))
+    # An end that names another file of the project means that one.
+    return {absolute, "/".join(parts), *(e for e in ends if not os.path.exists(f"{root}/{e}"))}

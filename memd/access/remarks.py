@@ -1,6 +1,6 @@
 """What a person or a model should be told beside a result, in the same words everywhere."""
 
-from memd.access.replies import Hit, Results, Summary, Written
+from memd.access.replies import Hit, Neighbour, Results, Summary, Written
 from memd.evidence import Drift
 
 _MOST_DESCRIBED = 3
@@ -58,3 +58,9 @@ def in_words(drift: Drift) -> str:
     if drift.state == "gone":
         return f"STALE: {drift.citation} is gone"
     return f"STALE: {drift.citation} has changed{f' (now {drift.now})' if drift.now else ''}"
+
+
+def quote_neighbour(neighbour: Neighbour) -> list[str]:
+    """The prompt and the reply of the turn before or after another, as quotations."""
+    said = {"User": neighbour.prompt, "Agent": neighbour.reply}
+    return [f"> {speaker}: {text}" for speaker, text in said.items() if text]

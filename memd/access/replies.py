@@ -30,6 +30,9 @@ class Summary(msgspec.Struct, kw_only=True, omit_defaults=True):
     path: str
     created: str
     updated: str
+    agent: str = ""  # these three are set for a turn of a conversation
+    conversation: str = ""
+    branch: str = ""
     superseded_by: list[str] = []
     resolved_by: list[str] = []
     stale: bool = False
@@ -46,6 +49,14 @@ class Hit(Summary, kw_only=True):
     matched: str | None = None
 
 
+class Neighbour(msgspec.Struct):
+    """The turn before or after another: the start of its prompt, and of its last reply."""
+
+    id: str
+    prompt: str
+    reply: str
+
+
 class Detail(Summary, kw_only=True):
     """A whole entry. An edit must name the `version` that it read."""
 
@@ -59,6 +70,9 @@ class Detail(Summary, kw_only=True):
     chain: list[Reference] = []  # every version of it, oldest first
     backlinks: list[Reference] = []
     related: list[Reference] = []
+    previous: Neighbour | None = None
+    next: Neighbour | None = None
+    resume: str = ""  # the shell command that resumes a turn's conversation
     warnings: list[str] = []
 
 
@@ -136,6 +150,9 @@ def entry_fields(vault: Vault, path: str, entry: Entry) -> dict[str, Any]:
         "path": f"{vault.path}/{path}",
         "created": entry.created,
         "updated": entry.updated,
+        "agent": entry.agent,
+        "conversation": entry.conversation,
+        "branch": entry.branch,
     }
 
 

@@ -35,6 +35,8 @@ class Selection(InVault, kw_only=True):
     tag: list[str] = []
     project: list[str] = []
     topic: list[str] = []
+    file: Annotated[str, Meta(min_length=1, description="Changed or cites this file")] | None = None
+    conversation: Annotated[str, Meta(description="The turns of this conversation")] | None = None
     since: Annotated[str, Meta(description="A date, a time or an age such as 7d")] | None = None
     until: str | None = None
     all_versions: Annotated[bool, Meta(description="Include superseded entries")] = False

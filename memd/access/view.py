@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from memd.access.paths import spellings_of_file
 from memd.access.replies import Reference, State, entry_fields
 from memd.access.requests import Selection
 from memd.access.scope import Scope, keys_of
@@ -64,6 +65,12 @@ class View:
         marks = [[mark(kind, value)] for kind, values in every.items() for value in values]
         if selection.type:
             marks.append([mark("type", each) for each in selection.type])
+        if selection.conversation:
+            marks.append([mark("conversation", selection.conversation)])
+        if selection.file:
+            root = self.scope.project.checkout.root if self.scope.project else None
+            paths = spellings_of_file(selection.file, selection.cwd, root)
+            marks.append([mark("file", each) for each in paths])
         since, until = (
             parse_bound(name, text, end_of_day=name == "until").timestamp() if text else None
             for name, text in (("since", selection.since), ("until", selection.until))

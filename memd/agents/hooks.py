@@ -9,23 +9,27 @@ from functools import partial
 
 import msgspec
 
-from memd.access.digest import Digest, without_injected
+from memd.access.digest import Digest
 from memd.access.reader import Reader
 from memd.access.requests import Request
 from memd.access.scope import Scope, scope_of
 from memd.agents.surrogates import without_lone_surrogates
+from memd.conversations.choices import known_folders
+from memd.conversations.follower import Follower
+from memd.conversations.hooked import HookedConversation
+from memd.conversations.prompts import typed_text
+from memd.conversations.readers.codex import find_rollout
+from memd.conversations.shown import ShownLog
+from memd.conversations.turns import Setting, patched_files
 from memd.core import Memory
 from memd.errors import InvalidError
 from memd.memory import recall
 from memd.memory.briefing import SHORT_BYTES, brief
-from memd.memory.conversations import Conversation
 from memd.memory.recall import IsNew
 
-_NOT_THE_USER = ("<task-notification>", "<command-name>", "<local-command-")
 _EDITING_TOOLS = frozenset(
     {"Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch", "write_file", "replace"}
 )
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+)$", re.MULTILINE)
 _SHELL_WORD = re.compile(r"""[^\s"'`|;&<>()=]{1,1024}""")
 _QUOTED = re.compile(r"""(["'])(.{1,1024}?)\1""")
 _MOST_FILES = 20
@@ -44,6 +48,8 @@ class Payload(msgspec.Struct):
 
     hook_event_name: str = ""
     session_id: str | None = None
+    transcript_path: str | None = None
+    turn_id: str | None = None  # Codex alone sends this
     agent_id: str | None = None
     cwd: str | None = None
     source: str | None = None
@@ -68,28 +74,37 @@ class _Call:
     """One call of a hook."""
 
     reader: Reader
+    follower: Follower
     scope: Scope
     payload: Payload
     folder: str
     event: str
     deliver: Callable[[str], bool]
 
-    def conversation(self) -> Conversation:
-        """As it stands now; another hook may add to it at any moment."""
-        session, agent = self.payload.session_id, self.payload.agent_id
-        return Conversation(self.reader.store, session or "", agent or "")
+    def conversation(self) -> HookedConversation:
+        """The conversation to record. A subagent's has no id, and so is not recorded."""
+        payload = self.payload
+        is_gemini = self.event.endswith(("Agent", "Tool"))
+        agent = "codex" if payload.turn_id else "gemini-cli" if is_gemini else "claude-code"
+        setting = Setting("" if payload.agent_id else payload.session_id or "", self.folder)
+        return HookedConversation(self.follower, agent, setting, payload.transcript_path or "")
 
-    def show(self, conversation: Conversation, digest: Digest) -> None:
+    def shown(self) -> ShownLog:
+        """What the conversation has been shown so far. Another hook may add to it at any time."""
+        session, agent = self.payload.session_id, self.payload.agent_id
+        return ShownLog(self.reader.store.places, session or "", agent or "")
+
+    def show(self, log: ShownLog, digest: Digest) -> None:
         """Answer the hook. Entries count as shown only if the client had not given up."""
         reply = {"hookEventName": self.event, "additionalContext": digest.text}
         if self.deliver(msgspec.json.encode({"hookSpecificOutput": reply}).decode()):
-            conversation.note_shown(digest.shown)
+            log.note_shown(digest.shown)
 
-    def offer(self, earlier: Conversation, find: Callable[[IsNew], Digest | None]) -> None:
+    def offer(self, earlier: ShownLog, find: Callable[[IsNew], Digest | None]) -> None:
         """Show what `find` finds, less what a hook that ran meanwhile has shown."""
         while (digest := find(earlier.is_new)) and digest.shown:
             with _turn:
-                earlier = self.conversation()
+                earlier = self.shown()
                 if all(map(earlier.is_new, digest.shown)):
                     self.show(earlier, digest)
                     return
@@ -109,9 +124,10 @@ def run_hook(
     except (msgspec.DecodeError, RecursionError) as error:
         raise InvalidError(f"the hook's input is not what an agent sends: {error}") from error
     event, handle = HOOKS[name]
-    folder = os.path.join(cwd, payload.cwd or "")
+    folder = os.path.normpath(os.path.join(cwd, payload.cwd or ""))
     scope = scope_of(memory.store, Request(cwd=folder))
-    handle(_Call(memory.reader, scope, payload, folder, payload.hook_event_name or event, deliver))
+    event = payload.hook_event_name or event
+    handle(_Call(memory.reader, memory.follower, scope, payload, folder, event, deliver))
 
 
 def codex_notify(memory: Memory, event: str, cwd: str) -> None:
@@ -121,11 +137,11 @@ def codex_notify(memory: Memory, event: str, cwd: str) -> None:
     except (msgspec.DecodeError, RecursionError) as error:
         raise InvalidError(f"that is not an event of Codex's `notify`: {error}") from error
     if turn.type == "agent-turn-complete" and (session := turn.thread_id or turn.turn_id):
-        conversation = Conversation(memory.store, session)
-        conversation.note("asked", "".join(turn.input_messages[-1:]))
-        conversation.note("ended", turn.last_assistant_message or "")
-        scope = scope_of(memory.store, Request(cwd=os.path.join(cwd, turn.cwd or "")))
-        conversation.record(scope, memory.reader.indexer)
+        setting = Setting(session, os.path.normpath(os.path.join(cwd, turn.cwd or "")))
+        transcript = find_rollout(known_folders(memory.store.places, "codex"), session)
+        conversation = HookedConversation(memory.follower, "codex", setting, transcript)
+        conversation.prompted(typed_text("".join(turn.input_messages[-1:])), turn.turn_id)
+        conversation.ended(turn.last_assistant_message or "")
 
 
 def _session_start(call: _Call) -> None:
@@ -135,39 +151,36 @@ def _session_start(call: _Call) -> None:
             view, min(SHORT_BYTES, budget) if call.event == "SubagentStart" else budget
         )
     with _turn:
-        conversation = call.conversation()
-        if conversation.is_first_briefing(f"{call.payload.source} {briefing.text}"):
+        log = call.shown()
+        if log.is_first_briefing(f"{call.payload.source} {briefing.text}"):
             if call.payload.source in {"compact", "clear"}:
-                conversation.note_compacted()
-            call.show(conversation, briefing)
+                log.note_compacted()
+            call.show(log, briefing)
 
 
 def _prompt(call: _Call) -> None:
-    prompt = without_injected(call.payload.prompt or "").strip()
-    if prompt and not prompt.startswith(_NOT_THE_USER):
-        conversation = call.conversation()
-        conversation.note("asked", prompt)
+    if prompt := typed_text(call.payload.prompt or ""):
+        call.conversation().prompted(prompt, call.payload.turn_id)
+        log = call.shown()
+        log.note_prompt()
         library = call.reader.meaning.vectors()
         with call.reader.view(call.scope) as view:
-            call.offer(conversation, partial(recall.for_prompt, view, library, prompt))
+            call.offer(log, partial(recall.for_prompt, view, library, prompt))
 
 
 def _file(call: _Call) -> None:
     named = _files_of(call.payload, call.folder)
     paths = [os.path.realpath(os.path.join(call.folder, each)) for each in named]
-    conversation = call.conversation()
-    if call.payload.tool_name in _EDITING_TOOLS and (project := call.scope.project):
-        for path in paths:
-            conversation.note("changed", path.removeprefix(f"{project.checkout.root}/"))
+    if call.payload.tool_name in _EDITING_TOOLS:
+        call.conversation().changed(paths)
     if paths:
         with call.reader.view(call.scope) as view:
-            call.offer(conversation, partial(recall.for_files, view, paths))
+            call.offer(call.shown(), partial(recall.for_files, view, paths))
 
 
 def _stop(call: _Call) -> None:
-    conversation, payload = call.conversation(), call.payload
-    conversation.note("ended", payload.last_assistant_message or payload.prompt_response or "")
-    conversation.record(call.scope, call.reader.indexer)
+    payload = call.payload
+    call.conversation().ended(payload.last_assistant_message or payload.prompt_response or "")
 
 
 HOOKS: dict[str, tuple[str, Callable[[_Call], None]]] = {
@@ -188,7 +201,7 @@ def _files_of(payload: Payload, folder: str) -> list[str]:
     if path := tool.file_path or tool.notebook_path:
         found = [path]
     elif payload.tool_name == "apply_patch":
-        found = [each.strip() for each in _PATCHED_FILE.findall(command)]
+        found = patched_files(command)
     else:
         words = _SHELL_WORD.findall(command, 0, _COMMAND_CHARS)
         words += [quoted for _, quoted in _QUOTED.findall(command, 0, _COMMAND_CHARS)]

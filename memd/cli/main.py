@@ -9,6 +9,7 @@ from memd.cli import (
     completion,
     creating,
     doctor,
+    history,
     install,
     memcrate,
     reading,
@@ -41,6 +42,7 @@ ROOT = CommandGroup(
             reading.show_command,
             reading.list_entries_command,
             reading.tags,
+            history.history,
         ),
         *(
             writing.edit_command,

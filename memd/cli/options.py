@@ -101,19 +101,26 @@ paging_options = together(
     click.option("-n", "--limit", type=int, help="How many to show."),
     click.option("--offset", type=int, help="How many to skip."),
 )
+file_option = click.option("--file", metavar="PATH", help="What changed or cites this file.")
+period_options = together(
+    click.option("--since", metavar="WHEN", help="Updated since a date, or an age like 7d."),
+    click.option("--until", metavar="WHEN", help="Updated up to then."),
+)
+scope_option = click.option(
+    "--scope",
+    type=click.Choice(get_args(Breadth), case_sensitive=False),
+    help="This project, the global vaults, both (the default), or every project.",
+)
 selection_options = together(
     click.option("--type", multiple=True, help="Of this type, or of any that is given."),
     click.option("--tag", multiple=True, help="With this tag, and every other that is given."),
     click.option("--project", multiple=True, help="With this label under `projects`."),
     click.option("--topic", multiple=True, help="With this label under `topics`."),
-    click.option("--since", metavar="WHEN", help="Updated since a date, or an age like 7d."),
-    click.option("--until", metavar="WHEN", help="Updated up to then."),
+    click.option("--conversation", metavar="ID", help="The turns of this conversation."),
+    file_option,
+    period_options,
     vault_option,
-    click.option(
-        "--scope",
-        type=click.Choice(get_args(Breadth), case_sensitive=False),
-        help="This project, the global vaults, both (the default), or every project.",
-    ),
+    scope_option,
     click.option("--all-versions", is_flag=True, help="Also superseded and closed entries."),
 )
 

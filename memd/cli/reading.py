@@ -44,7 +44,7 @@ def search_command(
     QUERY is any text. It may use "phrases", AND, OR, NOT, prefix*, type:TYPE and tag:TAG.
     """
     asked = request(SearchRequest, terminal, q=" ".join(query), **options)
-    results = _complete(terminal, search, asked)
+    results = complete_answer(terminal, search, asked)
     if as_json:
         terminal.print_json(results)
     else:
@@ -63,7 +63,7 @@ def search_command(
 def list_entries_command(terminal: Terminal, as_json: bool, **options: object) -> int:
     """List entries, the last updated first."""
     asked = request(ListRequest, terminal, **options)
-    listing = _complete(terminal, list_entries, asked)
+    listing = complete_answer(terminal, list_entries, asked)
     if as_json:
         terminal.print_json(listing)
     else:
@@ -78,7 +78,7 @@ def list_entries_command(terminal: Terminal, as_json: bool, **options: object) -
 @json_option
 def tags(terminal: Terminal, as_json: bool, **options: object) -> int:
     """List tags, with the number of entries that have each."""
-    found = _complete(terminal, list_tags, request(Selection, terminal, **options))
+    found = complete_answer(terminal, list_tags, request(Selection, terminal, **options))
     if as_json:
         terminal.print_json(found)
     else:
@@ -113,7 +113,7 @@ def show_briefing(terminal: Terminal, as_json: bool, **options: object) -> None:
         terminal.print(told.text)
 
 
-def _complete[Asked: Selection, Answered: Answer](
+def complete_answer[Asked: Selection, Answered: Answer](
     terminal: Terminal, operation: Callable[[Reader, Asked], Answered], asked: Asked
 ) -> Answered:
     """Run an operation; if a vault is being indexed for the first time, wait and run it again."""

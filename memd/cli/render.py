@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 
-from memd.access.remarks import remarks_on, remarks_on_write
+from memd.access.remarks import quote_neighbour, remarks_on, remarks_on_write
 from memd.access.replies import Detail, Hit, Summary, Written
 from memd.cli.terminal import Terminal
 from memd.entries.times import epoch
@@ -46,6 +46,9 @@ def detail_lines(terminal: Terminal, entry: Detail) -> list[str]:
     facts = {
         "id": entry.id,
         "type": entry.type,
+        "agent": entry.agent,
+        "branch": entry.branch,
+        "resume": entry.resume,
         "vault": entry.vault,
         "path": entry.path,
         "tags": ", ".join(entry.tags),
@@ -58,6 +61,10 @@ def detail_lines(terminal: Terminal, entry: Detail) -> list[str]:
     lines += [f"{style(f'{k}:'.ljust(10), dim=True)}{style(v)}" for k, v in facts.items() if v]
     lines += [style(remark, fg="yellow") for remark in (*remarks_on(entry), *entry.warnings)]
     lines += ["", style(entry.body)] if entry.body else []
+    for name, neighbour in (("Before", entry.previous), ("After", entry.next)):
+        if neighbour:
+            lines += ["", f"{style(f'{name}:', bold=True)} {style(neighbour.id, fg='cyan')}"]
+            lines += map(style, quote_neighbour(neighbour))
     groups = {"Versions": entry.chain, "Backlinks": entry.backlinks, "Related": entry.related}
     for name, references in groups.items():
         if references:
@@ -97,7 +104,8 @@ def counted(number: int, one: str, many: str) -> str:
 
 def _facts(terminal: Terminal, entry: Summary) -> str:
     when = _age(entry.updated) if terminal.is_watched else entry.updated[:10]
-    return terminal.styled(f"({entry.type}, {when}) [{entry.id}]", dim=True)
+    kind = f"{entry.agent} {entry.type}".lstrip()
+    return terminal.styled(f"({kind}, {when}) [{entry.id}]", dim=True)
 
 
 def _age(updated: str) -> str:
@@ -116,7 +124,8 @@ def _shortened(terminal: Terminal, path: str) -> str:
 
 def _excerpt(terminal: Terminal, hit: Hit, terms: frozenset[str]) -> str:
     width = 2 * terminal.columns - 6 if terminal.is_watched else _PIPED_SNIPPET_CHARS
-    text = " ".join(re.sub(r"^#+ .*\n(?=\s*\S)", "", hit.snippet).split())
+    snippet = re.sub(r"(?m)^>", "", hit.snippet) if hit.agent else hit.snippet
+    text = " ".join(re.sub(r"^#+ .*\n(?=\s*\S)", "", snippet).split())
     if len(text) > width:
         first, _ = next(highlights(text, terms), (0, 0))
         start = text.rfind(" ", 0, max(min(first - _LEAD_IN_CHARS, len(text) - width), 0)) + 1

@@ -2,10 +2,10 @@
 
 from functools import partial
 
+from memd.conversations.records import expire_records
 from memd.core import Memory
 from memd.host.background import BackgroundJob
 from memd.memory.briefing import refresh_context_file
-from memd.memory.conversations import drop_old_conversations
 from memd.vaults import discovery
 
 _TIDY_EVERY_S = 3600
@@ -13,7 +13,7 @@ _CONTEXT_FILE_DELAY_S = 1.0
 
 
 def start_upkeep(memory: Memory) -> None:
-    """Start indexing, embedding, syncing and tidying. It all ends when `memory` is closed."""
+    """Start indexing, embedding, syncing, recording and tidying. Closing `memory` ends them."""
     discovery.register(list(discovery.near(None, None, memory.store.places)), memory.store.registry)
     indexer = memory.reader.indexer
     context_file = BackgroundJob("context", partial(refresh_context_file, memory.reader), rest=20)
@@ -26,12 +26,13 @@ def start_upkeep(memory: Memory) -> None:
     memory.closing.callback(memory.reader.meaning.close)
     memory.writer.eraser.finish(0)
     memory.sync.start()
+    memory.follower.start()
     tidying = BackgroundJob("tidying", partial(_tidy, memory))
     memory.closing.callback(tidying.close, timeout=1)
     tidying.schedule()
 
 
 def _tidy(memory: Memory) -> float:
-    drop_old_conversations(memory.store)
+    expire_records(memory.store)
     discovery.drop_long_missing(memory.store.registry)
     return _TIDY_EVERY_S

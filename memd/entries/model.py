@@ -47,6 +47,10 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     globs: list[str] = []  # patterns for the project files that a rule applies to
     withdrawn: bool = False  # the entry itself says that it no longer holds
     replaced_by: list[str] = []  # the file names of the successors that a withdrawn entry names
+    agent: str = ""  # for a turn of a conversation: the program that held it
+    conversation: str = ""  # that program's own id for the conversation
+    folder: str = ""  # the turn's working folder
+    branch: str = ""
     stated_time: str = ""  # the date in the note, when `updated` is the file's time instead
     citations: tuple[Citation, ...] | None = None  # set during indexing
     stub: dict[str, Any] = {}  # its item in `memory.json`

@@ -22,7 +22,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     model: str = DEFAULT_MODEL
     briefing_bytes: Annotated[int, msgspec.Meta(ge=500)] = 6000
     record_conversations: bool = True
-    keep_conversations_days: Annotated[int, msgspec.Meta(ge=1)] = 30
+    keep_conversations_days: Annotated[int, msgspec.Meta(ge=1)] = 365
+    unrecorded_folders: tuple[str, ...] = ()
 
 
 class SettingsFile:

@@ -98,6 +98,16 @@ class Catalog:
         where = "vault = ?1 AND path > ?2 || '/' AND path < ?2 || '0'"
         return self._column(f"SELECT key FROM entries WHERE {where} LIMIT ?3", vault, folder, limit)
 
+    def in_file(self, vault: str, path: str) -> list[int]:
+        """The entries of a file, in the order in which they stand there."""
+        query = "SELECT key FROM entries WHERE vault = ? AND path = ? ORDER BY line"
+        return self._column(query, vault, path)
+
+    def file_sizes(self, vault: str, prefix: str) -> list[int]:
+        """The number of entries in each file whose path starts with `prefix`."""
+        query = "SELECT count() FROM entries WHERE vault = ? AND instr(path, ?) = 1 GROUP BY path"
+        return self._column(query, vault, prefix)
+
     def with_gist(self, vault: str, gist: str) -> list[int]:
         return self._column("SELECT key FROM entries WHERE gist = ? AND +vault = ?", gist, vault)
 

@@ -15,7 +15,10 @@ from memd.vaults.formats.memcrate import label
 
 # A mark is an exact label to filter by. "name" is what a link may call the entry, "link" a name
 # that it links to, "cites" the name of a file that it cites, "day" a day on which it was written.
-MarkKind = Literal["type", "tag", "project", "topic", "name", "link", "cites", "day", "is"]
+# "file" is the whole path that it cites, and "conversation" the id of a turn's conversation.
+MarkKind = Literal[
+    "type", "tag", "project", "topic", "name", "link", "cites", "file", "day", "conversation", "is"
+]
 STUB_SEPARATOR = ",\n    "
 LONGEST_OPENING = 32_000
 _LONGEST_MARK = 300
@@ -158,6 +161,9 @@ def _marks(entry: Entry, path: str, cited: tuple[Citation, ...]) -> list[str]:
         marks.add(EVIDENCED)
     if cited:
         marks.update([CITING, *(mark("cites", citation.path) for citation in cited)])
+        marks.update(mark("file", citation.path) for citation in cited)
+    if entry.conversation:
+        marks.add(mark("conversation", entry.conversation))
     if "/archive/" in f"/{path.lower()}":
         marks.add(ARCHIVED)
     return list(marks)

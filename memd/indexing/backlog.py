@@ -128,10 +128,11 @@ class Backlog:
         for queue in self._shortest_first():
             free = (file for path, file in queue.waiting.items() if path not in queue.handed_out)
             for file in list(itertools.islice(free, _BATCH_FILES - len(jobs))):
-                if file.vault.layout.many_per_file:  # its fingerprints would not fit in the pipe
+                job = self._job(file)
+                if len(job.known) > 1:  # its fingerprints may not fit in the pipe
                     self.read_now(file)
                     continue
-                jobs.append(self._job(file))
+                jobs.append(job)
                 queue.handed_out[file.path] = queue.waiting.pop(file.path), jobs[-1]
                 size += file.size
                 path_size += len(os.fsencode(file.vault.path + file.path))

@@ -73,9 +73,14 @@ class Reconciler:
             if indexed.get(path) != stamp or path in request.written
         ]
         # Reading the oldest first orders the entries that are dated to the same second. Usually
-        # only the end of a file with many entries is read, so its size does not count.
+        # only the end of a file with many entries is read again, so its size does not count.
         due = [
-            Unread(vault, path, 0 if vault.layout.many_per_file else size, request.number)
+            Unread(
+                vault,
+                path,
+                0 if vault.layout.many_per_file and path in indexed else size,
+                request.number,
+            )
             for _, size, path in sorted(changed)
         ]
         small = sum(file.size for file in due if file.size <= _BYTES_AT_ONCE)

@@ -13,6 +13,7 @@ from memd.access.requests import Request
 from memd.access.scope import keys_of
 from memd.access.view import View
 from memd.entries.markdown import sections, shorten
+from memd.entries.turns import prompt_and_reply
 from memd.host import files
 from memd.index.filters import Filters
 from memd.index.records import Stored, mark
@@ -55,7 +56,7 @@ def brief(view: View, budget: int) -> Digest:
         return [Item(each) for each in view.index.newest(filters, limit)] if vaults else []
 
     rules = newest(notes, most, "correction") + newest(notes, most, *_RULES)
-    last = newest(records, 1) or _last_session(view)
+    last = [_ending(each.stored) for each in newest(records, 1)] or _last_session(view)
     return digest_of(
         view,
         [
@@ -95,6 +96,11 @@ def _filled_in(stored: Stored) -> str:
         (title, body[start:end].partition("\n")[2].strip()) for title, start, end in sections(body)
     ]
     return " ".join(f"{title}: {text}" for title, text in parts if text)
+
+
+def _ending(turn: Stored) -> Item:
+    """A turn is introduced by its prompt, so the quote is its last reply."""
+    return Item(turn, prompt_and_reply(turn.entry.body)[1] if turn.entry.agent else None)
 
 
 def _last_session(view: View) -> list[Item]:

@@ -3,10 +3,13 @@
 from dataclasses import replace
 
 from memd.access.reader import Reader
-from memd.access.replies import Detail, content_fields
+from memd.access.replies import Detail, Neighbour, content_fields
 from memd.access.requests import EntryRequest
 from memd.access.scope import scope_of
 from memd.access.view import View
+from memd.conversations.readers import resume_command
+from memd.entries.markdown import shorten
+from memd.entries.turns import prompt_and_reply
 from memd.index.filters import Filters
 from memd.index.records import Stored, mark
 from memd.retrieval.similarity import related
@@ -14,6 +17,7 @@ from memd.retrieval.similarity import related
 _MOST_BACKLINKS = 50
 _MOST_RELATED = 5
 _LONGEST_CHAIN = 100
+_NEIGHBOUR_CHARS = 500
 
 
 def show(reader: Reader, request: EntryRequest) -> Detail:
@@ -25,17 +29,39 @@ def show(reader: Reader, request: EntryRequest) -> Detail:
         others = replace(notes, without={*relations.superseded_by, *chain})
         alike = related(view.index, stored, others, _MOST_RELATED, reader.meaning.vectors())
         problems = view.index.catalog.problems(stored.vault, stored.path)
+        previous, following = _neighbours(view, stored)
         return Detail(
             **view.summary(stored),
             **content_fields(stored.entry),
             chain=view.references(chain[-_LONGEST_CHAIN:]) if len(chain) > 1 else [],
             backlinks=view.references(_backlinks(view, stored, others)),
             related=view.references(alike),
+            previous=previous,
+            next=following,
+            resume=resume_command(stored.entry),
             warnings=[
                 *(f"line {each.line}: {each.cause}" for _, each in problems),
                 *(cause for source, cause in relations.problems if source.key == stored.key),
             ],
         )
+
+
+def _neighbours(view: View, stored: Stored) -> tuple[Neighbour | None, Neighbour | None]:
+    """The turns before and after a turn of a conversation."""
+    if not stored.entry.conversation:
+        return None, None
+    keys = view.index.catalog.in_file(stored.vault, stored.path)
+    position = keys.index(stored.key)
+    return _neighbour(view, keys[:position][-1:]), _neighbour(view, keys[position + 1 :][:1])
+
+
+def _neighbour(view: View, keys: list[int]) -> Neighbour | None:
+    for turn in view.whole(keys):
+        prompt, reply = (
+            shorten(each, _NEIGHBOUR_CHARS) for each in prompt_and_reply(turn.entry.body)
+        )
+        return Neighbour(turn.entry.id, prompt, reply)
+    return None
 
 
 def _backlinks(view: View, stored: Stored, others: Filters) -> list[int]:

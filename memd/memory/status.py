@@ -14,6 +14,7 @@ from memd.access.replies import Answer, FileProblem
 from memd.access.requests import Request, Selection
 from memd.access.scope import Scope, scope_of
 from memd.access.view import View
+from memd.conversations.follower import Follower
 from memd.index.vectors.service import MeaningStatus
 from memd.indexing.erasing import Eraser
 from memd.memory.vault import VaultView, view_of
@@ -33,6 +34,7 @@ class Monitor:
     reader: Reader
     sync: Sync
     eraser: Eraser
+    follower: Follower
     flush_snapshots: Callable[[], object]
 
 
@@ -103,6 +105,7 @@ def wait(
 ) -> Status:
     """Compare every vault with the disk, and return once the index and snapshots match it."""
     reader = monitor.reader
+    monitor.follower.catch_up(request.timeout, scan=True)
     scope_of(reader.store, request, "all")
     vaults = reader.store.registry.vaults
     for vault in vaults:

@@ -44,8 +44,11 @@ def private_vaults(places: Places, project: Project | None) -> list[Vault]:
     return [_vault(f"{project.name}-private", p, "jotbook", project.key, "private") for p in paths]
 
 
-def conversations_vault(places: Places, project: Project) -> Vault:
-    """Where a project's conversations are recorded."""
+def conversations_vault(places: Places, project: Project | None) -> Vault:
+    """Where a project's conversations are recorded, or those whose project is unknown."""
+    if project is None:
+        path = f"{places.conversations}/unassigned"
+        return _vault("unassigned-conversations", path, "jotbook", UNCLAIMED, "conversations")
     path = f"{places.conversations}/{folder_name(project.key)}"
     return _vault(f"{project.name}-conversations", path, "jotbook", project.key, "conversations")
 

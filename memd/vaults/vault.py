@@ -14,11 +14,13 @@ from memd.entries.model import Parsed, Problem, digest
 from memd.entries.times import format_time
 from memd.errors import InvalidError, UnavailableError
 from memd.vaults.formats import FORMATS
+from memd.vaults.formats.conversations import Conversations
 from memd.vaults.formats.protocol import Format, Source
 
 # "added" by the user; "found" where another tool keeps it; "private" and "conversations" are
 # memd's own.
 Origin = Literal["added", "found", "private", "conversations"]
+_CONVERSATIONS = Conversations()
 LEAVES = "it is a link that leaves the vault"
 
 
@@ -47,7 +49,7 @@ class Vault(msgspec.Struct, frozen=True, dict=True, kw_only=True):
 
     @property
     def layout(self) -> Format:
-        return FORMATS[self.format]
+        return FORMATS[self.format] if self.holds_notes else _CONVERSATIONS
 
     @property
     def holds_notes(self) -> bool:

@@ -34,7 +34,8 @@ def test_memory_reaches_the_model_and_a_tool_call_writes_a_file(shop):
     shop.check_memory_arrived_and_was_written()
     assert "memd/SKILL.md" in shop.model.heard(0)
     assert "hooks.json" not in done.stderr  # Codex names the file when it has a complaint
-    assert f"Changed: src/tax.py\n\nAsked: {QUESTION}\n" in shop.record()
+    assert f"User:\n> {QUESTION}\n" in shop.record()
+    assert "Changed:\n> src/tax.py\n" in shop.record()
 
 
 def test_notify_records_a_conversation_before_the_hooks_are_trusted(shop):

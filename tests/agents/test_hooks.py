@@ -165,7 +165,7 @@ def test_a_conversation_leaves_one_private_record(user, shop):
     ]:
         answer(user, hook, name)
     [record] = records(user)
-    for part in ("we use pnpm", "Changed: src/cart.py", "Ended: The tax rate is now 21%."):
+    for part in ("we use pnpm", "Changed:\n> src/cart.py", "Agent:\n> The tax rate is now 21%."):
         assert part in record
     assert "The tax rate is now 21%." in user.hook("session-start")
     assert user.git("status", "--porcelain") == ""
@@ -177,12 +177,14 @@ def test_a_conversation_leaves_one_private_record(user, shop):
 def test_codex_records_a_turn_once_through_hooks_and_notify(user, shop):
     notify = sample(user, "codex-notify")
     user.memctl("codex-notify", notify)
-    assert [record.count("Asked: Remember that we use pnpm") for record in records(user)] == [1]
+    assert [record.count("> Remember that we use pnpm") for record in records(user)] == [1]
     answer(user, "prompt", "codex-user-prompt-submit")
     answer(user, "stop", "codex-stop")
     user.memctl("codex-notify", notify)
     [record] = records(user)
-    assert record.endswith("Ended: Done.\n\nAsked: Remember that we use pnpm, not npm.\n")
+    assert record.endswith(
+        "\n\nUser:\n> Remember that we use pnpm, not npm.\n\nAgent:\n> Done.\n\n"
+    )
     user.memctl("codex-notify", '{"type": "something-new"}')
     assert "notify" in user.memctl("codex-notify", "{", status=2).stderr
 
@@ -204,14 +206,11 @@ def test_records_expire(user, shop):
         user.hook("prompt", prompt=f"The {session} question", session_id=session)
         user.hook("stop", session_id=session)
     user.memd("stop")
-    kept = [*user.memd_home.glob("*/conversations/**/*")]
-    old = [path for path in kept if path.is_file() and path.suffix != ".json"]
-    old = [path for path in old if "The old question" in path.read_text()]
-    assert len(old) == 2  # the record, and the log that it was made from
-    for path in old:
-        os.utime(path, (0, time.time() - 31 * 86_400))
+    [old], [new] = (user.memd_home.glob(f"data/**/*-{name}.md") for name in ("old", "new"))
+    for path, days in ((old, 366), (new, 364)):
+        os.utime(path, (0, time.time() - days * 86_400))
     user.memd("start")
-    eventually(lambda: len(user.found("question")) == 1 and not any(map(os.path.exists, old)))
+    eventually(lambda: len(user.found("question")) == 1 and not old.exists())
     assert ["The new question" in record for record in records(user)] == [True]
 
 

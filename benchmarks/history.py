@@ -1,0 +1,164 @@
+"""How well and how fast memd searches real conversations.
+
+    python -m benchmarks.history DATA [--times 10] [--meaning]
+
+DATA holds `questions.jsonl`, and transcripts as `AGENT/PROJECT/CONVERSATION.jsonl`. A question has
+`project`, `question` and `conversations`, the ids of those that answer it.
+"""
+
+import argparse
+import json
+import re
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from benchmarks.harness import PYTHON_PASS, Memd, resident_mb, scratch_memd
+from benchmarks.timing import figure, side_by_side, timed
+
+_FOLDERS = {
+    "claude-code": ".claude/projects/{project}",
+    "codex": ".codex/sessions/2026/01/01",
+    "gemini-cli": ".gemini/tmp/{project}/chats",
+}
+_CWD = re.compile(rb'"cwd": ?"[^"]*"')
+_IDS = re.compile(rb'"(?:uuid|sessionId|turn_id|id)": ?"')
+_SESSION = re.compile(rb'"sessionId": ?"[^"]*"')
+_LONG_TRANSCRIPT_BYTES = 200_000_000
+_NEW_TURNS = 20
+
+
+def lay_out(memd: Memd, data: Path, times: int) -> list[Path]:
+    """Put the transcripts where their agents would, with one checkout for each project.
+
+    Further copies get new ids. The first of them is joined into one transcript of 200 MB.
+    """
+    paths, long = [], memd.folder / ".claude/projects/long/long.jsonl"
+    for agent, project, source in _sources(data):
+        checkout = memd.folder / "src" / project
+        if not checkout.exists():
+            memd.run("git", "init", "-q", checkout)
+        folder = memd.folder / _FOLDERS[agent].format(project=project)
+        folder.mkdir(parents=True, exist_ok=True)
+        if agent == "gemini-cli":
+            (folder.parent / ".project_root").write_text(str(checkout))
+        content = _CWD.sub(f'"cwd":"{checkout}"'.encode(), source.read_bytes())
+        for copy in range(times):
+            path = folder / (f"{copy}~{source.name}" if copy else source.name)
+            text = _IDS.sub(rb"\g<0>%d~" % copy, content) if copy else content
+            is_short = not long.exists() or long.stat().st_size < _LONG_TRANSCRIPT_BYTES
+            if copy == 1 and agent == "claude-code" and is_short:
+                path, text = long, _SESSION.sub(b'"sessionId":"long"', text) + b"\n"
+                long.parent.mkdir(exist_ok=True)
+            with path.open("ab") as file:
+                file.write(text)
+            paths.append(path)
+    return list(dict.fromkeys(paths))
+
+
+def decoding_seconds(paths: list[Path]) -> float:
+    """The floor for an import: msgspec decoding every line, on one core."""
+    decode, started = msgspec.json.Decoder().decode, time.perf_counter()
+    for path in paths:
+        with path.open("rb", buffering=1 << 20) as file:
+            for line in file:
+                with suppress(ValueError):
+                    decode(line)
+    return time.perf_counter() - started
+
+
+def accuracy(memd: Memd, questions: list[dict[str, Any]], mode: str) -> str:
+    """How often a right conversation comes first, and among the first five."""
+    first = five = 0
+    for each in questions:
+        memd.cwd = memd.folder / "src" / each["project"]
+        reply = memd.memctl("search", "--json", "--mode", mode, "-n", "50", "--", each["question"])
+        found = (hit["conversation"].rpartition("~")[2] for hit in json.loads(reply)["hits"])
+        is_right = [one in each["conversations"] for one in dict.fromkeys(found)]
+        first, five = first + any(is_right[:1]), five + any(is_right[:5])
+    return f"first {first / len(questions):.3f}, in the first five {five / len(questions):.3f}"
+
+
+def speed(memd: Memd, questions: list[dict[str, Any]], transcript: Path) -> Iterator[str]:
+    """The time of each operation, beside that of starting Python."""
+    texts = [each["question"] for each in questions]
+    projects = [each["project"] for each in questions]
+    memd.cwd = memd.folder / "src" / max(set(projects), key=projects.count)
+    read = {"tool_name": "Read", "tool_input": {"file_path": "README.md"}}
+    calls = {
+        "python -c pass": lambda _: memd.run(*PYTHON_PASS),
+        "Shell search": lambda text: memd.memctl("search", "--", text),
+        "Prompt hook": lambda text: memd.hook(
+            "prompt", prompt=text, transcript_path=str(transcript)
+        ),
+        "Hook after a tool call": lambda _: memd.hook("file", **read),
+        "memctl history": lambda _: memd.memctl("history"),
+        "Socket search": lambda text: memd.search(text, cwd=memd.cwd),
+    }
+    timings = side_by_side(calls, texts)
+    timings["New turn to searchable"] = timed(
+        lambda _: _add_turn(memd, transcript), range(_NEW_TURNS)
+    )
+    floor = timings["python -c pass"].p50
+    for name, timing in timings.items():
+        yield f"{name}: {figure(timing.p50)} ms, {figure(timing.p50 / floor)}x the floor"
+    yield f"Resident memory: {resident_mb(memd.pid()):.0f} MB"
+
+
+def _add_turn(memd: Memd, transcript: Path) -> None:
+    word = f"w{uuid.uuid4().hex}"
+    line: dict[str, object] = {"type": "user", "uuid": word, "message": {"content": word}}
+    line |= {"cwd": str(memd.cwd), "timestamp": datetime.now(UTC).isoformat()}
+    with transcript.open("a") as file:
+        file.write(f"\n{json.dumps(line)}\n")
+    deadline = time.monotonic() + 120
+    while not memd.search(f'"{word}"', cwd=memd.cwd, mode="keyword"):
+        if time.monotonic() > deadline:
+            raise SystemExit("a new turn did not become searchable")
+        time.sleep(0.002)
+
+
+def _sources(data: Path) -> Iterator[tuple[str, str, Path]]:
+    for agent in _FOLDERS:
+        for source in sorted((data / agent).rglob("*.json*")):
+            if "subagents" not in source.parts:
+                yield agent, source.relative_to(data / agent).parts[0], source
+
+
+def main() -> None:
+    """Import the data into a scratch home, and print the figures."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--times", type=int, default=1, help="copies of the data")
+    parser.add_argument("--meaning", action="store_true", help="also search by meaning")
+    parser.add_argument("--vectors", type=Path, help="a folder that keeps vectors between runs")
+    options = parser.parse_args()
+    questions = list(map(json.loads, (options.data / "questions.jsonl").read_text().splitlines()))
+    with scratch_memd(meaning=False) as memd:
+        paths = lay_out(memd, options.data, options.times)
+        if options.vectors:
+            memd.keep_vectors_in(options.vectors)
+        memd.memd("start")
+        floor, started = decoding_seconds(paths), time.perf_counter()
+        imported = json.loads(memd.memctl("history", "import", "--json"))
+        seconds, size = time.perf_counter() - started, sum(path.stat().st_size for path in paths)
+        turns = sum(each["turns"] for each in imported["recorded"])
+        print(f"{size / 1e6:,.0f} MB in {len(paths):,} transcripts, {turns:,} turns")
+        print(f"Import: {seconds:.1f} s, {seconds / floor:.1f}x decoding ({floor:.1f} s)")
+        print(f"By keyword: {accuracy(memd, questions, 'keyword')}", flush=True)
+        if options.meaning:
+            memd.configure(meaning=True)
+            memd.await_vectors()
+            print(f"With meaning: {accuracy(memd, questions, 'auto')}", flush=True)
+        largest = max((p for p in paths if ".claude" in p.parts), key=lambda p: p.stat().st_size)
+        print(*speed(memd, questions, largest), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

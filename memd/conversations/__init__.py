@@ -1,0 +1,1 @@
+"""Reads the transcripts that agents keep, and records their turns as Markdown."""

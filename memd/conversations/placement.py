@@ -1,0 +1,92 @@
+"""Decides whether a turn is recorded, and in which project's vault."""
+
+import hashlib
+import os
+import time
+
+from memd.access.destination import made
+from memd.access.requests import Request
+from memd.access.scope import Scope, scope_of
+from memd.access.store import Store
+from memd.conversations.choices import read_choices
+from memd.conversations.readers.gemini_cli import HASHED_FOLDER
+from memd.entries.times import epoch
+from memd.entries.turns import Turn
+from memd.vaults import discovery
+from memd.vaults.projects import Project
+from memd.vaults.vault import Vault
+
+
+class Placement:
+    """Serves one round of recording, and remembers its answers for that long."""
+
+    def __init__(self, store: Store, *, heeds_pauses: bool = True) -> None:
+        self._store = store
+        choices, home = read_choices(store.places), store.places.home
+        self._assigned = choices.assigned
+        self._pauses = choices.pauses if heeds_pauses else []
+        unrecorded = store.settings.current.unrecorded_folders
+        self._unrecorded = [os.path.realpath(home / os.path.expanduser(f)) for f in unrecorded]
+        self._projects: dict[tuple[str, str], Project | None] = {}
+        self._vaults: dict[Project | None, Vault] = {}
+
+    def admits(self, turn: Turn) -> bool:
+        """False for a turn in an unrecorded folder, or from a time when recording was off."""
+        moment = epoch(turn.time)
+        if any(start < moment <= (end or time.time()) - 1 for start, end in self._pauses):
+            return False
+        if not self._unrecorded:
+            return True
+        project = self.project(turn)
+        folders = [os.path.realpath(self._folder(turn)), project.checkout.main if project else ""]
+        return not any(is_within(each, top) for each in folders for top in self._unrecorded)
+
+    def project(self, turn: Turn) -> Project | None:
+        """The project of the turn's own working folder, if memd can tell."""
+        key = turn.folder, turn.time[:13]  # a folder seldom changes hands within the hour
+        if key not in self._projects:
+            self._projects[key] = self._find_project(self._folder(turn), epoch(turn.time))
+        return self._projects[key]
+
+    def vault(self, project: Project | None) -> Vault:
+        """The vault of a project's records, or of those without one. This creates it."""
+        if project not in self._vaults:
+            wanted = discovery.conversations_vault(self._store.places, project)
+            self._vaults[project] = made(self._store, Scope(project, [], []), wanted)
+        return self._vaults[project]
+
+    def shorten_paths(self, turn: Turn) -> None:
+        """Make the paths of changed files relative to the checkout, so that worktrees agree."""
+        project, folder = self.project(turn), self._folder(turn)
+        changes = [step for step in turn.steps if step.kind == "Changed"]
+        if changes and os.path.isabs(folder):
+            real = os.path.realpath(folder)
+            root = project.checkout.root if project and os.path.isdir(real) else real
+            for step in changes:
+                path = os.path.normpath(os.path.join(real, step.text.removeprefix(f"{folder}/")))
+                step.text = path.removeprefix(f"{root}/")
+
+    def _find_project(self, folder: str, when: float) -> Project | None:
+        if not os.path.isabs(folder):
+            return None
+        if project := project_at(self._store, folder, when):
+            return project
+        top = max((each for each in self._assigned if is_within(folder, each)), key=len, default="")
+        return project_at(self._store, self._assigned[top], time.time()) if top else None
+
+    def _folder(self, turn: Turn) -> str:
+        if turn.folder.startswith(HASHED_FOLDER):
+            for root in self._store.registry.records.checkouts:
+                if HASHED_FOLDER + hashlib.sha256(os.fsencode(root)).hexdigest() == turn.folder:
+                    return root
+        return turn.folder.replace("\0", "")
+
+
+def project_at(store: Store, folder: str, _when: float) -> Project | None:
+    """The project of a folder that still exists."""
+    return scope_of(store, Request(cwd=folder)).project if os.path.isdir(folder) else None
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies below it."""
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
