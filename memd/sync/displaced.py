@@ -1,12 +1,23 @@
-"""Puts in the trash the entries that a rewritten remote history no longer has."""
+"""Puts in the trash the entries that a purge or a rewritten history takes from this machine."""
 
 from memd.entries.redaction import redact
 from memd.entries.times import now
-from memd.sync.journal_merge import journal_parts
+from memd.sync.journal_merge import JournalPart, journal_parts
 from memd.sync.layouts import Layout
 from memd.sync.worktree import WorkTree
 from memd.vaults.trash import Discarded, Trash
 from memd.vaults.vault import Vault
+
+
+def edits_in(version: bytes, old: bytes, times: set[str]) -> list[JournalPart]:
+    """The entries of a journal's `version` that are edits of the entries of `times` in `old`."""
+    before, after = (
+        {part.words: part for part in journal_parts(journal) if part.time in times}
+        for journal in (old, version)
+    )
+    # An edited entry has the time of the one that it replaces.
+    replaced = {before[words].time for words in before.keys() - after.keys()}
+    return [part for words, part in after.items() if words not in before and part.time in replaced]
 
 
 def trash_displaced(
@@ -16,38 +27,37 @@ def trash_displaced(
 
     Returns the base with which merging `new` takes those entries out, and their number.
     """
-    path, ours = tree.path(name).resolve(), tree.read(name)
+    ours = tree.read(name)
     if ours is None or ours == new:
         return old, 0
-    if layout.is_journal(name):
-        vault = Vault(name="", path=str(path.parent), format="journal", origin="found")
-        before = {part.words: part for part in journal_parts(old)}
-        after = {part.words for part in journal_parts(new or b"")}
-        here = {part.words: part for part in journal_parts(ours)}
-        # An entry that was edited here still has the time of the version that it replaced.
-        edited = {before[words].time for words in before.keys() - after - here.keys()}
-        gone = [
-            part
-            for words, part in here.items()
-            if part.time and words not in after and (words in before or part.time in edited)
-        ]
-        texts = [part.text for part in gone]
-        base = old + b"".join(part.text for part in gone if part.words not in before)
-    else:
-        root = tree.path("/".join(name.split("/")[: 1 if name.startswith("global/") else 2]))
-        vault = Vault(name="", path=str(root.resolve()), format="jotbook", origin="private")
-        texts, base = [ours], ours
-    relative, moment = str(path.relative_to(vault.path)), now()
+    if not layout.is_journal(name):
+        put_in_trash(trash, layout, tree, name, [ours])
+        return ours, 1
+    kept = {part.words for part in journal_parts(new or b"")}
+    dropped = {p.words: p.time for p in journal_parts(old) if p.time and p.words not in kept}
+    edits = [p.text for p in edits_in(ours, old, set(dropped.values())) if p.words not in kept]
+    texts = [part.text for part in journal_parts(ours) if part.words in dropped] + edits
+    put_in_trash(trash, layout, tree, name, texts)
+    return old + b"".join(edits), len(texts)
+
+
+def put_in_trash(
+    trash: Trash, layout: Layout, tree: WorkTree, name: str, texts: list[bytes]
+) -> None:
+    """Keep entries of the file `name` where `memctl restore` finds them."""
+    folders = name.split("/")[: 2 if name.startswith("projects/") else 1]
+    root = tree.root.joinpath(*folders).resolve()
+    kind = "journal" if layout.is_journal(name) else "jotbook"
+    vault = Vault(name="", path=str(root), format=kind, origin="private")
+    relative = name.split("/", len(folders))[-1]
     for text in texts:
-        entry = vault.layout.parse(vault.source(relative, text, moment.timestamp())).entries[0]
-        trash.put(
-            Discarded(
-                id=entry.id,
-                title=redact(entry.title)[0],
-                vault_path=vault.path,
-                path=relative,
-                forgotten=now(),
-                content=text,
-            )
+        entry = vault.layout.parse(vault.source(relative, text, now().timestamp())).entries[0]
+        discarded = Discarded(
+            id=entry.id,
+            title=redact(entry.title)[0],
+            vault_path=vault.path,
+            path=relative,
+            forgotten=now(),
+            content=text,
         )
-    return base, len(texts)
+        trash.put(discarded)

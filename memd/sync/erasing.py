@@ -7,6 +7,7 @@ from memd.sync.history import squeezed
 from memd.sync.journal_merge import journal_parts
 from memd.sync.repository import Repository
 from memd.sync.rewriting import NEUTRAL_MESSAGE, FileFilter, Unpushed
+from memd.sync.tombstones import add_tombstone
 
 _ID_LINE = re.compile(rb"^id:.*\n", re.MULTILINE)
 
@@ -34,6 +35,8 @@ def erase(repository: Repository, pushed: Sequence[str], name: str, content: byt
         else:
             keep = _file_filter(repository, unpushed, name, content, erased)
             unpushed.rewrite(_is_note, keep, reword)
+        if repository.run("rev-list", "-1", "--ignore-missing", *pushed, "--", name):
+            add_tombstone(repository, name, content)
         (repository.git_folder / "COMMIT_EDITMSG").unlink(missing_ok=True)
         # Only these two reflogs are expired, because the user's stashes are a reflog as well.
         logs = ("HEAD", f"refs/heads/{repository.branch()}")

@@ -110,7 +110,7 @@ class Exchange:
         tree = WorkTree(repository)
         try:
             if kept_here == kept_there:
-                return merge(repository, tree, tip)
+                return merge(repository, tree, self._trash, tip)
             if kept_here and (not kept_there or repository.is_ancestor(kept_there, kept_here)):
                 follow_rewrite(repository, tree, self._trash, kept_here, tip)
                 return True

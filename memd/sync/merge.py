@@ -8,6 +8,7 @@ from memd.sync.displaced import trash_displaced
 from memd.sync.renames import rename_clashes
 from memd.sync.repository import FileChange, Repository
 from memd.sync.staging import Staging
+from memd.sync.tombstones import Tombstones
 from memd.sync.worktree import WorkTree
 from memd.vaults.trash import Trash
 
@@ -16,7 +17,7 @@ _HOSTING_FILE = re.compile(r"(?:README|LICEN[CS]E|COPYING|\.)[^/]*", re.IGNORECA
 _MESSAGE = "Merge entries from another machine"
 
 
-def merge(repository: Repository, tree: WorkTree, theirs: str) -> bool:
+def merge(repository: Repository, tree: WorkTree, trash: Trash, theirs: str) -> bool:
     """Merge the commit `theirs`, and say whether it brought anything new."""
     with repository.locked():
         staging = Staging(repository)
@@ -29,8 +30,9 @@ def merge(repository: Repository, tree: WorkTree, theirs: str) -> bool:
         if base is None:
             _refuse_other_project(repository, changes)
         renamed = rename_clashes(repository, tree, start, changes)
+        tombstones = Tombstones(repository, tree, trash, base, theirs)
         for name, old, new in _versions(repository, changes):
-            tree.apply(name, renamed.get(name, old), new)
+            tree.apply(name, *tombstones.enforce(name, renamed.get(name, old), new))
         # Other files, such as a README, are staged without being written to disk.
         staging.add_changes(changes).add_files(tree.touched)
         staging.commit(_MESSAGE, [head, theirs] if head and head != base else [theirs])

@@ -59,13 +59,16 @@ class Staging:
         lines = (f"{change.mode} {change.new}\t{change.name}" for change in changes)
         return self._update(lines, "--index-info")
 
-    def commit(self, message: str, parents: Sequence[str] | None = None) -> None:
+    def commit(
+        self, message: str, parents: Sequence[str] | None = None, *, allow_empty: bool = False
+    ) -> None:
         """Commit, unless nothing changed. Fails if another git changed the index or HEAD."""
         run = self._repository.run
         if parents is None:
             parents = [self.head] if self.head else []
         tree = run("write-tree", index=self._copy)
-        if len(parents) == 1 and tree == run("rev-parse", f"{parents[0]}^{{tree}}"):
+        may_skip = len(parents) == 1 and not allow_empty
+        if may_skip and tree == run("rev-parse", f"{parents[0]}^{{tree}}"):
             commit = parents[0]
         else:
             options = (word for parent in parents for word in ("-p", parent))

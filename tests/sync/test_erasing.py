@@ -1,5 +1,7 @@
 """A purge erases an entry from the history that has not been pushed."""
 
+import pytest
+
 from memd.entries.journal import format_block
 from memd.host.git import git
 from tests.sync.machines import IDENTITY, NOTE, entry, moment, stores, subjects
@@ -65,5 +67,34 @@ def test_pushed_history_is_left_and_the_entry_stays_gone(a, b, remote, shared_no
     a.purge(NOTE)
     for machine in (a, b, a):
         machine.now()
-    assert git(remote, "rev-parse", "HEAD~") == pushed
+    assert git(remote, "rev-parse", "HEAD~2") == pushed
     assert a.notes() == b.notes() == {}
+
+
+@pytest.mark.parametrize("editor_first", [False, True])
+def test_an_edit_on_another_machine_does_not_bring_it_back(a, b, shared_note, editor_first):
+    a.purge(NOTE)
+    b.write(NOTE, entry("edited"))
+    for machine in (b, a, b) if editor_first else (a, b, a):
+        machine.now()
+    assert a.notes() == b.notes() == {}
+    assert [each.id for each in b.trash.find()] == ([] if editor_first else ["note"])
+    b.write(NOTE, entry("written anew"))
+    b.now()
+    a.now()
+    assert a.notes() == {"note.md": entry("written anew")}
+
+
+@pytest.mark.parametrize("editor_first", [False, True])
+def test_nor_does_an_edit_in_a_journal(a, b, remote, editor_first):
+    a.append("kept", 1)
+    a.append("zebra", 1)
+    for machine in (a, b):
+        machine.sync.init_journal(remote)
+    a.change_entry("zebra", None, 1)
+    a.sync.erase(a.journal_file, format_block(moment(1), "insight", "zebra").encode())
+    b.change_entry("zebra", "zebra, edited", 1)
+    b.append("new", 2)
+    for machine in (b, a, b) if editor_first else (a, b, a):
+        machine.now()
+    assert a.journal_entries() == b.journal_entries() == ["kept", "new"]
