@@ -41,7 +41,7 @@ class Memory:
     def __init__(self, places: Places, *, in_daemon: bool) -> None:
         self.in_daemon = in_daemon
         self.store = Store.at(places)
-        self.sync = Sync(journal=places.journal, private=places.private)
+        self.sync = Sync(journal=places.journal, private=places.private, trash=self.store.trash)
         self.listeners: list[Listener] = [self._request_snapshot]
         self.closing = ExitStack()
         # For listeners' last work: it is closed after the last commit, and before the index.

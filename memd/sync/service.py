@@ -13,8 +13,7 @@ from memd.vaults.trash import Trash
 class Sync:
     """`written`, `warning` and `states` never wait for a sync, so any request may call them."""
 
-    def __init__(self, *, journal: Path, private: Path, trash: Trash | None = None) -> None:
-        trash = trash or Trash(private.with_name("trash"))
+    def __init__(self, *, journal: Path, private: Path, trash: Trash) -> None:
         self._journal = Replica(journal, JOURNAL, trash)
         self._private = Replica(private, PRIVATE, trash)
         self._replicas = (self._journal, self._private)

@@ -31,10 +31,9 @@ class Tombstones:
         self._layout = repository.layout
         self._tree = tree
         self._trash = trash
-        options = ("--format=%s", f"--grep=^{_PREFIX}")
+        options = ("--no-commit-header", "--format=%s", f"--grep=^{_PREFIX}")
         self._ours, self._theirs = (
-            set(repository.run("rev-list", *options, f"{base}..{tip}").split("\n") if base else [])
-            - {""}
+            set(repository.run("rev-list", *options, f"{base}..{tip}").splitlines() if base else [])
             for tip in ("HEAD", theirs)
         )
 
@@ -53,8 +52,8 @@ class Tombstones:
                 {time for time in _times(old) if _tombstone(name, time) in side}
                 for side in (self._ours, self._theirs)
             )
-            revived = edits_in(new or b"", old, here)
-            new = b"".join(part.text for part in journal_parts(new or b"") if part not in revived)
+            if new and (revived := edits_in(new, old, here)):
+                new = b"".join(part.text for part in journal_parts(new) if part not in revived)
             edits = [part.text for part in edits_in(ours or b"", old, there)]
             old += b"".join(edits)
         elif ours is None and _tombstone(name) in self._ours:

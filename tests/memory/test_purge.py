@@ -1,5 +1,7 @@
 """A purge through the commands, with the git repositories that memd keeps."""
 
+import json
+
 import pytest
 
 from tests.support.user import contents
@@ -38,4 +40,20 @@ def test_a_purge_that_git_holds_up_can_be_run_again(user):
     user.git("bisect", "reset", cwd=repository)
     user.memctl("forget", entry["id"], "--purge")
     assert not stores(repository, "qzxjvkw")
+    assert not is_held(user, "qzxjvkw")
+
+
+def test_a_purged_conversation_is_not_recorded_again(user):
+    user.repository()
+
+    def hook(name, **fields):
+        payload = {"session_id": "s", "cwd": str(user.cwd), **fields}
+        user.memctl("hook", name, stdin=json.dumps(payload))
+        user.memctl("wait")
+
+    hook("prompt", prompt="my qzxjvkw bank details")
+    hook("stop", last_assistant_message="ok")
+    [record] = user.json("list", "--type", "conversation")["entries"]
+    user.memctl("forget", record["id"], "--purge")
+    hook("session-end", reason="exit")
     assert not is_held(user, "qzxjvkw")
