@@ -5,14 +5,15 @@ from collections.abc import Collection
 
 import msgspec
 
+from memd.entries.model import Problem
 from memd.index.catalog import PROBLEMS
 from memd.index.database import ANY_OF, Database, listed
-from memd.index.records import Reading, Record, Resume
+from memd.index.records import Lines, Reading, Record, Segment
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS roots (vault TEXT PRIMARY KEY, device TEXT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS files (
-    vault TEXT, path TEXT, stamp TEXT, resume BLOB, problems BLOB, PRIMARY KEY (vault, path)
+    vault TEXT, path TEXT, stamp TEXT, segments BLOB, problems BLOB, PRIMARY KEY (vault, path)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS troubled_files ON files (vault) WHERE problems IS NOT NULL;
 CREATE TABLE IF NOT EXISTS entries (
@@ -34,6 +35,7 @@ CREATE TABLE IF NOT EXISTS long_terms (
     key INTEGER, term TEXT, counts BLOB, PRIMARY KEY (key, term)
 ) WITHOUT ROWID;
 """
+_IN_LINES = "vault = ? AND path = ? AND line > ? AND line <= ?"
 
 
 class CatalogWriter:
@@ -50,33 +52,52 @@ class CatalogWriter:
         query = f"{query} AND path = ?2 UNION ALL {query} AND path > ?2 || '/' AND path < ?2 || '0'"
         return dict(self._writer.execute(query, (vault, below)))
 
-    def resume(self, vault: str, path: str) -> Resume | None:
-        query = "SELECT resume FROM files WHERE vault = ? AND path = ? AND resume IS NOT NULL"
+    def segments(self, vault: str, path: str) -> list[Segment]:
+        query = "SELECT segments FROM files WHERE vault = ? AND path = ? AND segments IS NOT NULL"
         row = self._writer.execute(query, (vault, path)).fetchone()
-        return msgspec.msgpack.decode(row[0], type=Resume) if row else None
+        return msgspec.msgpack.decode(row[0], type=list[Segment]) if row else []
 
-    def fingerprints(self, vault: str, path: str, from_line: int = 0) -> dict[str, int]:
-        """The key of each entry of a file, by its fingerprint."""
-        query = "SELECT fingerprint, key FROM entries WHERE vault = ? AND path = ? AND line >= ?"
-        return dict(self._writer.execute(query, (vault, path, from_line)))
+    def fingerprints(self, vault: str, path: str, lines: Lines) -> dict[str, int]:
+        """The key of each entry in some lines of a file, by its fingerprint."""
+        query = f"SELECT fingerprint, key FROM entries WHERE {_IN_LINES}"
+        return dict(self._writer.execute(query, (vault, path, *lines)))
 
-    def holds_above(self, vault: str, ids: Collection[str], line: int) -> bool:
-        query = f"SELECT 1 FROM entries WHERE id IN {ANY_OF} AND +vault = ? AND line < ?"
-        return self._writer.execute(query, (listed(ids), vault, line)).fetchone() is not None
+    def ids(self, vault: str, path: str, lines: Lines) -> set[str]:
+        query = f"SELECT id FROM entries WHERE {_IN_LINES}"
+        return {entry_id for (entry_id,) in self._writer.execute(query, (vault, path, *lines))}
+
+    def holds_outside(self, vault: str, path: str, lines: Lines, ids: Collection[str]) -> bool:
+        """Whether an entry in the other lines of a file has one of these ids."""
+        query = (
+            f"SELECT 1 FROM entries WHERE id IN {ANY_OF} AND +vault = ? AND +path = ?"
+            " AND NOT (line > ? AND line <= ?)"
+        )
+        found = self._writer.execute(query, (listed(ids), vault, path, *lines))
+        return found.fetchone() is not None
+
+    def shift(self, vault: str, reading: Reading) -> None:
+        """Renumber the entries below the lines that a reading replaces."""
+        if reading.shift:
+            query = "UPDATE entries SET line = line + ? WHERE vault = ? AND path = ? AND line > ?"
+            self._writer.execute(query, (reading.shift, vault, reading.path, reading.replaces.end))
 
     def put_file(self, vault: str, reading: Reading) -> None:
         where = (vault, reading.path)
         if reading.stamp is None:
             self._writer.execute("DELETE FROM files WHERE vault = ? AND path = ?", where)
             return
-        problems = reading.problems
-        if reading.from_line:  # what was found above that line still holds
+        problems, lines = reading.problems, reading.replaces
+        if lines != Lines():  # the problems in the other lines still hold
             query = "SELECT problems FROM files WHERE vault = ? AND path = ? AND problems NOT NULL"
             for (found,) in self._writer.execute(query, where).fetchall():
-                above = [each for each in PROBLEMS.decode(found) if each.line <= reading.from_line]
-                problems = above + problems
+                old = PROBLEMS.decode(found)
+                above = [each for each in old if each.line <= lines.start]
+                below = [
+                    Problem(p.line + reading.shift, p.cause) for p in old if p.line > lines.end
+                ]
+                problems = above + problems + below
         packed = (
-            msgspec.msgpack.encode(each) if each else None for each in (reading.resume, problems)
+            msgspec.msgpack.encode(each) if each else None for each in (reading.segments, problems)
         )
         self._writer.execute(
             "REPLACE INTO files VALUES (?, ?, ?, ?, ?)", (*where, reading.stamp, *packed)

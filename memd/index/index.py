@@ -25,7 +25,7 @@ from memd.index.terms import TermReader, TermWriter
 log = structlog.get_logger()
 
 # Raise it with any change to what is stored or to how text is read or analysed.
-VERSION = 5
+VERSION = 6
 _BATCH = 100
 _CACHED_RESULTS = 48
 
@@ -131,7 +131,8 @@ class Index:
 
     def put(self, vault: str, reading: Reading) -> None:
         """Make the index hold what a file holds. Entries that are unchanged cost nothing."""
-        old = self.catalog_writer.fingerprints(vault, reading.path, reading.from_line)
+        old = self.catalog_writer.fingerprints(vault, reading.path, reading.replaces)
+        self.catalog_writer.shift(vault, reading)
         change = self._changes.setdefault(vault, Change())
         for record in reading.records:
             if (key := old.pop(record.fingerprint, None)) is not None:

@@ -1,6 +1,7 @@
 """What goes into the index for a file, worked out beforehand and in any process."""
 
 import os
+import sys
 from collections import Counter, defaultdict
 from typing import Literal, NamedTuple
 
@@ -24,12 +25,19 @@ LONGEST_OPENING = 32_000
 _LONGEST_MARK = 300
 
 
-class Resume(msgspec.Struct, array_like=True):
-    """How far a growing file is known: a byte offset, its line, and a checksum up to it."""
+class Segment(msgspec.Struct, array_like=True):
+    """A run of whole entries in a file that holds many. Its size is in bytes."""
 
-    offset: int
-    line: int
+    size: int
+    lines: int
     checksum: int
+
+
+class Lines(NamedTuple):
+    """The lines of a file past `start` and up to `end`, as the index has numbered them."""
+
+    start: int = 0
+    end: int = sys.maxsize
 
 
 class LongBody(msgspec.Struct, array_like=True):
@@ -58,14 +66,15 @@ class Record(msgspec.Struct, array_like=True):
 
 
 class Reading(msgspec.Struct, array_like=True):
-    """One file as it was read. With `from_line`, the entries above that line still hold."""
+    """One file as it was read. The entries outside the lines that it `replaces` still hold."""
 
     path: str
     stamp: str | None  # None once the file is gone
     records: list[Record] = []
     problems: list[Problem] = []
-    resume: Resume | None = None
-    from_line: int = 0
+    segments: list[Segment] = []
+    replaces: Lines = Lines()
+    shift: int = 0  # by how many lines the entries below those have moved
 
 
 class Stored(NamedTuple):

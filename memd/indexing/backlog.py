@@ -6,14 +6,15 @@ import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import structlog
 
 from memd.host.processes import WorkerError, WorkerPool
 from memd.index.index import Index
-from memd.index.records import Reading
-from memd.indexing.reading import Job, read_files
+from memd.index.records import Lines, Reading
+from memd.indexing.reading import Job, read_files, read_part
 from memd.vaults.vault import Vault
 
 log = structlog.get_logger()
@@ -85,8 +86,8 @@ class Backlog:
 
     def read_now(self, file: Unread) -> None:
         self.cancel(file.vault.key, file.path)
-        if reading := self._read_appended(file) or read_files([self._job(file)])[0]:
-            self._index.put(file.vault.key, reading)
+        reading = self._read_changed_part(file) or read_files([self._job(file)])[0]
+        self._index.put(file.vault.key, reading)
 
     def work_off(self, seconds: float) -> None:
         """Spend about this long on the backlog."""
@@ -119,8 +120,7 @@ class Backlog:
             handed_out = self._queues[job.vault.key].handed_out
             if job.path in handed_out and handed_out[job.path][1] is job:
                 del handed_out[job.path]
-                if reading:
-                    self._index.put(job.vault.key, reading)
+                self._index.put(job.vault.key, reading)
 
     def _take_batch(self) -> list[Job]:
         jobs: list[Job] = []
@@ -149,18 +149,24 @@ class Backlog:
                 queue.waiting.move_to_end(path, last=False)
 
     def _job(self, file: Unread) -> Job:
-        known = self._index.catalog_writer.fingerprints(file.vault.key, file.path)
+        known = self._index.catalog_writer.fingerprints(file.vault.key, file.path, Lines())
         return Job(file.vault, file.path, frozenset(known))
 
-    def _read_appended(self, file: Unread) -> Reading | None:
-        catalog, key = self._index.catalog_writer, file.vault.key
-        resume = catalog.resume(key, file.path)
-        if resume is None:
+    def _read_changed_part(self, file: Unread) -> Reading | None:
+        """Read only what has changed in a file of many entries, if that gives the same ids."""
+        catalog, where = self._index.catalog_writer, (file.vault.key, file.path)
+        segments = catalog.segments(*where)
+        if not segments:
             return None
-        known = frozenset(catalog.fingerprints(key, file.path, resume.line))
-        (reading,) = read_files([Job(file.vault, file.path, known, resume)])
-        if reading is None or not reading.records:
-            return None
+        reading = read_part(file.vault, file.path, segments, partial(catalog.fingerprints, *where))
         # A duplicate's id depends on how many copies precede it, so it needs the whole file read.
-        ids = [record.id for record in reading.records]
-        return None if catalog.holds_above(key, ids, resume.line) else reading
+        ids = {record.id for record in reading.records}
+        gone = catalog.ids(*where, reading.replaces) - ids
+        related = ids.union(*map(_next_copies, ids | gone))
+        return None if catalog.holds_outside(*where, reading.replaces, related) else reading
+
+
+def _next_copies(entry_id: str) -> list[str]:
+    """The ids that the next copy of an entry may have: `ID-2` follows `ID`, and `ID-3` that."""
+    stem, _, number = entry_id.rpartition("-")
+    return [f"{entry_id}-2", *([f"{stem}-{int(number) + 1}"] if number.isdecimal() else [])]

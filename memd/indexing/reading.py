@@ -2,8 +2,7 @@
 
 import os
 import time
-import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -12,7 +11,8 @@ import structlog
 from memd.entries.model import Entry, Parsed, Problem
 from memd.entries.redaction import REDACTED, find_secrets, redact
 from memd.host import files
-from memd.index.records import Reading, Record, Resume, citations, fingerprint, record_of
+from memd.index.records import Lines, Reading, Record, Segment, citations, fingerprint, record_of
+from memd.indexing.segments import changed_window, line_count, segments_of
 from memd.vaults.formats.protocol import Source
 from memd.vaults.vault import UnreadableError, Vault
 from memd.vaults.walk import UNREADABLE
@@ -33,39 +33,46 @@ class Job(msgspec.Struct, array_like=True):
     vault: Vault
     path: str
     known: frozenset[str] = frozenset()  # fingerprints
-    resume: Resume | None = None
 
 
 class _File:
-    """One file's state between the steps of reading. `reading` is None if resuming failed."""
+    """One file's state between the steps of reading."""
 
-    content: bytes  # from the point at which it is resumed
+    content: bytes  # only the part that has changed, if the file's old segments are given
     source: Source
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, segments: Sequence[Segment] = ()) -> None:
         self.job = job
-        self.start = job.resume or Resume(0, 0, 0)
+        self.segments = segments
         self.parsed = Parsed([], [])
-        self.reading: Reading | None = None
+        self.reading = Reading(job.path, None)
         self.is_done = False
 
     def load(self) -> None:
-        job, start = self.job, self.start
+        job = self.job
         try:
             content, status = job.vault.read(job.path)
         except FileNotFoundError:
-            self.reading, self.is_done = Reading(job.path, None), True
+            self.is_done = True
             if os.path.islink(job.vault.root / job.path):
                 self.skip("it is a link to nothing")
         except UnreadableError as error:
             self.skip(str(error), may_pass=isinstance(error.__cause__, OSError))
         else:
-            above = memoryview(content)[: start.offset]
-            self.is_done = len(above) < start.offset or zlib.crc32(above) != start.checksum
-            if not self.is_done:
-                self.content = content[start.offset :]
-                self.source = job.vault.source(job.path, self.content, status.st_mtime)
-                self.reading = Reading(job.path, _trusted_stamp(status), from_line=start.line)
+            self.reading.stamp = _trusted_stamp(status)
+            self.content = self._changed(content) if job.vault.layout.many_per_file else content
+            self.source = job.vault.source(job.path, self.content, status.st_mtime)
+
+    def _changed(self, content: bytes) -> bytes:
+        """The part to parse. Notes in the reading where that part lies."""
+        window, reading = changed_window(content, self.segments), self.reading
+        reading.segments = segments_of(content, window, self.job.vault.layout.resume_at)
+        reading.replaces = Lines(line_count(window.above))
+        if window.below:
+            old_total = line_count(self.segments)
+            reading.replaces = reading.replaces._replace(end=old_total - line_count(window.below))
+            reading.shift = line_count(reading.segments) - old_total
+        return content[window.start : window.end]
 
     def parse(self) -> None:
         self.parsed = self.job.vault.parse(self.source, self.content)
@@ -79,17 +86,12 @@ class _File:
                 entry.citations = citations(entry)
 
     def analyse(self) -> None:
-        start, reading = self.start, self.reading
-        assert reading
+        reading, above = self.reading, self.reading.replaces.start
         for entry in self.parsed.entries:
-            entry.line += start.line
+            entry.line += above
             reading.records.append(_record(entry, self.job))
         problems = sorted(self.parsed.problems, key=lambda problem: problem.line)[:_MOST_PROBLEMS]
-        reading.problems = [Problem(each.line + start.line, each.cause) for each in problems]
-        known = self.content[: self.job.vault.layout.resume_at(self.content)]
-        if offset := start.offset + len(known):
-            lines = start.line + len(known.splitlines())
-            reading.resume = Resume(offset, lines, zlib.crc32(known, start.checksum))
+        reading.problems = [Problem(each.line + above, each.cause) for each in problems]
 
     def skip(self, reason: str, *, may_pass: bool = False) -> None:
         """Report the file as skipped. Every scan retries it if `may_pass`, or if it is a link."""
@@ -103,17 +105,26 @@ class _File:
 
 
 _PARSING = (_File.load, _File.parse, _File.hide_secrets)
+_ANALYSING = (_File.find_citations, _File.analyse)
 
 
-def read_files(jobs: list[Job]) -> list[Reading | None]:
-    """Read each file. The result is None for a file that changed before its resume point."""
-    steps = (*_PARSING, _File.find_citations, _File.analyse)
-    return [each.reading for each in _run(jobs, steps)]
+def read_files(jobs: list[Job]) -> list[Reading]:
+    """Read each file whole."""
+    return [each.reading for each in _run(list(map(_File, jobs)), _PARSING + _ANALYSING)]
+
+
+def read_part(
+    vault: Vault, path: str, segments: list[Segment], known: Callable[[Lines], Iterable[str]]
+) -> Reading:
+    """Read what has changed since a file had these segments. `known` gives old fingerprints."""
+    (file,) = _run([_File(Job(vault, path), segments)], _PARSING)
+    file.job.known = frozenset(known(file.reading.replaces))
+    return _run([file], _ANALYSING)[0].reading
 
 
 def parse_file(vault: Vault, path: str) -> Parsed:
     """The entries and problems of a file, just as indexing finds them."""
-    return _run([Job(vault, path)], _PARSING)[0].parsed
+    return _run([_File(Job(vault, path))], _PARSING)[0].parsed
 
 
 def parse_safely(vault: Vault, source: Source, content: bytes) -> Parsed:
@@ -123,9 +134,8 @@ def parse_safely(vault: Vault, source: Source, content: bytes) -> Parsed:
     return parsed
 
 
-def _run(jobs: Iterable[Job], steps: Iterable[Callable[[_File], None]]) -> list[_File]:
+def _run(batch: list[_File], steps: Iterable[Callable[[_File], None]]) -> list[_File]:
     """Run each step on all files before the next, which keeps its code in the CPU's cache."""
-    batch = list(map(_File, jobs))
     for step in steps:
         for file in batch:
             try:
