@@ -39,7 +39,7 @@ class Change:
     citing: list[int] = field(default_factory=list)  # those of `added` that cite code
 
 
-class Follower(Protocol):
+class IndexFollower(Protocol):
     """Keeps something of its own for each entry. It is called on the writing thread."""
 
     def committed(self, changes: Mapping[str, Change]) -> None:
@@ -58,7 +58,7 @@ class Index:
         self.folder = parent / f"v{VERSION}"
         self._generations: dict[str, int] = {}
         self._cache = Cache(_CACHED_RESULTS)
-        self.followers: list[Follower] = []
+        self.followers: list[IndexFollower] = []
         self._terms_folder = self.folder / "terms"
         self._database = Database(self.folder / "catalog.db")
         self.catalog = Catalog(self._database.rows)
