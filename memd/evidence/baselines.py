@@ -47,6 +47,7 @@ def infer(
     located = {claim: list(_located(claim, checkout)) for claim in claims}
     paths = {cited.path for citations in located.values() for cited in citations}
     changes = history.changes(checkout, paths) if versioned else {}
+    worktree.ignored(checkout, paths)  # asks git once, so that each read below need not
 
     pins: dict[_Cited, Pin | None] = {}
     wanted = defaultdict(list)

@@ -4,11 +4,18 @@ import os
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
+from itertools import batched
+from pathlib import Path, PurePath
 
 from memd.entries.citations import Citation
+from memd.host.files import stamp
+from memd.host.git import ask_git
 
 MAX_BYTES = 2_000_000
+_PATHS_AT_ONCE = 500
+
+# The files that git has listed, with the stamps that they and their `.gitignore` files had then.
+_listed: dict[tuple[Path, str], tuple[str | None, ...]] = {}
 
 
 def locate(checkout: Path, citation: Citation) -> str | None:
@@ -23,7 +30,7 @@ def exists(checkout: Path, path: str) -> bool:
 
 
 def read(checkout: Path, path: str) -> bytes | None:
-    """A regular file's content. None if it is too large, or if its path includes a link."""
+    """A regular file's content. None if it is too large, git ignores it, or a link leads to it."""
     try:
         place = str(checkout)
         for part in path.split("/"):
@@ -33,10 +40,30 @@ def read(checkout: Path, path: str) -> bytes | None:
                 return None
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
             return None
+        if ignored(checkout, [path]):
+            return None
         with open(place, "rb", buffering=0) as file:
             return file.read()
     except OSError:
         return None
+
+
+def ignored(checkout: Path, paths: Iterable[str]) -> set[str]:
+    """Those of these files that git neither tracks nor offers to: where secrets are kept.
+
+    git is asked once for all, and again for a file only after it or a `.gitignore` has changed.
+    """
+    if not exists(checkout, ".git"):
+        return set()
+    stamps = {path: _stamps(checkout, path) for path in paths}
+    unknown = [path for path in stamps if _listed.get((checkout, path)) != stamps[path]]
+    listed = _ls_files(checkout, unknown).intersection(unknown)
+    for path in set(unknown) - listed:  # it may be in a submodule
+        folder, name = os.path.split(path)
+        if folder and stamps[path][0] and name in _ls_files(checkout / folder, [name]):
+            listed.add(path)
+    _listed.update({(checkout, path): stamps[path] for path in listed})
+    return set(unknown) - listed
 
 
 def last_saved(checkout: Path, citations: Iterable[Citation]) -> float:
@@ -56,3 +83,16 @@ def untouched_since(checkout: Path, path: str, moment: float) -> bool:
         with suppress(OSError):
             return os.lstat(place).st_mtime <= moment
         place = os.path.dirname(place)
+
+
+def _stamps(checkout: Path, path: str) -> tuple[str | None, ...]:
+    rules = (f"{folder}/.gitignore" for folder in PurePath(path).parents)
+    return tuple(stamp(f"{checkout}/{each}") for each in (path, *rules))
+
+
+def _ls_files(folder: Path, paths: list[str]) -> set[str]:
+    command = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--")
+    batches = batched(paths, _PATHS_AT_ONCE, strict=False)
+    return {
+        path for some in batches for path in (ask_git(folder, *command, *some) or "").split("\0")
+    }
