@@ -1,6 +1,7 @@
 """Failures that a user can act on. Each message names the cause and the remedy."""
 
 import errno
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,11 @@ _REMEDIES = {
     errno.EACCES: "Check its permissions.",
     errno.EPERM: "Check its permissions.",
 }
+# macOS reports its privacy protection as EPERM, and ordinary permissions as EACCES.
+_MACOS_DENIAL = (
+    "macOS keeps memd out. Allow its Python under System Settings > Privacy & Security > "
+    "Files & Folders or Full Disk Access, then run `memd restart`"
+)
 
 
 class MemdError(Exception):
@@ -57,4 +63,10 @@ def explaining_os_errors() -> Iterator[None]:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         remedy = _REMEDIES.get(error.errno or 0, "`memctl doctor` may tell more.")
-        raise UnavailableError(f"{place}{error.strerror or error}. {remedy}") from error
+        raise UnavailableError(f"{place}{cause_of(error)}. {remedy}") from error
+
+
+def cause_of(error: OSError) -> str:
+    """The system's words for a failure, with the remedy if it is a denial by macOS."""
+    is_denial = sys.platform == "darwin" and error.errno == errno.EPERM
+    return f"{error.strerror or error}{f'; {_MACOS_DENIAL}' if is_denial else ''}"

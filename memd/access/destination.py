@@ -13,7 +13,6 @@ from memd.host import files
 from memd.host.places import PRIVATE
 from memd.vaults import discovery, projects
 from memd.vaults.checkout import JOURNAL_LINK
-from memd.vaults.formats import jotbook
 from memd.vaults.projects import Project
 from memd.vaults.vault import Vault
 
@@ -25,22 +24,24 @@ def destination(store: Store, scope: Scope, *, named: str | None, is_global: boo
     if named is not None:
         if is_global:
             raise InvalidError("give either `vault` or `global`, not both.")
-        return store.registry.vault(named)
+        vault = store.registry.vault(named)
+        own = discovery.private_vault(store.places, scope.project)
+        is_usual_name = vault.name == own.name and vault.key in scope.by_key
+        return made(store, scope, own) if is_usual_name and vault.origin == "private" else vault
     default = store.settings.current.default_vault
     if default == "journal":
         return journal_of(store, scope, None if is_global else scope.project)
     if default not in _OWN_CHOICES and not is_global:
         return store.registry.vault(default)
     if is_global or default == "global":
-        return made(store, scope, discovery.private_vaults(store.places, None)[0])
+        return made(store, scope, discovery.private_vault(store.places, None))
     if scope.project is None:
         raise InvalidError("give `vault`, `cwd` or `global`, to say where the entry goes.")
-    inside = f"{scope.project.checkout.root}/"
-    for vault in scope.context:
-        in_checkout = vault.path.startswith(inside) and vault.path.endswith(f"/{jotbook.FOLDER}")
-        if in_checkout and os.path.isdir(vault.path):
+    for vault in scope.context:  # the nearest comes first
+        is_in_checkout = vault.path.startswith(f"{scope.project.checkout.root}/")
+        if is_in_checkout and vault.is_around(scope.folder or "") and os.path.isdir(vault.path):
             return vault
-    return made(store, scope, discovery.private_vaults(store.places, scope.project)[0])
+    return made(store, scope, discovery.private_vault(store.places, scope.project))
 
 
 def journal_of(store: Store, scope: Scope, project: Project | None) -> Vault:
@@ -67,7 +68,8 @@ def made(store: Store, scope: Scope, wanted: Vault) -> Vault:
     for vault in scope.context:
         if vault.path == wanted.path and os.path.isdir(vault.path):
             return vault
-    files.make_folder(wanted.root / wanted.layout.inbox, PRIVATE)
     if scope.project and wanted.project:
-        projects.note_use(scope.project, store.registry)
+        is_private = wanted.origin == "private"
+        projects.note_use(scope.project, store.places, store.registry, is_private=is_private)
+    files.make_folder(wanted.root / wanted.layout.inbox, PRIVATE)
     return discovery.enrol(wanted, store.registry)

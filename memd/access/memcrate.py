@@ -9,6 +9,7 @@ from memd.access.store import Store
 from memd.access.view import View
 from memd.errors import InvalidError
 from memd.index.records import Stored
+from memd.vaults.checkout import is_cloned
 from memd.vaults.formats.memcrate import CONTEXT, label
 from memd.vaults.vault import Vault
 
@@ -16,8 +17,14 @@ _BUCKETS = ("Shelf", "Ideas", "Shipped", "Archived")
 
 
 def memcrate_of(store: Store, scope: Scope, request: InVault, *, for_writing: bool) -> Vault | None:
-    """The named vault, else the one around the working folder, else `~/vault`, else any."""
+    """The named vault, else the one around the working folder, else `~/vault`, else any.
+
+    One that came with a clone is read only if the user has none, and written only if it is named.
+    """
     found = [vault for vault in scope.vaults if vault.format == "memcrate"]
+    if request.vault is None and scope.project and is_cloned(scope.project.checkout.root):
+        users = [vault for vault in found if not vault.may_be_cloned]
+        found = users if users or for_writing else found
     if request.vault is not None and not found:
         raise InvalidError(f"`vault` {request.vault!r} is no Memcrate vault. Leave it out.")
     folder, usual = working_folder(request), os.path.realpath(store.places.home / "vault")
@@ -31,8 +38,9 @@ def memcrate_of(store: Store, scope: Scope, request: InVault, *, for_writing: bo
 
 
 def context_files(view: View) -> dict[str, Stored]:
-    """The context files of the first Memcrate vault in scope, by the keys of `CONTEXT`."""
-    vault = next((vault for vault in view.scope.vaults if vault.format == "memcrate"), None)
+    """The context files of a Memcrate vault in scope, the user's first, by `CONTEXT`'s keys."""
+    found_vaults = [vault for vault in view.scope.vaults if vault.format == "memcrate"]
+    vault = min(found_vaults, key=lambda vault: vault.may_be_cloned, default=None)
     if vault is None:
         return {}
     named = view.index.catalog.named(CONTEXT.values())

@@ -1,26 +1,38 @@
 """Which project a request comes from, and which vaults it may see."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from functools import cached_property
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+
+import msgspec
 
 from memd.access.paths import working_folder
 from memd.access.requests import Breadth, InVault, Request
 from memd.access.store import Store
 from memd.errors import InvalidError
+from memd.host.git import GitError
 from memd.index.records import Stored
-from memd.vaults import discovery
+from memd.vaults import discovery, past
 from memd.vaults.projects import Project, identify
+from memd.vaults.sharing import sharing_of
 from memd.vaults.vault import Vault
 
 
 @dataclass
 class Scope:
-    """`vaults` are searched. `context` adds the vaults whose entries may supersede theirs."""
+    """`vaults` are searched. `context` adds the vaults whose entries may supersede theirs.
+
+    Both have the nearest vault first.
+    """
 
     project: Project | None
     vaults: list[Vault]
     context: list[Vault]
+    folder: str | None = None
+    # The keys of the vaults that are in the project's other checkouts.
+    elsewhere: frozenset[str] = field(default_factory=frozenset)
 
     @cached_property
     def by_key(self) -> dict[str, Vault]:
@@ -35,7 +47,7 @@ class Scope:
     def narrowed(self, vaults: list[Vault]) -> Scope:
         """This scope with only these vaults searched. They need not have been in it."""
         added = [vault for vault in vaults if vault.key not in self.by_key]
-        return Scope(self.project, vaults, added + self.context)
+        return replace(self, vaults=vaults, context=added + self.context)
 
     def path_of(self, stored: Stored) -> str:
         return f"{self.by_key[stored.vault].path}/{stored.path}"
@@ -47,25 +59,31 @@ def scope_of(store: Store, request: Request, breadth: Breadth | None = None) -> 
     Without `breadth`, the request's own `scope` field counts, if it has one.
     """
     wanted: Breadth = breadth or getattr(request, "scope", None) or "both"
+    places, registry = store.places, store.registry
     store.settings.check()
+    discovery.drop_removed_worktrees(registry)
     folder = working_folder(request)
-    project = identify(folder, store.places, store.registry) if folder else None
-    candidates = list(discovery.near(folder, project, store.places))
+    project = identify(folder, places, registry) if folder else None
+    near = discovery.register(discovery.near(folder, project, places), registry)
+    own, elsewhere = _of_project(store, folder, project, near) if folder and project else ([], [])
+    own += elsewhere
     if wanted == "all":
-        candidates = [*discovery.unclaimed(store.places), *candidates]
-    discovery.register(candidates, store.registry)
-    near = {vault.path: n for n, vault in enumerate(candidates) if _is_for(vault, project)}
-    registered = sorted(store.registry.vaults, key=lambda vault: near.get(vault.path, len(near)))
-    own = [vault for vault in registered if _belongs(vault, project, near)]
-    shared = [vault for vault in registered if vault.project is None]
+        discovery.register(discovery.unclaimed(places), registry)
+    shared = [vault for vault in registry.vaults if vault.project is None]
     if isinstance(request, InVault) and request.vault is not None:
-        vaults = [store.registry.vault(request.vault)]
+        vaults = _named(store, request.vault, project, own)
+        elsewhere = [vault for vault in elsewhere if vault not in vaults]
     elif wanted == "all":
-        vaults = list({v.key: v for v in [*own, *shared, *filter(_is_other, registered)]}.values())
+        vaults = _distinct([*own, *shared, *filter(_is_of_a_project, registry.vaults)])
     else:
         vaults = {"project": own, "global": shared, "both": own + shared}[wanted]
-    context = {vault.key: vault for vault in vaults + own + shared}
-    return Scope(project, vaults, list(context.values()))
+    context = _distinct(vaults + own + shared)
+    return Scope(project, vaults, context, folder, frozenset(keys_of(elsewhere)))
+
+
+def project_at(store: Store, folder: str, when: float) -> Project | None:
+    """The project that a working folder belonged to at some past time, or None if unknown."""
+    return past.project_at(os.path.realpath(folder), when, store.places, store.registry)
 
 
 def keys_of(vaults: Iterable[Vault]) -> list[str]:
@@ -73,18 +91,72 @@ def keys_of(vaults: Iterable[Vault]) -> list[str]:
     return [vault.key for vault in vaults]
 
 
-def _is_for(candidate: Vault, project: Project | None) -> bool:
-    return project is not None and candidate.project == project.key
+def _of_project(
+    store: Store, folder: str, project: Project, near: list[Vault]
+) -> tuple[list[Vault], list[Vault]]:
+    """A project's vaults, the nearest first; and apart from them, those in its other checkouts."""
+    places, registry = store.places, store.registry
+    sharing = sharing_of(project, places, registry)
+    discovery.register(discovery.in_main_checkout(project, places, registry), registry)
+    own = [
+        each
+        for each in discovery.register(discovery.shared(sharing, places), registry) + near
+        if each.project not in {None, discovery.UNCLAIMED.id} and each.origin != "added"
+    ]
+    own += [
+        each
+        for each in registry.vaults
+        if each.origin == "added" or (each.origin == "found" and not each.may_be_cloned)
+        if each.owner in sharing.owners or (each.owner is None and each.project == project.key)
+        if each.is_expected
+    ]
+    own.sort(key=lambda each: -len(each.path) if each.is_around(folder) else 0)
+    package = next((os.path.dirname(each.path) for each in own if each.is_around(folder)), "")
+    elsewhere: list[Vault] = []
+    for vault, root in _in_checkouts(store, sharing.owners):
+        # In a repository with several packages, each sees those above and below it, not beside it.
+        inside = f"{project.checkout.root}{os.path.dirname(vault.path).removeprefix(root)}/"
+        is_in_line = inside.startswith(f"{package}/") or f"{package}/".startswith(inside)
+        if is_in_line or vault.format == "memcrate":
+            (own if root == project.checkout.root else elsewhere).append(vault)
+    elsewhere.sort(key=lambda each: (each.in_worktree, each.owner != project.id, -len(each.path)))
+    key = project.key
+    return [_as_of(each, key) for each in _distinct(own)], [_as_of(each, key) for each in elsewhere]
 
 
-def _belongs(vault: Vault, project: Project | None, near: Collection[str]) -> bool:
-    if project is None or vault.project is None:
-        return False
-    if vault.project != project.key:
-        return vault.path in near and vault.origin != "added"
-    # The vault of a removed worktree or a renamed checkout is left out, not reported as missing.
-    return vault.path.startswith(f"{project.checkout.root}/") or vault.is_expected
+def _in_checkouts(store: Store, owners: frozenset[str]) -> Iterator[tuple[Vault, str]]:
+    """The vaults that were found in these owners' checkouts, each with its checkout's root."""
+    for vault in store.registry.vaults:
+        if vault.owner in owners and vault.may_be_cloned and vault.is_expected:
+            with suppress(GitError, OSError):
+                folder = vault.path if vault.format == "memcrate" else os.path.dirname(vault.path)
+                holder = identify(folder, store.places, store.registry)
+                if holder.id in owners:  # another repository may have taken its path
+                    yield vault, holder.checkout.root
 
 
-def _is_other(vault: Vault) -> bool:
+def _named(store: Store, name: str, project: Project | None, own: list[Vault]) -> list[Vault]:
+    """The vault of that name. `PROJECT-private` stands for all of a project's private vaults."""
+    vault = store.registry.vault(name)
+    if project and vault.name == discovery.private_vault(store.places, project).name:
+        private = [each for each in own if each.origin == "private"]
+        if vault.key in keys_of(private):
+            return private
+    return [next((each for each in own if each.key == vault.key), vault)]
+
+
+@lru_cache(maxsize=1024)
+def _as_of(vault: Vault, key: str) -> Vault:
+    """A vault under the key of the project that sees it, which may differ from its owner's."""
+    return vault if vault.project == key else msgspec.structs.replace(vault, project=key)
+
+
+def _distinct(vaults: list[Vault]) -> list[Vault]:
+    first: dict[str, Vault] = {}
+    for vault in vaults:
+        first.setdefault(vault.key, vault)
+    return list(first.values())
+
+
+def _is_of_a_project(vault: Vault) -> bool:
     return vault.project is not None and vault.is_expected

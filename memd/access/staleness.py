@@ -86,7 +86,7 @@ class Staleness:
         """Work out, in the background, the baselines of entries that were written outside memd."""
         if not change.citing or vault.project is None or not vault.holds_notes:
             return
-        checkouts, owner = self._checkouts(vault), self._owner(vault.project)
+        checkouts, owner = self._checkouts(vault), self._owner(vault.owner)
         batches = defaultdict(list)
         for stored in index.catalog.skim(change.citing).values() if checkouts else ():
             claim = _claim(owner, vault, stored.path, stored.entry, citations(stored.entry))
@@ -96,9 +96,8 @@ class Staleness:
 
     def forget_baselines(self, vault: Vault, entry: Entry) -> None:
         """Erase what is kept about the code that an entry cites."""
-        seen = {last.project for last in self._registry.records.checkouts.values()}
-        for project in {vault.project} if vault.project else seen:
-            self.evidence.forget(_key(self._owner(project), vault, entry))
+        for owner in [vault.owner] if vault.project else self._registry.records.clones:
+            self.evidence.forget(_key(self._owner(owner), vault, entry))
 
     def subject(
         self, project: Project | None, vault: Vault, path: str, entry: Entry
@@ -108,12 +107,13 @@ class Staleness:
         if not cited:
             return None
         if project and vault.project in {project.key, None}:
-            key, checkout = project.key, _root(project.checkout.root)
+            owner = vault.owner if vault.project else project.id
+            checkout = _root(project.checkout.root)
         elif vault.project and (checkouts := self._checkouts(vault)):
-            key, checkout = vault.project, _last_worked_in(checkouts, cited)
+            owner, checkout = vault.owner, _last_worked_in(checkouts, cited)
         else:
             return None
-        return _claim(self._owner(key), vault, path, entry, cited), checkout
+        return _claim(self._owner(owner), vault, path, entry, cited), checkout
 
     def _checked_subject(
         self, project: Project | None, vault: Vault, path: str, entry: Entry
@@ -123,15 +123,19 @@ class Staleness:
         is_checked = subject and (vault.project or self.evidence.has_baseline(subject[0]))
         return subject if is_checked else None
 
-    def _owner(self, project: str) -> str:
-        """The folder where a project was first seen. Unlike its key, that never changes."""
-        sightings = self._registry.records.checkouts.items()
-        return next((root for root, last in sightings if last.project == project), project)
+    def _owner(self, clone_id: str | None) -> str:
+        """The name that a clone's baselines are filed under. It never changes."""
+        clone = self._registry.records.clones.get(clone_id or "")
+        return (clone and clone.baselines) or clone_id or ""
 
     def _checkouts(self, vault: Vault) -> list[Path]:
         """The checkout that holds a vault, or else all the checkouts of its project."""
-        sightings = self._registry.records.checkouts.items()
-        roots = [root for root, last in sightings if last.project == vault.project]
+        roots = [
+            root
+            for name, clone in self._registry.records.clones.items()
+            if name == vault.owner or clone.owner.key == vault.project
+            for root in clone.roots
+        ]
         holders = sorted(root for root in roots if f"{vault.path}/".startswith(f"{root}/"))
         return [_root(root) for root in holders[-1:] or roots if os.path.isdir(root)]
 

@@ -41,8 +41,8 @@ def serve(terminal: Terminal, port: int | None, no_open: bool, stop: bool, as_js
             terminal.print("Stopped the viewer." if stopped else "The viewer is not running.")
         return
     project = scope_of(memory.store, request(Request, terminal)).project
-    root = project.checkout.root if project else None
-    root = root if root in memory.store.registry.records.checkouts else None
+    is_known = project and project.id in memory.store.registry.records.clones
+    root = project.checkout.root if project and is_known else None
     viewer = server.start(memory, _port_from(terminal) if port is None else port)
     if as_json:
         terminal.print_json({"url": viewer.address(root), "port": viewer.port})

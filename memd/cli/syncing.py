@@ -15,7 +15,7 @@ from memd.sync import SyncState
 def sync(terminal: Terminal, as_json: bool, **options: object) -> int:
     """Commit, pull, merge and push the journal and the private vaults now."""
     terminal.progress("Syncing")
-    synced = sync_now(terminal.memory.sync, request(SyncRequest, terminal, **options))
+    synced = sync_now(terminal.memory.writer, request(SyncRequest, terminal, **options))
     if as_json:
         terminal.print_json(synced)
     else:

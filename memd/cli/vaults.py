@@ -73,21 +73,25 @@ vault = CommandGroup(
 @command("project")
 @click.option("--name", help="Name the project. Projects with one name share their memory.")
 @click.option("--split", metavar="NAME", help="Make this checkout a project of its own.")
+@click.option("--adopt", metavar="VAULT", help="Count another private vault as this project's.")
 @json_option
-def project(terminal: Terminal, name: str | None, split: str | None, as_json: bool) -> None:
+def project(
+    terminal: Terminal, name: str | None, split: str | None, adopt: str | None, as_json: bool
+) -> None:
     """Show which project this is, name it, or split this worktree off."""
     view: ProjectView
-    if name is None and split is None:
+    if name is None and split is None and adopt is None:
         view = show_project(terminal.memory.store, request(Request, terminal))
     else:
-        asked = request(ProjectRequest, terminal, name=split or name or "", split=split is not None)
+        name = name if split is None else split
+        asked = request(ProjectRequest, terminal, name=name, split=split is not None, adopt=adopt)
         view = name_project(terminal.memory.store, asked)
     if as_json:
         terminal.print_json(view)
     else:
         vaults = ", ".join(view.vaults) or "none yet"
         rows = [("project", view.name), ("key", view.key), ("root", view.root), ("vaults", vaults)]
-        terminal.print(*render.table(rows))
+        terminal.print(*render.table(rows), *view.hints)
 
 
 def vault_lines(vaults: list[VaultView], *, with_snapshots: bool) -> list[str]:

@@ -5,8 +5,7 @@ import os
 import time
 
 from memd.access.destination import made
-from memd.access.requests import Request
-from memd.access.scope import Scope, scope_of
+from memd.access.scope import Scope, project_at
 from memd.access.store import Store
 from memd.conversations.choices import read_choices
 from memd.conversations.readers.gemini_cli import HASHED_FOLDER
@@ -76,15 +75,11 @@ class Placement:
 
     def _folder(self, turn: Turn) -> str:
         if turn.folder.startswith(HASHED_FOLDER):
-            for root in self._store.registry.records.checkouts:
+            clones = self._store.registry.records.clones.values()
+            for root in (root for clone in clones for root in clone.roots):
                 if HASHED_FOLDER + hashlib.sha256(os.fsencode(root)).hexdigest() == turn.folder:
                     return root
         return turn.folder.replace("\0", "")
-
-
-def project_at(store: Store, folder: str, _when: float) -> Project | None:
-    """The project of a folder that still exists."""
-    return scope_of(store, Request(cwd=folder)).project if os.path.isdir(folder) else None
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import structlog
 
+from memd.errors import cause_of
 from memd.host.settings import SettingsFile
 from memd.indexing.reconcile import Reconciler, Survey, survey
 from memd.indexing.tracked import ScanRequest, Tracked, identity
@@ -51,7 +52,7 @@ class Scanner:
             if paths is not _WHOLE and _is_inconclusive(found):
                 paths, found = _WHOLE, self._survey(vault, _WHOLE)
         except OSError as error:
-            _set_root(tracked, root, error.strerror or str(error))
+            _set_root(tracked, root, cause_of(error))
             self._look_again(tracked, _RESCAN_S)
             return
         cost = time.thread_time() - started

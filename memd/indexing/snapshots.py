@@ -44,6 +44,8 @@ def write_snapshot(path: Path, vault: Vault, stubs: str) -> bool:
 
 def may_write_unasked(vault: Vault) -> bool:
     """False if writing would dirty a clean repository that memd only discovered and read."""
+    if vault.in_worktree:  # a file that appears during `git worktree remove` makes that fail
+        return False
     if vault.format != "jotbook" or vault.origin != "found":
         return True
     if ask_git(vault.root, "--no-literal-pathspecs", "check-ignore", "--quiet", FILE) is not None:

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from memd.access.paths import folder_from, remote_from
 from memd.access.requests import Request
 from memd.access.scope import scope_of
@@ -14,6 +16,7 @@ from memd.indexing.snapshots import FILE
 from memd.memory.validate import build_snapshot
 from memd.sync import Sync
 from memd.vaults import discovery, scaffold
+from memd.vaults.checkout import is_cloned
 from memd.vaults.formats import jotbook
 from memd.vaults.formats.memcrate import CONTEXT, is_memcrate
 from memd.vaults.vault import Vault
@@ -50,6 +53,8 @@ def init_memcrate(store: Store, request: Request, folder: str | None, *, full: b
         raise InvalidError(f"{root} is not empty and is no Memcrate vault. Name another folder.")
     written = scaffold.lay_out_memcrate(root, full=full)
     vault = discovery.memcrate_vault(str(root), None)
+    if is_cloned(str(root)):  # it is global only because the user says so
+        vault = msgspec.structs.replace(vault, origin="added")
     return Created(discovery.enrol(vault, store.registry), written)
 
 

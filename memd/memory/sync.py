@@ -6,7 +6,9 @@ import msgspec
 
 from memd.access.paths import remote_from
 from memd.access.requests import Request
-from memd.sync import Sync, SyncState
+from memd.access.writer import Writer
+from memd.sync import SyncState
+from memd.vaults.sharing import revisit_writers
 
 
 class SyncRequest(Request, kw_only=True):
@@ -25,8 +27,10 @@ class Synced(msgspec.Struct):
     sync: list[SyncState]
 
 
-def sync_now(sync: Sync, request: SyncRequest) -> Synced:
+def sync_now(writer: Writer, request: SyncRequest) -> Synced:
     """Commit everything, including edits made outside memd, then pull, merge and push."""
+    sync = writer.sync
+    revisit_writers(writer.store.places, writer.store.registry)
     if request.remote is not None:
         sync.set_private_remote(request.remote and remote_from(request, request.remote))
     states = sync.sync_now(allow_secrets=request.allow_secrets)

@@ -18,6 +18,7 @@ from memd.errors import ConflictError, InvalidError
 from memd.index.filters import Filters
 from memd.indexing.snapshots import snapshot_path
 from memd.vaults.formats import FORMATS, detect_format, jotbook
+from memd.vaults.projects import note_use
 from memd.vaults.vault import Vault
 
 _NAME = re.compile(r"\w[\w.-]{0,63}")
@@ -67,7 +68,9 @@ def add_vault(reader: Reader, request: VaultRequest) -> VaultView:
         raise InvalidError(f"`format` {request.format!r} is unknown. Use {', '.join(FORMATS)}.")
     if request.name is not None and not _NAME.fullmatch(request.name):
         raise InvalidError("a vault's `name` is up to 64 letters, digits, dots and hyphens.")
-    owner = project.key if project and project.checkout.marked and not request.is_global else None
+    owner = project if project and project.checkout.marked and not request.is_global else None
+    if owner:
+        note_use(owner, reader.store.places, reader.store.registry, is_private=False)
     with reader.store.registry.changing() as records:
         before = next((vault for vault in records.vaults if vault.root == root), None)
         records.vaults = [vault for vault in records.vaults if vault is not before]
@@ -80,7 +83,8 @@ def add_vault(reader: Reader, request: VaultRequest) -> VaultView:
             path=str(root),
             format=request.format or (before.format if before else detect_format(root)),
             origin="added",
-            project=owner,
+            project=owner.key if owner else None,
+            owner=owner.id if owner else None,
         )
         records.vaults.append(vault)
         records.removed = [path for path in records.removed if path != vault.path]

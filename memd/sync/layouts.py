@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memd.host.files import TEMPORARY_PREFIX
 from memd.vaults.formats.journal import FILE as JOURNAL_FILE
 from memd.vaults.formats.journal import KEPT_IDS
-from memd.vaults.private import INHERITS
+from memd.vaults.private import INHERITS, OWNER_FILE
 
 IGNORE_FILE = ".gitignore"
 
@@ -48,7 +48,7 @@ PRIVATE = Layout(
     name="private",
     notes=re.compile(
         rf"(?:global|projects/{_PART})/"
-        rf"(?:entries/{_PART}\.md|assets(?:/{_PART})+|{INHERITS}/{_PART})"
+        rf"(?:entries/{_PART}\.md|assets(?:/{_PART})+|{INHERITS}/{_PART}|{re.escape(OWNER_FILE)})"
     ),
     seed={IGNORE_FILE: f"memory.json\n{TEMPORARY_PREFIX}*\n".encode()},
     config={},

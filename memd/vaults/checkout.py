@@ -1,41 +1,60 @@
-"""The folder that holds a working folder's project, and what git says that project is."""
+"""Finds the checkout around a working folder, and what git says about its repository."""
 
 import os
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from memd.host import files
-from memd.host.git import ask_git
+from memd.host.folders import Birth, birth
+from memd.host.git import GitError, ask_git, git
 from memd.vaults.formats import jotbook
 
 JOURNAL_LINK = ".claude/journal.json"
 _REMOTE = re.compile(r"(?:[\w+.-]+://)?(?:[^/]*@)?([^/:]+)(?::\d+(?=/))?[:/]+(.+)")
+# A remote with one of these names is where the code came from, and other projects have it too.
+_SOURCES = frozenset({"upstream", "template"})
+
+
+class Repository(NamedTuple):
+    """What a checkout shares with its worktrees."""
+
+    folder: str  # git's common folder, usually `.git` in the main checkout
+    birth: Birth | None
+    remote: str | None  # the project's own, as `remote_key` spells it
+    other_remotes: tuple[str, ...]
 
 
 class Checkout(NamedTuple):
-    """A project's folder. Worktrees have the same `main` and the same `key`."""
+    """A project's folder. Worktrees have the same `main` and the same `repository`."""
 
     root: str
     main: str
-    key: str  # `remote:HOST/PATH`, else `commit:ROOT COMMIT`, else `path:FOLDER`
-    commit: str | None = None  # one that the repository holds
+    birth: Birth | None = None
+    repository: Repository | None = None
+    is_worktree: bool = False  # one that `git worktree add` made
     marked: bool = True  # whether anything but being the working folder makes it a project
 
 
 def find_checkout(folder: str, home: str) -> Checkout:
-    """The checkout of a real, absolute folder. Runs git only when its answer may have changed."""
+    """The checkout of a real, absolute folder. Runs git only when its answer may have changed.
+
+    Raises:
+        GitError: The folder is in a repository that git cannot read, or refuses to.
+    """
     candidates = ancestors(folder, home)
     for root in candidates:
-        if os.access(f"{root}/.git", os.F_OK) and (common := _common_folder(root)):
-            checkout = _git_checkout(root, common, files.stamp(f"{common}/config"))
-            if checkout.commit is None:  # the first commit changes the folder, not its config
-                return _git_checkout(root, common, files.stamp(common))
-            return checkout
+        dot_git = f"{root}/.git"
+        if os.access(f"{dot_git}/HEAD", os.F_OK):
+            return _git_checkout(root, dot_git, is_worktree=False)
+        if os.path.isfile(dot_git):
+            own, common = _linked_folders(root, files.stamp(dot_git))
+            return _git_checkout(root, common, is_worktree=own != common)
     for root in candidates:
         if os.path.isdir(f"{root}/{jotbook.FOLDER}") or os.path.isfile(f"{root}/{JOURNAL_LINK}"):
-            return Checkout(root, root, f"path:{root}")
-    return Checkout(folder, folder, f"path:{folder}", marked=False)
+            return Checkout(root, root, birth(root))
+    return Checkout(folder, folder, birth(folder), marked=False)
 
 
 @lru_cache(maxsize=256)
@@ -47,43 +66,82 @@ def ancestors(folder: str, home: str) -> tuple[str, ...]:
     return tuple(chain)
 
 
-def holds_commit(root: str, commit: str) -> bool:
-    """Whether the repository at `root` has this commit."""
-    return ask_git(root, "cat-file", "-e", f"{commit}^{{commit}}") is not None
-
-
 def remote_key(url: str) -> str:
-    """The same for every spelling of a remote, and free of credentials."""
+    """A key that is the same for every spelling of a remote, and holds no credentials."""
     remote = None if url.startswith(("/", ".", "file:")) else _REMOTE.fullmatch(url)
     place = f"{remote[1]}/{remote[2]}".lower() if remote else url.removeprefix("file://")
     return "remote:" + place.rstrip("/").removesuffix(".git")
 
 
-def _common_folder(root: str) -> str | None:
-    """The git folder that a checkout shares with its worktrees."""
+def holds_commit(root: str, commit: str) -> bool:
+    """Whether the repository at `root` has this commit."""
+    return ask_git(root, "cat-file", "-e", f"{commit}^{{commit}}") is not None
+
+
+def first_commit(checkout: Checkout) -> str | None:
+    """The commit that a checkout's history starts with, if it has one."""
+    with suppress(GitError):
+        return _first_commit(checkout.main, checkout.repository) if checkout.repository else None
+    return None
+
+
+def worktrees(checkout: Checkout) -> list[str]:
+    """The root of every checkout of the same repository, this one first."""
+    listing = git(checkout.root, "worktree", "list", "--porcelain") if checkout.repository else ""
+    return [checkout.root, *re.findall(r"^worktree (.+)$", listing, re.MULTILINE)]
+
+
+def is_cloned(root: str) -> bool:
+    """Whether `root` is a checkout whose files may have come from someone else."""
     dot_git = f"{root}/.git"
-    if os.access(f"{dot_git}/HEAD", os.F_OK):
-        return dot_git
-    return _linked_common_folder(root, files.stamp(dot_git))
+    return os.path.lexists(dot_git) and _is_cloned(root, files.stamp(dot_git))
 
 
 @lru_cache(maxsize=256)
-def _linked_common_folder(root: str, _stamp: str | None) -> str | None:
-    common = ask_git(root, f"--git-dir={root}/.git", "rev-parse", "--git-common-dir")
-    return common and os.path.realpath(os.path.join(root, common))
+def _is_cloned(root: str, _stamp: str | None) -> bool:
+    reflog = ask_git(root, "reflog", "--format=%gs")
+    if reflog:  # its last line is the oldest
+        return not reflog.rpartition("\n")[2].startswith("commit")
+    return ask_git(root, "remote") != ""
 
 
 @lru_cache(maxsize=256)
-def _git_checkout(root: str, common: str, _stamp: str | None) -> Checkout:
+def _first_commit(main: str, _repository: Repository) -> str:
+    return git(main, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
+
+
+def _git_checkout(root: str, common: str, *, is_worktree: bool) -> Checkout:
     main = os.path.dirname(common) if os.path.basename(common) == ".git" else root
-    commit = ask_git(root, "rev-parse", "--verify", "--quiet", "HEAD")
-    remotes = ask_git(root, "config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
-    urls = dict(line.split(" ", 1) for line in remotes.splitlines() if " " in line)
-    if urls:
-        url = urls.get("remote.origin.url") or urls[min(urls)]
-        if url.startswith("."):
-            url = os.path.normpath(os.path.join(main, url))
-        return Checkout(root, main, remote_key(url), commit)
-    # The main checkout's history, so that a worktree on an orphan branch is the same project.
-    first = commit and ask_git(main, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
-    return Checkout(root, main, f"commit:{first}" if first else f"path:{main}", commit)
+    repository = _repository(root, main, common, files.stamp(f"{common}/config"))
+    return Checkout(root, main, birth(root), repository, is_worktree)
+
+
+@lru_cache(maxsize=256)
+def _linked_folders(root: str, _stamp: str | None) -> tuple[str, str]:
+    """The git folder of a checkout whose `.git` is a file, and the folder that it shares."""
+    own, common = _read(root, "rev-parse", "--git-dir", "--git-common-dir").split("\n")
+    return os.path.realpath(os.path.join(root, own)), os.path.realpath(os.path.join(root, common))
+
+
+@lru_cache(maxsize=256)
+def _repository(root: str, main: str, common: str, _stamp: str | None) -> Repository:
+    _read(root, "rev-parse")  # unlike `config`, this says why git refuses a repository
+    settings = _read(root, "config", "--local", "--list")
+    remotes = {}
+    for name, url in re.findall(r"^remote\.(.+?)\.url=(.+)$", settings, re.MULTILINE):
+        remotes[name] = remote_key(os.path.normpath(f"{main}/{url}") if url[0] == "." else url)
+    own = "origin" if "origin" in remotes else min(remotes.keys() - _SOURCES, default="")
+    return Repository(common, birth(common), remotes.pop(own, None), tuple(remotes.values()))
+
+
+def _read(root: str, *arguments: str) -> str:
+    try:
+        return git(root, *arguments)
+    except GitError as error:
+        os.scandir(root).close()  # a folder that memd may not open is reported as that
+        cause = str(error).partition("\n")[0].removeprefix("fatal: ")
+        if "safe.directory" in str(error):
+            remedy = f"If you trust it, run `git config --global --add safe.directory {root}`."
+        else:
+            remedy = "Mend it until `git status` works there; `git worktree repair` may help."
+        raise GitError(f"git cannot tell which project {root} is ({cause}). {remedy}") from error

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import timedelta
 from functools import lru_cache
@@ -14,17 +14,19 @@ import msgspec
 from memd.entries.markdown import slug
 from memd.entries.times import epoch, format_time, now
 from memd.host import files
+from memd.host.folders import is_protected
 from memd.host.places import Places
-from memd.vaults.checkout import JOURNAL_LINK, ancestors
+from memd.vaults.checkout import JOURNAL_LINK, ancestors, is_cloned
 from memd.vaults.formats import jotbook
 from memd.vaults.formats.memcrate import is_memcrate
-from memd.vaults.private import folder_name, private_folders
-from memd.vaults.projects import Project
+from memd.vaults.private import Owner
+from memd.vaults.projects import Project, identify
 from memd.vaults.registry import Registry
+from memd.vaults.sharing import Sharing
 from memd.vaults.vault import Origin, Vault
 
-# The project of a vault that was found before its project was.
-UNCLAIMED = "unclaimed"
+# The owner of a vault that was found before its project was.
+UNCLAIMED = Owner(id="unclaimed", label="unclaimed")
 _DROPPED_AFTER = timedelta(days=30)
 
 
@@ -36,12 +38,11 @@ class _ClaudeSettings(msgspec.Struct, rename="camel"):
     auto_memory_directory: str | None = None
 
 
-def private_vaults(places: Places, project: Project | None) -> list[Vault]:
-    """The vaults that memd keeps for a project, or its global one. Writes go to the first."""
+def private_vault(places: Places, project: Project | None) -> Vault:
+    """The vault that a project's private entries are written to, or memd's global one."""
     if project is None:
-        return [_vault("global", f"{places.private}/global", "jotbook", None, "private")]
-    paths = private_folders(project.key, places)
-    return [_vault(f"{project.name}-private", p, "jotbook", project.key, "private") for p in paths]
+        return _vault("global", f"{places.private}/global", "jotbook", None, "private")
+    return _stored(places, project.id, project.owner, "private")
 
 
 def conversations_vault(places: Places, project: Project | None) -> Vault:
@@ -49,19 +50,18 @@ def conversations_vault(places: Places, project: Project | None) -> Vault:
     if project is None:
         path = f"{places.conversations}/unassigned"
         return _vault("unassigned-conversations", path, "jotbook", UNCLAIMED, "conversations")
-    path = f"{places.conversations}/{folder_name(project.key)}"
-    return _vault(f"{project.name}-conversations", path, "jotbook", project.key, "conversations")
+    return _stored(places, project.id, project.owner, "conversations")
 
 
-def jotbook_vault(project: Project, root: str) -> Vault:
-    """The `.claude-memory/` of one checkout."""
-    return _vault(os.path.basename(root), f"{root}/{jotbook.FOLDER}", "jotbook", project.key)
+def jotbook_vault(project: Project, folder: str) -> Vault:
+    """The `.claude-memory/` of one folder in a checkout."""
+    return _jotbook_vault(folder, project.owner, in_worktree=project.checkout.is_worktree)
 
 
-def memcrate_vault(root: str, project: str | None) -> Vault:
-    """A Memcrate vault."""
+def memcrate_vault(root: str, owner: Owner | None) -> Vault:
+    """A Memcrate vault. Without an owner it is global."""
     name = os.path.basename(root)
-    return _vault("memcrate" if name == "vault" else name, _real(root), "memcrate", project)
+    return _vault("memcrate" if name == "vault" else name, _real(root), "memcrate", owner)
 
 
 def journal_vault(places: Places, project: Project | None) -> Vault | None:
@@ -72,34 +72,32 @@ def journal_vault(places: Places, project: Project | None) -> Vault | None:
         link = f"{root}/{JOURNAL_LINK}"
         if (stamp := files.stamp(link)) and (journal_id := _journal_id(link, stamp)):
             path = _real(f"{places.journal}/{journal_id}")
-            return _vault(f"{project.name}-journal", path, "journal", project.key)
+            return _vault(f"{project.name}-journal", path, "journal", project.owner)
     return None
 
 
 def near(folder: str | None, project: Project | None, places: Places) -> Iterator[Vault]:
-    """The vaults that a request from `folder` would use, whether or not they exist."""
-    for owner in dict.fromkeys((project, None)):
-        yield from private_vaults(places, owner)
-        if journal := journal_vault(places, owner):
-            yield journal
+    """The vaults that a request from `folder` would find, whether or not they exist."""
+    if folder and project:
+        yield from _of_project(folder, project, places)
+    yield private_vault(places, None)
+    if journal := journal_vault(places, None):
+        yield journal
     # A folder that is being filled may not look like a vault yet, hence the minute.
     yield from _memcrates_in(places.home, files.stamp(places.home), int(time.time() // 60))
-    if folder is None or project is None:
-        return
-    yield conversations_vault(places, project)
-    above = ancestors(folder, str(places.home))
-    inside = [root for root in above if len(root) >= len(project.checkout.root)]
-    for root in dict.fromkeys((*inside, project.checkout.main)):
-        # A link could lead anywhere, and a cloned repository may bring one.
-        path = f"{root}/{jotbook.FOLDER}"
-        if os.access(path, os.F_OK) and not os.path.islink(path):
-            yield jotbook_vault(project, root)
-    yield from _auto_memory(project, places)
-    for root in above:
-        if os.access(f"{root}/Core", os.F_OK) and is_memcrate(root):
-            # One that is not in the usual place may be a clone, and must not speak for the user.
-            usual = os.path.dirname(root) == str(places.home)
-            yield memcrate_vault(root, None if usual else project.key)
+
+
+def shared(sharing: Sharing, places: Places) -> Iterator[Vault]:
+    """The private and conversation vaults of the clones that make up a project."""
+    for origin in ("private", "conversations"):
+        yield from (_stored(places, name, owner, origin) for name, owner in sharing.folders.items())
+
+
+def in_main_checkout(project: Project, places: Places, registry: Registry) -> Iterator[Vault]:
+    """The main checkout's `.claude-memory/`, which a worktree sees beside its own."""
+    main = project.checkout.main
+    if main != project.checkout.root and _is_real_folder(f"{main}/{jotbook.FOLDER}"):
+        yield jotbook_vault(identify(main, places, registry), main)
 
 
 def unclaimed(places: Places) -> Iterator[Vault]:
@@ -112,9 +110,11 @@ def unclaimed(places: Places) -> Iterator[Vault]:
             yield _vault(folder.name, str(folder), "jotbook", UNCLAIMED, "private")
 
 
-def register(candidates: list[Vault], registry: Registry) -> list[Vault]:
+def register(candidates: Iterable[Vault], registry: Registry) -> list[Vault]:
     """Register the candidates that exist and were not removed. Returns them as registered."""
-    present = {vault.path: vault for vault in candidates if os.path.isdir(vault.path)}
+    present: dict[str, Vault] = {}
+    for vault in filter(_exists, candidates):
+        present.setdefault(vault.path, vault)
     records = registry.records
     known = {vault.path: vault for vault in records.vaults if vault.path in present}
     news = [
@@ -141,8 +141,17 @@ def enrol(vault: Vault, registry: Registry) -> Vault:
     return register([vault], registry)[0]
 
 
+def drop_removed_worktrees(registry: Registry) -> bool:
+    """Unregister the vaults of worktrees that are gone. Returns whether there were any."""
+    gone = [each for each in registry.vaults if each.in_worktree and not each.is_expected]
+    if gone:
+        with registry.changing(must_last=False) as changed:
+            changed.vaults = [vault for vault in changed.vaults if vault not in gone]
+    return bool(gone)
+
+
 def drop_long_missing(registry: Registry) -> None:
-    """Let go of vaults that nobody added by hand and that have been gone for a month."""
+    """Unregister the vaults that nobody added by hand and that have been gone for a month."""
     with registry.changing(must_last=False) as changed:
         kept = []
         for vault in changed.vaults:
@@ -152,23 +161,82 @@ def drop_long_missing(registry: Registry) -> None:
         changed.vaults = kept
 
 
+def _of_project(folder: str, project: Project, places: Places) -> Iterator[Vault]:
+    checkout, above = project.checkout, ancestors(folder, str(places.home))
+    for holder in above:
+        # A link could lead anywhere, and a cloned repository may bring one.
+        if len(holder) >= len(checkout.root) and _is_real_folder(f"{holder}/{jotbook.FOLDER}"):
+            yield jotbook_vault(project, holder)
+    if journal := journal_vault(places, project):
+        yield journal
+    yield from _auto_memory(project, places)
+    for root in above:
+        if os.access(f"{root}/Core", os.F_OK) and is_memcrate(root):
+            is_users = os.path.dirname(root) == str(places.home) and not is_cloned(root)
+            yield memcrate_vault(root, None if is_users else project.owner)
+
+
+def _exists(vault: Vault) -> bool:
+    """Whether there is a vault yet. A private folder may hold only its owner's record."""
+    is_owned_folder = vault.origin == "private" and vault.project is not None
+    return os.path.isdir(f"{vault.path}/entries" if is_owned_folder else vault.path)
+
+
 def _claims(found: Vault, known: Vault) -> bool:
-    """Whether a project is seen to own a vault that is on record as nobody's, or another's."""
-    if known.origin == "added" or found.project in {known.project, UNCLAIMED}:
+    """Whether what has been found out about a vault replaces its record."""
+    if "added" in {known.origin, found.origin}:
+        return known.origin != "added"
+    if (found.owner, found.in_worktree) == (known.owner, known.in_worktree):
         return False
-    # Two projects can link to one journal; any other vault belongs to the folder that it is in.
-    return known.project == UNCLAIMED or known.format in {"jotbook", "auto-memory"}
+    if known.format == "memcrate" and known.project is None:
+        return is_cloned(known.path)
+    if found.owner == UNCLAIMED.id:
+        return False
+    if known.project == UNCLAIMED.id:
+        return found.owner is not None
+    # Several projects can use one journal or private folder. Other vaults go with their place.
+    return known.origin == "found" and known.format != "journal" and found.owner is not None
 
 
 @lru_cache(maxsize=1)
 def _memcrates_in(home: Path, _stamp: str | None, _minute: int) -> list[Vault]:
-    folders = [str(each) for each in _folders(home) if not each.name.startswith(".")]
-    return [memcrate_vault(folder, None) for folder in folders if is_memcrate(folder)]
+    """The Memcrate vaults in the home folder. One that was cloned is only its project's."""
+    folders = []
+    with suppress(OSError), os.scandir(home) as children:
+        for child in children:
+            place = os.path.join(home, os.readlink(child)) if child.is_symlink() else child.path
+            if not child.name.startswith(".") and not is_protected(place, str(home)):
+                folders.append(child.path)
+    return [
+        memcrate_vault(folder, UNCLAIMED if is_cloned(folder) else None)
+        for folder in sorted(folders)
+        if is_memcrate(folder)
+    ]
 
 
 @lru_cache(maxsize=1024)
-def _vault(name: str, path: str, kind: str, project: str | None, origin: Origin = "found") -> Vault:
-    return Vault(name=name, path=path, format=kind, origin=origin, project=project)
+def _vault(name: str, path: str, kind: str, owner: Owner | None, origin: Origin = "found") -> Vault:
+    if owner is None:
+        return Vault(name=name, path=path, format=kind, origin=origin)
+    project = owner.id if owner == UNCLAIMED else owner.key
+    return Vault(name=name, path=path, format=kind, origin=origin, project=project, owner=owner.id)
+
+
+@lru_cache(maxsize=256)
+def _jotbook_vault(folder: str, owner: Owner, *, in_worktree: bool) -> Vault:
+    vault = _vault(os.path.basename(folder), f"{folder}/{jotbook.FOLDER}", "jotbook", owner)
+    return msgspec.structs.replace(vault, in_worktree=in_worktree)
+
+
+def _stored(places: Places, folder: str, owner: Owner, origin: Origin) -> Vault:
+    """One of the two vaults that memd keeps under a folder's name."""
+    parent = f"{places.private}/projects" if origin == "private" else places.conversations
+    name = f"{owner.name or owner.label}-{origin}"
+    return _vault(name, f"{parent}/{folder}", "jotbook", owner, origin)
+
+
+def _is_real_folder(path: str) -> bool:
+    return os.access(path, os.F_OK) and not os.path.islink(path)
 
 
 @lru_cache(maxsize=1024)
@@ -199,7 +267,7 @@ def _auto_memory(project: Project, places: Places) -> Iterator[Vault]:
     if moved := _auto_memory_directory(settings, files.stamp(settings)):
         yield _vault("auto-memory", moved, "auto-memory", None)
     path = f"{places.claude}/projects/{_claude_slug(project.checkout.main)}/memory"
-    yield _vault(f"{project.name}-auto-memory", _real(path), "auto-memory", project.key)
+    yield _vault(f"{project.name}-auto-memory", _real(path), "auto-memory", project.owner)
 
 
 @lru_cache(maxsize=256)

@@ -1,9 +1,17 @@
-"""Where a project's private entries are, and how they follow it to a new key."""
+"""The folders of private entries, and the record in each that says whose it is.
+
+Each clone writes to a folder of its own, which never moves. Sync carries the owner's record along
+with the entries, so every machine can tell which folders make up a project.
+"""
 
 import os
+import time
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
 
 from memd.entries import splice
 from memd.entries.header import OPENING
@@ -11,55 +19,78 @@ from memd.entries.markdown import slug
 from memd.entries.model import digest
 from memd.errors import InvalidError
 from memd.host import files
-from memd.host.git import ask_git
 from memd.host.places import PRIVATE, Places
-from memd.vaults.formats.markdown import free_names
 
-# In a project's folder: an empty file named after each folder that it had under an earlier key.
+OWNER_FILE = "owner.json"
+# In a folder from before 0.3.0: an empty file named after each earlier folder of its project.
 INHERITS = "inherits"
+_CACHED_S = 2
+
+
+class Owner(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A clone, or a folder outside git, as every machine sees it."""
+
+    id: str  # the name of its folders in memd's data
+    label: str  # the name of its checkout's folder
+    remote: str | None = None
+    name: str | None = None  # given by the user
+    adopted: tuple[str, ...] = ()  # other folders whose entries count as its own
+    # These two join nothing. They only let memd suggest that two projects may be one.
+    first_commit: str | None = None
+    other_remotes: tuple[str, ...] = ()  # such as an upstream, or a remote that it once had
+
+    @property
+    def key(self) -> str:
+        """What its project is known by."""
+        return f"name:{self.name}" if self.name else self.remote or f"clone:{self.id}"
+
+    def shares_with(self, other: Owner) -> bool:
+        """Whether the two see each other's memory. Sharing is not passed on through a third."""
+        return (
+            self.id == other.id
+            or (self.remote is not None and self.remote == other.remote)
+            or (self.name is not None and self.name == other.name)
+        )
+
+
+class PrivateFolders(NamedTuple):
+    """What the private repository holds, by the name of each project's folder."""
+
+    owners: dict[str, Owner]
+    inherited: dict[str, list[str]]  # for each folder that has no owner's record
+
+
+def private_folders(places: Places) -> PrivateFolders:
+    """The folders of all machines. A sync shows at once, and a change by hand within seconds."""
+    projects = f"{places.private}/projects"
+    stamps = files.stamp(projects), files.stamp(f"{places.private}/.git")
+    return _private_folders(projects, stamps, int(time.monotonic() // _CACHED_S))
+
+
+def folder_of(name: str, places: Places) -> Path:
+    """The private folder with this name."""
+    return places.private / "projects" / name
+
+
+def publish_owner(owner: Owner, places: Places) -> None:
+    """Create or renew the record in an owner's folder."""
+    path = folder_of(owner.id, places) / OWNER_FILE
+    content = msgspec.json.format(msgspec.json.encode(owner)) + b"\n"
+    if not path.exists() or path.read_bytes() != content:
+        files.make_folder(path.parent, PRIVATE)
+        files.replace(path, content)
 
 
 @lru_cache(maxsize=256)
-def folder_name(key: str) -> str:
-    """The name of a project's folders in memd's data, the same on every machine."""
+def keyed_folder(key: str) -> str:
+    """The name of the folder that all clones with this key wrote to before 0.3.0."""
     kind, _, value = key.partition(":")
-    return (
-        f"{'repository' if kind == 'commit' else slug(os.path.basename(value))}-{digest(key)[:8]}"
-    )
-
-
-def private_folders(key: str, places: Places) -> list[str]:
-    """The folders that hold a project's private entries. New ones go in the first."""
-    folders = [f"{places.private}/projects/{folder_name(key)}"]
-    for folder in folders:  # the list grows as it is walked
-        with suppress(OSError):
-            names = sorted(os.listdir(f"{folder}/{INHERITS}"))
-            earlier = (f"{places.private}/projects/{name}" for name in names)
-            folders += [each for each in earlier if each not in folders]
-    return [each for each in folders if os.access(f"{each}/entries", os.F_OK)] or folders[:1]
-
-
-def carry_over(old: str, new: str, places: Places) -> list[Path]:
-    """Give the key `new` what was kept under `old`. Returns the folders that are gone.
-
-    Another machine may know the project by the old key for a long time yet, so a folder that is
-    synced stays where it is. That of a path moves all the same: a path is soon another project's.
-    """
-    projects, parents = places.private / "projects", [places.conversations]
-    if old.startswith("path:") or not _has_remote(places.private):
-        parents.append(projects)
-    else:
-        files.make_folder(projects / folder_name(new) / INHERITS, PRIVATE)
-        files.replace(projects / folder_name(new) / INHERITS / folder_name(old), b"")
-    sources = [parent / folder_name(old) for parent in parents]
-    moved = [source for source in sources if source.is_dir()]
-    for source in moved:
-        _merge_folder(source, source.with_name(folder_name(new)))
-    return moved
+    label = "repository" if kind == "commit" else slug(os.path.basename(value))
+    return f"{label}-{digest(key)[:8]}"
 
 
 def with_id(entry: bytes, entry_id: str) -> bytes:
-    """An entry for a file of another name. One without sound frontmatter takes its id from that."""
+    """Set an entry's id for a new file name. Without valid frontmatter, that name is its id."""
     text = entry.decode(errors="surrogateescape")
     if OPENING.match(text):
         with suppress(InvalidError):
@@ -67,25 +98,28 @@ def with_id(entry: bytes, entry_id: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def _has_remote(repository: Path) -> bool:
-    return bool(ask_git(repository, "--git-dir=.git", "config", "--local", "remote.origin.url"))
+@lru_cache(maxsize=4)
+def _private_folders(projects: str, _stamps: object, _period: int) -> PrivateFolders:
+    found = PrivateFolders({}, {})
+    for name in _names_in(projects):
+        record = f"{projects}/{name}/{OWNER_FILE}"
+        if owner := _owner(record, files.stamp(record)):
+            found.owners[name] = msgspec.structs.replace(owner, id=name)
+        else:
+            found.inherited[name] = _names_in(f"{projects}/{name}/{INHERITS}")
+    return found
 
 
-def _merge_folder(source: Path, target: Path) -> None:
-    """Move every file. An entry whose id is taken there gets the next free one."""
-    if not target.exists():
-        source.rename(target)
-        return
-    (source / "memory.json").unlink(missing_ok=True)
-    for file in sorted(source.glob("*/*")):
-        folder = target / file.parent.name
-        files.make_folder(folder, PRIVATE)
-        if not (folder / file.name).exists():
-            file.rename(folder / file.name)
-        elif file.suffix == ".md":
-            name = next(free_names(folder, file.stem))
-            files.create(folder, [(f"{name}.md", with_id(file.read_bytes(), name))])
-            files.remove(file)
-    for folder in (*source.iterdir(), source):
-        with suppress(OSError):
-            folder.rmdir()
+@lru_cache(maxsize=4096)
+def _owner(record: str, _stamp: str | None) -> Owner | None:
+    try:
+        return msgspec.json.decode(Path(record).read_text("utf-8-sig"), type=Owner)
+    except OSError, ValueError:
+        return None
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []

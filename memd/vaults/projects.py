@@ -1,30 +1,42 @@
-"""Project identity: one key for a project, wherever it is checked out and as it grows up."""
+"""Project identity: which clone a folder belongs to, and what the user has called it."""
 
 import os
+import time
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
+from memd.entries.markdown import slug
 from memd.errors import InvalidError
 from memd.host.places import Places
-from memd.vaults.checkout import Checkout, find_checkout, holds_commit
-from memd.vaults.private import carry_over
-from memd.vaults.registry import Records, Registry, Sighting
+from memd.vaults.checkout import Checkout, find_checkout, first_commit, worktrees
+from memd.vaults.clones import Anchor, Clone, anchor_of, is_confirmed_by, mark, recognise
+from memd.vaults.private import Owner, folder_of, private_folders, publish_owner
+from memd.vaults.registry import Records, Registry
 
 
 class Project(NamedTuple):
     """The project that a request came from."""
 
-    key: str
+    owner: Owner
     checkout: Checkout
+
+    @property
+    def id(self) -> str:
+        """Names this clone for good, whereas `key` changes with its remote and its name."""
+        return self.owner.id
+
+    @property
+    def key(self) -> str:
+        return self.owner.key
 
     @property
     def name(self) -> str:
         """What people call it."""
-        kind, _, value = self.key.partition(":")
-        return value if kind == "name" else os.path.basename(self.checkout.main) or "root"
+        return self.owner.name or self.owner.label
 
     @property
     def root(self) -> Path:
@@ -32,115 +44,159 @@ class Project(NamedTuple):
 
 
 def identify(folder: str, places: Places, registry: Registry) -> Project:
-    """The project of a real, absolute folder. If its key has changed, its memory follows."""
+    """The project of a real, absolute folder. The registry learns of a new path or remote."""
     checkout = find_checkout(folder, str(places.home))
     records = registry.records
-    project = Project(_key(checkout, records), checkout)
-    last = records.checkouts.get(checkout.root)
-    if last is None:
-        is_news = checkout.marked
-    else:
-        is_news = last.project != project.key or bool(checkout.commit and not last.commit)
-    if is_news:
-        with registry.changing(must_last=False) as changed:
-            project = _note_sighting(checkout, places, changed)
-    return project
+    if owner := records.identified.get(checkout):
+        return Project(owner, checkout)
+    known = recognise(checkout, records.clones.values())
+    if known and known == _as_seen(known, checkout):
+        owner = known.owner
+    elif known or checkout.marked or _awaits(checkout.root, records):
+        with _changing(checkout, places, registry, must_last=False) as clone:
+            return Project(clone.owner, checkout)
+    else:  # any folder may be a working folder, so it is recorded only once it has memory
+        owner = _new_clone(checkout, anchor_of(checkout), places).owner
+    if checkout.marked:
+        records.identified[checkout] = owner
+    return Project(owner, checkout)
 
 
-def note_use(project: Project, registry: Registry) -> None:
-    """Remember a plain folder that now has memory, so that it keeps it through `git init`."""
-    if project.checkout.root not in registry.records.checkouts:
-        with registry.changing(must_last=False) as changed:
-            changed.checkouts[project.checkout.root] = Sighting(project.key)
+def note_use(project: Project, places: Places, registry: Registry, *, is_private: bool) -> None:
+    """Record a clone that is about to get a vault. A private one needs its owner's record."""
+    if project.checkout.birth is None and project.id in registry.records.clones:
+        return  # the folder is gone, and this is its history
+    with _changing(project.checkout, places, registry, must_last=False) as clone:
+        if is_private:
+            clone.owner = replace(clone.owner, first_commit=first_commit(project.checkout))
+            publish_owner(clone.owner, places)
+        mark(project.checkout, clone)
 
 
-def rename(project: Project, name: str, places: Places, registry: Registry) -> Project:
-    """Name a project. Its memory joins that of any other project with that name."""
-    checkout = project.checkout
-    with registry.changing() as changed:
-        if checkout.root in changed.splits:
-            changed.splits[checkout.root] = _checked(name)
-        else:
-            changed.names[checkout.key] = _checked(name)
-        renamed = Project(_key(checkout, changed), checkout)
-        _hand_over(project.key, renamed.key, places, changed)
-        changed.checkouts[checkout.root] = Sighting(renamed.key, checkout.commit)
-    return renamed
+def rename(project: Project, name: str, places: Places, registry: Registry) -> None:
+    """Name a clone. It then shares memory with every other that has this name."""
+    with _changing(project.checkout, places, registry) as clone:
+        clone.owner = replace(clone.owner, name=_checked(name))
+        mark(project.checkout, clone)
 
 
-def split(project: Project, name: str, registry: Registry) -> Project:
+def adopt(project: Project, folder: str, places: Places, registry: Registry) -> None:
+    """Count the entries of another private folder as this clone's own."""
+    with _changing(project.checkout, places, registry) as clone:
+        if folder not in {clone.owner.id, *clone.owner.adopted}:
+            clone.owner = replace(clone.owner, adopted=(*clone.owner.adopted, folder))
+        mark(project.checkout, clone)
+
+
+def split(project: Project, name: str, places: Places, registry: Registry) -> None:
     """Make this checkout a project of its own. The memory so far stays with the others."""
-    checkout = project.checkout
-    with registry.changing() as changed:
-        changed.splits[checkout.root] = _checked(name)
-        apart = Project(_key(checkout, changed), checkout)
-        changed.checkouts[checkout.root] = Sighting(apart.key, checkout.commit)
-        changed.vaults = [
-            msgspec.structs.replace(vault, project=apart.key)
-            if vault.project == project.key and os.path.dirname(vault.path) == checkout.root
-            else vault
-            for vault in changed.vaults
+    checkout, name = project.checkout, _checked(name)
+    with registry.changing() as records:
+        known = recognise(checkout, records.clones.values())
+        if not known or known.anchor.kind != "split":
+            apart = _new_clone(checkout, anchor_of(checkout, is_split=True), places)
+            records.clones[apart.owner.id] = apart
+            records.vaults = [
+                replace(vault, owner=apart.owner.id)
+                if vault.project and os.path.dirname(vault.path) == checkout.root
+                else vault
+                for vault in records.vaults
+            ]
+    rename(project, name, places, registry)
+
+
+@contextmanager
+def _changing(
+    checkout: Checkout, places: Places, registry: Registry, *, must_last: bool = True
+) -> Iterator[Clone]:
+    """Bring the record of a checkout's clone up to date, let the caller change it, and save it."""
+    with registry.changing(must_last=must_last) as records:
+        known = (
+            recognise(checkout, records.clones.values())
+            or _unconfirmed(checkout, records)
+            or _new_clone(checkout, anchor_of(checkout), places)
+        )
+        clone = records.clones[known.owner.id] = _as_seen(known, checkout)
+        yield clone
+        owner = clone.owner
+        records.vaults = [
+            replace(vault, project=owner.key) if vault.owner == owner.id else vault
+            for vault in records.vaults
         ]
-    return apart
+        if known.is_unconfirmed:
+            mark(checkout, clone)
+        adopts_any = any(folder_of(each, places).is_dir() for each in owner.adopted)
+        if adopts_any or folder_of(owner.id, places).is_dir():
+            with suppress(*() if must_last else (OSError,)):
+                publish_owner(owner, places)
+
+
+def _as_seen(clone: Clone, checkout: Checkout) -> Clone:
+    """A clone's record, with the path and the remotes that it has now."""
+    is_split = clone.anchor.kind == "split"
+    owner, repository = clone.owner, None if is_split else checkout.repository
+    remote = repository.remote if repository else None
+    others = {*owner.other_remotes, owner.remote, *(repository.other_remotes if repository else ())}
+    owner = replace(
+        owner,
+        label=_label(checkout) if checkout.root == checkout.main else owner.label,
+        remote=remote,
+        other_remotes=tuple(sorted(each for each in others if each and each != remote)),
+    )
+    roots = clone.roots
+    if checkout.root not in roots:
+        is_renamed = bool(roots) and not checkout.is_worktree
+        roots = roots | {checkout.root: time.time() if is_renamed else _created(checkout)}
+    anchor = anchor_of(checkout, is_split=is_split)
+    return Clone(owner=owner, anchor=anchor, roots=roots, baselines=clone.baselines)
+
+
+def _new_clone(checkout: Checkout, anchor: Anchor, places: Places) -> Clone:
+    """A clone that the registry lacks. If the registry was lost, its owner's record is found."""
+    ending = f"-{anchor.fingerprint}{'-split' if anchor.kind == 'split' else ''}"
+    for name, owner in private_folders(places).owners.items():
+        if name.endswith(ending):
+            return Clone(owner=owner, anchor=anchor)
+    label = _label(checkout)
+    owner = Owner(id=slug(label) + ending, label=label)
+    return Clone(owner=owner, anchor=anchor)
+
+
+def _unconfirmed(checkout: Checkout, records: Records) -> Clone | None:
+    """The record from before 0.3.0 of this checkout. Those of its worktrees are merged into it."""
+    waiting = [c for c in records.clones.values() if c.is_unconfirmed and c.anchor.kind != "split"]
+    roots = worktrees(checkout) if waiting else []
+    same = [
+        each for each in waiting if each.anchor.path in roots and is_confirmed_by(each, checkout)
+    ]
+    if not same:
+        return None
+    first, *others = same
+    for other in others:
+        del records.clones[other.owner.id]
+        first.roots |= other.roots
+        adopted = tuple(dict.fromkeys(first.owner.adopted + other.owner.adopted))
+        first.owner = replace(first.owner, adopted=adopted)
+        records.vaults = [
+            replace(vault, owner=first.owner.id) if vault.owner == other.owner.id else vault
+            for vault in records.vaults
+        ]
+    return first
+
+
+def _awaits(root: str, records: Records) -> bool:
+    return any(each.is_unconfirmed and root in each.roots for each in records.clones.values())
+
+
+def _label(checkout: Checkout) -> str:
+    return os.path.basename(checkout.main) or "root"
+
+
+def _created(checkout: Checkout) -> float:
+    return checkout.birth.nanoseconds / 1e9 if checkout.birth else 0
 
 
 def _checked(name: str) -> str:
     if not name.strip() or not name.isprintable() or len(name) > 100:
         raise InvalidError("a project's `name` is 1 to 100 printable characters.")
     return name.strip().lower()
-
-
-def _key(checkout: Checkout, records: Records) -> str:
-    name = records.splits.get(checkout.root) or records.names.get(checkout.key)
-    return f"name:{name}" if name else checkout.key
-
-
-def _note_sighting(checkout: Checkout, places: Places, records: Records) -> Project:
-    for last in _earlier_selves(checkout, records):
-        if last.project.startswith("name:"):
-            if checkout.root not in records.splits:
-                records.names.setdefault(checkout.key, last.project.removeprefix("name:"))
-        else:
-            _hand_over(last.project, _key(checkout, records), places, records)
-    project = Project(_key(checkout, records), checkout)
-    records.checkouts[checkout.root] = Sighting(project.key, checkout.commit)
-    return project
-
-
-def _earlier_selves(checkout: Checkout, records: Records) -> Iterator[Sighting]:
-    """Sightings of this very repository under another key: here, or where it was moved from."""
-    for root, last in list(records.checkouts.items()):
-        if last.project == _key(checkout, records) or root in records.splits:
-            continue
-        here = root in {checkout.root, checkout.main}
-        moved = last.project.startswith("commit:") and not os.path.exists(root)
-        if not (here or moved):
-            continue
-        if last.commit and not holds_commit(checkout.root, last.commit):
-            continue  # another repository has taken the folder
-        # A fork or a second clone that still has the old key keeps the memory.
-        if not any(
-            other.project == last.project and _still_is(path, last.project, checkout, records)
-            for path, other in records.checkouts.items()
-        ):
-            yield last
-
-
-def _still_is(root: str, key: str, changed: Checkout, records: Records) -> bool:
-    if key.startswith("name:") or root == changed.root or not os.path.isdir(root):
-        return False
-    return _key(find_checkout(root, root), records) == key
-
-
-def _hand_over(old: str, new: str, places: Places, records: Records) -> None:
-    if old == new:
-        return
-    gone = carry_over(old, new, places)
-    records.vaults = [
-        msgspec.structs.replace(vault, project=new) if vault.project == old else vault
-        for vault in records.vaults
-        if vault.root not in gone
-    ]
-    for root, last in records.checkouts.items():
-        if last.project == old:
-            records.checkouts[root] = Sighting(new, last.commit)

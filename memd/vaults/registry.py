@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
@@ -14,29 +15,29 @@ from memd.entries.times import now
 from memd.errors import NotFoundError, UnavailableError
 from memd.host import files
 from memd.host.places import PRIVATE
+from memd.vaults.checkout import Checkout
+from memd.vaults.clones import Clone
 from memd.vaults.formats import FORMATS
+from memd.vaults.migration import from_version_1
+from memd.vaults.private import Owner
 from memd.vaults.vault import Vault
 
 log = structlog.get_logger()
 FORMAT_VERSION = 1
 
 
-class Sighting(msgspec.Struct, frozen=True):
-    """The project that a folder last belonged to, and a commit that proves it the same one."""
-
-    project: str
-    commit: str | None = None
-
-
-class Records(msgspec.Struct, kw_only=True):
+class Records(msgspec.Struct, kw_only=True, dict=True):
     """The content of `registry.json`."""
 
     version: Annotated[int, msgspec.Meta(ge=1)] = FORMAT_VERSION
     vaults: list[Vault] = []
     removed: list[str] = []  # paths that are not to be found again
-    names: dict[str, str] = {}  # the user's name for a project, by the key it would else have
-    splits: dict[str, str] = {}  # the name of a checkout that is a project of its own, by path
-    checkouts: dict[str, Sighting] = {}
+    clones: dict[str, Clone] = {}  # by their owners' ids
+
+    @cached_property
+    def identified(self) -> dict[Checkout, Owner]:
+        """A cache of the checkouts that these records are known to be right about."""
+        return {}
 
     def free_name(self, wish: str) -> str:
         """`wish`, numbered if a vault has that name."""
@@ -62,7 +63,7 @@ class Registry:
 
     @property
     def records(self) -> Records:
-        """The present records. A change makes a new object, so identity tells of one."""
+        """The present records. Every change makes a new object, so `is` detects one."""
         if files.stamp(self.path) != self._stamp:
             with self._lock:
                 self._load()
@@ -80,7 +81,7 @@ class Registry:
         raise NotFoundError(f"no vault is named {name!r}. `memctl vault list` shows the names.")
 
     def notices(self) -> list[str]:
-        """A word on each earlier registry that could not be read."""
+        """A notice for each earlier registry that could not be read."""
         return [
             f"An unreadable registry is kept as {path}. Add its vaults again, then delete it."
             for path in sorted(self.path.parent.glob(f"{self.path.name}.corrupt-*"))
@@ -90,7 +91,7 @@ class Registry:
     def changing(self, *, must_last: bool = True) -> Iterator[Records]:
         """Change a copy of the records, then save it.
 
-        What can be worked out again need not last: then a read-only home folder is no failure.
+        Without `must_last`, a change that cannot be saved is kept in memory, and is no error.
         """
         with self._lock, self._file_lock():
             before = self.records
@@ -129,9 +130,13 @@ class Registry:
 
     def _decode(self, content: bytes) -> Records:
         text = content.decode("utf-8-sig")
-        if msgspec.json.decode(text, type=_Version).version > FORMAT_VERSION:
+        version = msgspec.json.decode(text, type=_Version).version
+        if version > FORMAT_VERSION:
             raise UnavailableError(f"{self.path} was written by a newer memd. Upgrade this one.")
         records = msgspec.json.decode(text, type=Records)
+        if not records.clones:
+            records.version = FORMAT_VERSION
+            records.clones, records.vaults = from_version_1(text, records.vaults)
         for vault in records.vaults:
             if vault.format not in FORMATS or not os.path.isabs(vault.path) or "\0" in vault.path:
                 raise ValueError("not a vault")

@@ -13,7 +13,7 @@ import msgspec
 from memd.entries.model import Parsed, Problem, digest
 from memd.entries.times import format_time
 from memd.errors import InvalidError, UnavailableError
-from memd.vaults.formats import FORMATS
+from memd.vaults.formats import FORMATS, jotbook
 from memd.vaults.formats.conversations import Conversations
 from memd.vaults.formats.protocol import Format, Source
 
@@ -36,6 +36,8 @@ class Vault(msgspec.Struct, frozen=True, dict=True, kw_only=True):
     format: str
     origin: Origin
     project: str | None = None
+    owner: str | None = None  # the id of the clone that it belongs to
+    in_worktree: bool = False  # `git worktree remove` may delete it at any moment
     missing_since: str | None = None
 
     @cached_property
@@ -57,6 +59,12 @@ class Vault(msgspec.Struct, frozen=True, dict=True, kw_only=True):
         return self.origin != "conversations"
 
     @property
+    def may_be_cloned(self) -> bool:
+        """Whether its entries may have come with a repository, and so be someone else's."""
+        is_in_checkout = self.format == "memcrate" or self.path.endswith(f"/{jotbook.FOLDER}")
+        return is_in_checkout and self.origin == "found" and self.project is not None
+
+    @property
     def follows_links(self) -> bool:
         """Only on the user's word: a found vault may have come with a cloned repository."""
         return self.origin == "added"
@@ -69,6 +77,11 @@ class Vault(msgspec.Struct, frozen=True, dict=True, kw_only=True):
     def contains(self, path: str) -> bool:
         """Whether a real, absolute path is the root or lies below it."""
         return f"{path}/".startswith(f"{self.path.rstrip('/')}/")
+
+    def is_around(self, folder: str) -> bool:
+        """Whether this is the `.claude-memory/` of a real folder, or of one above it."""
+        holder, name = os.path.split(self.path)
+        return name == jotbook.FOLDER and f"{folder}/".startswith(f"{holder}/")
 
     def writable(self, relative: str) -> Path:
         """The real place of a path in the vault. A write never follows a link out of it."""

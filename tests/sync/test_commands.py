@@ -22,6 +22,7 @@ def machines(new_user, remotes):
     b.cwd = b.home / "shop"
     b.git("remote", "remove", "origin")
     for machine in (a, b):
+        machine.git("remote", "add", "origin", remotes / "shop.git")
         machine.memctl("sync", "--remote", remotes / "private.git")
     return a, b
 
@@ -123,24 +124,19 @@ def test_a_write_reaches_the_other_machine_without_a_command(machines, remotes):
     eventually(lambda: b.found("ticket") == [entry["id"]])
 
 
-@pytest.mark.parametrize(
-    "change",
-    [("memctl", "project", "--name", "store"), ("git", "remote", "add", "origin", "/git/shop.git")],
-)
-def test_a_project_whose_key_changes_on_one_machine_keeps_its_memory_on_both(machines, change):
+def test_machines_share_a_project_while_their_clones_have_one_remote(machines, remotes):
     a, b = machines
-    a.add("Before")
+    b.add("From B")
+    a.memctl("project", "--name", "store")
+    a.add("From A")
     converge(a, b)
-    a.run(*change)
-    a.add("Under the new key")
-    b.add("Under the old key")
+    assert titles(a) == titles(b) == ["From A", "From B"]
+    a.git("remote", "set-url", "origin", remotes / "renamed.git")
     converge(a, b)
-    expected = ["Before", "Under the new key", "Under the old key"]
-    assert titles(a) == titles(b) == expected
-    b.run(*change)
-    assert titles(b) == expected
+    assert (titles(a), titles(b)) == (["From A"], ["From B"])
+    b.git("remote", "set-url", "origin", remotes / "renamed.git")
     converge(b, a)
-    assert titles(a) == expected
+    assert titles(a) == titles(b) == ["From A", "From B"]
 
 
 def test_two_projects_that_get_one_name_share_their_synced_memory(machines):

@@ -81,7 +81,7 @@ def test_worktrees_write_to_their_own_checkout_and_show_an_entry_once(user):
     assert user.json("list")["state"] == "ready"
     assert user.listed() == [shared]
     assert str(tree) not in user.memctl("status").stdout
-    assert str(tree) in user.memctl("vault", "list").stdout
+    assert str(tree) not in user.memctl("vault", "list").stdout
 
 
 def test_projects_with_one_name_share_memory_and_a_worktree_can_split_off(user):
@@ -91,7 +91,8 @@ def test_projects_with_one_name_share_memory_and_a_worktree_can_split_off(user):
     user.repository("api")
     user.add("--title", "Same title", "--body", "api")
     user.memctl("project", "--name", "acme")
-    assert sorted(user.listed(cwd=web)) == [first, f"{first}-2"]
+    assert user.listed(cwd=web) == [first, first]
+    assert user.json("show", f"web-private:{first}")["body"] == "web"
     user.memctl("validate")
     tree = user.home / "tree"
     user.git("worktree", "add", "-q", tree)
