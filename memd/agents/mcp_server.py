@@ -8,10 +8,12 @@ from typing import Any
 
 import structlog
 from mcp import types
+from mcp.server import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 import memctl
+from memd.agents.roots import current_folder
 from memd.agents.surrogates import without_lone_surrogates
 from memd.agents.tools import Tool, tools_for
 from memd.core import Memory
@@ -72,14 +74,17 @@ def _server(memory: Memory) -> Server[Any]:
         )
 
     async def call_tool(
-        _context: object, call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+        context: ServerRequestContext[Any], call: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
         tools = tools_for(memory)
         if call.name not in tools:
             return _reply(f"There is no such tool. Use {', '.join(tools)}.", failed=True)
         try:
+            cwd = await current_folder(context, call, _cwd.get(), str(memory.store.places.home))
+            if not isinstance(cwd, str):
+                return cwd
             run = tools[call.name].call
-            return _reply(await asyncio.to_thread(run, memory, _cwd.get(), call.arguments or {}))
+            return _reply(await asyncio.to_thread(run, memory, cwd, call.arguments or {}))
         except MemdError as error:
             return _reply(str(error), failed=True)
         except Exception:

@@ -60,3 +60,10 @@ def test_a_slash_command_passes_words_as_text_and_its_command_is_allowed(shop):
     script = [Call("Bash", {"command": f"{memctl} pin 'I prefer tabs' --to profile"})]
     claude(shop, "/pin I prefer tabs", script=script)
     assert len(shop.user.found("tabs", "--scope", "global")) == 1
+
+
+def test_a_write_follows_the_agent_into_a_worktree(shop):
+    script = [Call("EnterWorktree", {"name": "trial"}), Call("mcp__memd__write", DECISION)]
+    claude(shop, "Try it apart", script=script)
+    [entry] = shop.root.rglob("*carts-live-in-postgres.md")
+    assert entry.is_relative_to(shop.root / ".claude/worktrees/trial")
