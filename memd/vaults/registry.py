@@ -23,7 +23,7 @@ from memd.vaults.private import Owner
 from memd.vaults.vault import Vault
 
 log = structlog.get_logger()
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Records(msgspec.Struct, kw_only=True, dict=True):
@@ -134,7 +134,7 @@ class Registry:
         if version > FORMAT_VERSION:
             raise UnavailableError(f"{self.path} was written by a newer memd. Upgrade this one.")
         records = msgspec.json.decode(text, type=Records)
-        if not records.clones:
+        if version < FORMAT_VERSION:
             records.version = FORMAT_VERSION
             records.clones, records.vaults = from_version_1(text, records.vaults)
         for vault in records.vaults:
