@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 
 import msgspec
@@ -26,6 +27,7 @@ from memd.vaults.vault import Vault
 
 _MOST_SIMILAR = 5
 _RECENT_COMPARED = 50
+_SEARCHES = ThreadPoolExecutor(thread_name_prefix="similar")
 
 
 class AddRequest(Draft, kw_only=True, forbid_unknown_fields=True):
@@ -76,14 +78,18 @@ def write_once(
         if copy := _existing_copy(writer, scope, vault, same):
             fields = entry_fields(vault, copy.path, copy.entry) | content_fields(copy.entry)
             return Written(**fields, duplicate=True)
-        similar = _similar(writer, scope, terms, entry)
         missing = list(_missing_targets(writer, scope, entry))
+        # The search for near copies runs while this thread waits for the disk.
+        searching = _SEARCHES.submit(_similar, writer, scope, terms, entry)
         while not publish(vault, path, text):
             path, text = next(placements)
             entry = _entry_in(vault, path, text)
         written, request = writer.announce(scope, vault, path, entry)
         writer.recent.add(same, RecentWrite(vault.key, entry.id, entry.title, terms, request))
-    written.similar, written.warnings = similar, missing + written.warnings
+    others = [
+        each for each in searching.result() if (each.id, each.vault) != (entry.id, vault.name)
+    ]
+    written.similar, written.warnings = others[-_MOST_SIMILAR:], missing + written.warnings
     return written
 
 
@@ -124,7 +130,7 @@ def _similar(writer: Writer, scope: Scope, terms: frozenset[str], entry: Entry) 
         Reference(entry_id, scope.by_key[vault].name, title)
         for (vault, entry_id), title in found.items()
         if entry_id not in entry.supersedes
-    ][-_MOST_SIMILAR:]
+    ]
 
 
 def _missing_targets(writer: Writer, scope: Scope, entry: Entry) -> Iterator[str]:

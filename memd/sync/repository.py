@@ -106,8 +106,11 @@ class Repository:
 
     def unfinished(self) -> str | None:
         """The git command, such as "rebase", that the user has begun here and not finished."""
-        folder = self.git_folder
-        return next((name for mark, name in _UNFINISHED.items() if (folder / mark).exists()), None)
+        folder = str(self.git_folder)  # every write asks, and a Path costs more than its look-up
+        found = (
+            name for mark, name in _UNFINISHED.items() if os.access(f"{folder}/{mark}", os.F_OK)
+        )
+        return next(found, None)
 
     def require_idle(self) -> None:
         """Raise an error if the user is in the middle of a git command."""
