@@ -74,8 +74,8 @@ def import_command(terminal: Terminal, agents: tuple[str, ...], as_json: bool) -
     if as_json:
         terminal.print_json(imported)
     else:
-        terminal.warn(*imported.notices, *(f"Cannot read {path}" for path in imported.unreadable))
-        terminal.print(*_report(imported))
+        terminal.warn(*imported.notices)
+        terminal.print(*import_lines(imported))
 
 
 @command("assign")
@@ -113,7 +113,8 @@ def _line(terminal: Terminal, each: ConversationSummary) -> str:
     return f"{style(each.title, bold=True)}  {place}"
 
 
-def _report(imported: Imported) -> list[str]:
+def import_lines(imported: Imported) -> list[str]:
+    """What is recorded of each agent and project."""
     lines = []
     for agent, transcripts in imported.transcripts.items():
         lines.append(f"{agent}: {render.counted(transcripts, 'transcript', 'transcripts')}")
@@ -127,6 +128,7 @@ def _report(imported: Imported) -> list[str]:
             if each.agent == agent
         ]
         lines += render.table(rows)
+    lines += [f"Cannot read {path}" for path in imported.unreadable]
     if imported.unassigned:
         shown = list(imported.unassigned.items())[:_FOLDERS_SHOWN]
         lines += [

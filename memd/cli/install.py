@@ -1,17 +1,25 @@
 """The commands that connect agents to memd. They run in the client's process, and read its own."""
 
 import os
+import subprocess
 import sys
 import sysconfig
+from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+import msgspec
 
+from memd.cli.history import agent_named, import_lines
 from memd.cli.options import command, json_option
 from memd.cli.terminal import Terminal
+from memd.conversations.choices import follow, unfollow
+from memd.conversations.readers import READERS
+from memd.conversations.sources import transcripts_below
 from memd.memory.briefing import refresh_context_file
+from memd.memory.history import Imported
 from memd.vaults.checkout import find_checkout
 
 if TYPE_CHECKING:
@@ -36,10 +44,12 @@ def install(
     """Set agents up to use memd: those that you name, or else all that are present."""
     from memd.agents import install as installer
 
-    report = installer.install(this_machine(terminal), agents, dry_run=dry_run, replace=replace)
+    machine = this_machine(terminal)
+    report = installer.install(machine, agents, dry_run=dry_run, replace=replace)
     if report.get("aider") and not dry_run:
         refresh_context_file(terminal.memory.reader)
-    return _report(terminal, report, dry_run=dry_run, as_json=as_json)
+    history = None if dry_run else _import_history(terminal, machine, report)
+    return _report(terminal, report, history, dry_run=dry_run, as_json=as_json)
 
 
 @command("uninstall")
@@ -52,7 +62,9 @@ def uninstall(terminal: Terminal, agents: tuple[str, ...], dry_run: bool, as_jso
 
     terminal.move_to_client()
     report = installer.uninstall(terminal.memory.store.places.data, agents, dry_run=dry_run)
-    return _report(terminal, report, dry_run=dry_run, as_json=as_json)
+    if not dry_run:
+        unfollow(terminal.memory.store.places, map(agent_named, agents) if agents else READERS)
+    return _report(terminal, report, None, dry_run=dry_run, as_json=as_json)
 
 
 def this_machine(terminal: Terminal) -> Machine:
@@ -73,11 +85,31 @@ def this_machine(terminal: Terminal) -> Machine:
     return Machine(places.home, places.data, environment, memctl, Path(project))
 
 
+def _import_history(terminal: Terminal, machine: Machine, agents: Iterable[str]) -> Imported | None:
+    """Follow these agents' transcripts, and have the daemon import those that exist."""
+    store = terminal.memory.store
+    if not store.settings.current.record_conversations:
+        return None
+    names = [name for name in map(agent_named, agents) if name in READERS]
+    folders = {name: READERS[name].folder(store.places.home, os.environ) for name in names}
+    follow(store.places, folders)
+    if not transcripts_below({name: [folder] for name, folder in folders.items()}):
+        return None
+    importing = [str(machine.memctl), "history", "import", "--json", *names]
+    done = subprocess.run(importing, stdout=subprocess.PIPE, check=False)  # it shows its own errors
+    return None if done.returncode else msgspec.json.decode(done.stdout, type=Imported)
+
+
 def _report(
-    terminal: Terminal, report: dict[str, list[InstallStep]], *, dry_run: bool, as_json: bool
+    terminal: Terminal,
+    report: dict[str, list[InstallStep]],
+    history: Imported | None,
+    *,
+    dry_run: bool,
+    as_json: bool,
 ) -> int:
     if as_json:
-        terminal.print_json({"agents": report, "dry_run": dry_run})
+        terminal.print_json({"agents": report, "dry_run": dry_run, "history": history})
     else:
         home = f"{terminal.memory.store.places.home}/"
         for agent, changes in report.items():
@@ -86,6 +118,8 @@ def _report(
                 shown = f"~/{path.removeprefix(home)}" if path.startswith(home) else path
                 gap = "; " if action == "kept" else ", "
                 terminal.print(f"  {action:<8} {shown}: {gap.join(c.detail for c in same)}")
+        if history:
+            terminal.print("", "History:", *import_lines(history))
         if not report:
             terminal.print("Nothing is installed.")
         elif dry_run:

@@ -1,7 +1,7 @@
 """What the user has chosen through `memctl history` and `memctl install`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 import msgspec
@@ -43,6 +43,14 @@ def known_folders(places: Places, agent: str) -> list[str]:
     return read_choices(places).followed.get(agent) or [
         READERS[agent].folder(places.home, os.environ)
     ]
+
+
+def unfollow(places: Places, agents: Iterable[str]) -> None:
+    """Stop following the transcripts of these agents."""
+    if followed := read_choices(places).followed.keys() & set(agents):
+        with changing_choices(places) as choices:
+            for agent in followed:
+                choices.followed.pop(agent, None)
 
 
 def follow(places: Places, folders: dict[str, str]) -> None:

@@ -59,7 +59,9 @@ class Recorder:
                     if time.monotonic() - committed > _COMMIT_EVERY_S:
                         ledger.commit()
                         committed = time.monotonic()
-            return unreadable
+        if is_import and self.stopping.is_set():
+            raise UnavailableError("memd is stopping. Run `memctl history import` again.")
+        return unreadable
 
     def add(self, turns: Iterable[Turn]) -> None:
         """Record turns that are in no transcript."""
@@ -78,7 +80,7 @@ class Recorder:
         return RecordKeeper(ledger, placement, self._queue if is_bulk else self._indexer.wrote)
 
     def _queue(self, vault: Vault, path: str) -> None:
-        self._indexer.tracked(vault)
+        self._indexer.expect_more(vault)
         self._indexer.look_at(vault, path)
 
 

@@ -102,11 +102,11 @@ def expire_records(store: Store) -> None:
     """Delete the records, and the hooks' logs, that have not changed for the time they are kept."""
     oldest = time.time() - store.settings.current.keep_conversations_days * _DAY_S
     records = store.places.conversations.glob("*/entries/*.md")
-    for snapshot in store.places.conversations.glob("*/memory.json"):  # memd 0.2 wrote these
-        snapshot.unlink(missing_ok=True)
-    for path in (*records, *store.places.cache.glob("conversations/*")):
+    snapshots = store.places.conversations.glob("*/memory.json")
+    for path in (*records, *snapshots, *store.places.cache.glob("conversations/*")):
+        # memd 0.2 copied prompts into snapshots, and into logs without a suffix.
         with suppress(OSError):
-            if path.stat().st_mtime < oldest:
+            if path.suffix in {".json", ""} or path.stat().st_mtime < oldest:
                 os.unlink(path)
 
 

@@ -27,7 +27,7 @@ class ShownLog:
 
     def __init__(self, places: Places, session: str, subagent: str = "") -> None:
         self._subagent = subagent  # a subagent sees nothing that its parent was shown
-        self._path = places.cache / "conversations" / digest(session)[:12]
+        self._path = places.cache / "conversations" / f"{digest(session)[:12]}.shown"
         self._events: list[_Event] = []
         self._is_named = bool(session)
         with suppress(OSError, msgspec.DecodeError):

@@ -71,6 +71,12 @@ def agent_folders(followed: dict[str, list[str]]) -> list[AgentFolder]:
     ]
 
 
+def transcripts_below(followed: dict[str, list[str]]) -> list[Transcript]:
+    """All transcripts in these folders, which are given by agent, oldest first."""
+    walked = (each for top in agent_folders(followed) for each in top.walk())
+    return transcripts_in((folder.agent, path) for folder, paths in walked for path in paths)
+
+
 def agent_of(path: str) -> str | None:
     """The agent that keeps a transcript at such a path."""
     readers = READERS.items()

@@ -71,8 +71,9 @@ def parse_steps(body: str) -> list[Step]:
     """The steps of a turn's body, in order. This is the inverse of `format_steps`."""
     steps: list[Step] = []
     for label, quoted in _QUOTATION.findall(body):
-        lines = quoted.rstrip("\n").split("\n")
-        text = "\n".join(line.removeprefix(">").removeprefix(_mark(label)[1:]) for line in lines)
+        # A line loses its whole mark, or just the `>` if an editor has trimmed the rest.
+        lines = f"\n{quoted}".replace(f"\n{_mark(label)}", "\n>").replace("\n>", "\n")
+        text = lines[1:].removesuffix("\n")
         if label != "Output":
             steps.append(Step(label, text))
         elif steps:

@@ -15,6 +15,7 @@ from memd.vaults.vault import Vault
 
 _AFTER_EVENT_S = 0.005  # an editor's save is several events
 _AFTER_WRITE_S = 0.2  # a commit's fsyncs would slow the next write; a read skips this delay
+_GATHERING_S = 2.0
 _WRITE_PATIENCE_S = 10.0  # on a busy machine, a late answer is better than a wrong one
 
 
@@ -56,6 +57,10 @@ class Indexer:
             if tracked := self._tracked.get(vault.key):
                 due = max(time.monotonic() + _AFTER_EVENT_S, tracked.rests_until)
                 self._notice(tracked, path, due)
+
+    def expect_more(self, vault: Vault) -> None:
+        """Let the vault's changes gather for a while, so that workers can take them in bulk."""
+        self.tracked(vault).rests_until = time.monotonic() + _GATHERING_S
 
     def wrote(self, vault: Vault, path: str) -> int:
         """Request the indexing of a file that memd itself changed. Returns the request's number."""

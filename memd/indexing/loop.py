@@ -173,7 +173,8 @@ class Loop:
             for tracked, number, whole in progress:
                 tracked.done, tracked.whole = number, whole
             for tracked in done:
-                tracked.rests_until = now + min((now - started) * _REST_PER_STEP, _LONGEST_REST_S)
+                rest = min((now - started) * _REST_PER_STEP, _LONGEST_REST_S)
+                tracked.rests_until = max(tracked.rests_until, now + rest)
             if all(tracked.whole >= self._rescans.get(tracked, 0) for tracked, _, _ in progress):
                 self._failures, self._rescans, self._indexer.trouble = 0, {}, None
 

@@ -6,13 +6,14 @@ import msgspec
 
 from memd.access.replies import Written
 from memd.access.requests import Breadth, EntryRequest, InVault
-from memd.access.scope import Scope, scope_of
+from memd.access.scope import Scope, keys_of, scope_of
 from memd.access.store import Store
 from memd.access.writer import Writer, entry_from, own_bytes, own_source, publish
 from memd.entries.times import format_time, now
 from memd.errors import ConflictError, MemdError, NotFoundError
 from memd.host import files
-from memd.index.records import Stored
+from memd.index.filters import Filters
+from memd.index.records import Stored, mark
 from memd.memory.purge import Purged, is_in_git, purge
 from memd.retrieval.versions import spellings
 from memd.vaults.formats.journal import Journal, Place
@@ -61,12 +62,14 @@ class Trashed(msgspec.Struct):
 
 
 def forget(writer: Writer, request: ForgetRequest) -> Forgotten:
-    """Take an entry out of its vault and into memd's trash, or with `purge` out of memd."""
+    """Move an entry, or a whole conversation, into memd's trash, or with `purge` out of memd."""
     scope = scope_of(writer.store, request)
     in_trash = _in_trash(writer.store, scope, request.id) if request.purge else []
     with writer.reader.view(scope) as view:
-        is_only_in_trash = in_trash and not view.candidates(request.id)
-    if is_only_in_trash:
+        is_entry = bool(view.candidates(request.id))
+    records = [] if is_entry else _discard_conversation(writer, request)
+    in_trash = records + in_trash
+    if in_trash and not is_entry:
         vault, discarded = in_trash[0]
     else:
         stored = writer.reader.find(scope, request.id)
@@ -77,6 +80,8 @@ def forget(writer: Writer, request: ForgetRequest) -> Forgotten:
         entry = entry_from(vault, discarded.path, discarded.content)
         purged = Purged(vault, discarded.path, discarded.id, entry, discarded.content)
         purge(writer, purged)
+        for other, record in records[1:]:  # its parts in other projects
+            purge(writer, purged._replace(vault=other, path=record.path, content=record.content))
         forgotten.purged = True
         forgotten.erasing = writer.eraser.is_pending
         forgotten.in_git_history = is_in_git(writer, purged)
@@ -152,6 +157,35 @@ def _discard(writer: Writer, scope: Scope, vault: Vault, stored: Stored) -> Disc
         is_new=False,
     )
     return discarded
+
+
+def _discard_conversation(writer: Writer, request: ForgetRequest) -> list[tuple[Vault, Discarded]]:
+    """Discard a conversation's records, in every project that it passed through."""
+    scope = scope_of(writer.store, request, "all")
+    with writer.reader.view(scope) as view:
+        filters = Filters(keys_of(scope.vaults), [[mark("conversation", request.id)]])
+        turns = view.index.entries(view.index.terms.every(filters))
+    first_turns = {(turn.vault, turn.path): turn for turn in turns}.values()
+    return [_discard_record(writer, scope, turn) for turn in first_turns]
+
+
+def _discard_record(writer: Writer, scope: Scope, turn: Stored) -> tuple[Vault, Discarded]:
+    """Move a whole record to the trash, under the id of its conversation."""
+    vault = scope.by_key[turn.vault]
+    file = vault.writable(turn.path)
+    with files.locked(file.parent):
+        discarded = Discarded(
+            id=turn.entry.conversation,
+            title=turn.entry.title,
+            vault_path=vault.path,
+            path=turn.path,
+            forgotten=now(),
+            content=file.read_bytes(),
+        )
+        writer.store.trash.put(discarded)
+        files.remove(file)
+    writer.reader.indexer.wrote(vault, turn.path)
+    return vault, discarded
 
 
 def _put_back(trash: Trash, vault: Vault, discarded: Discarded) -> None:

@@ -14,10 +14,10 @@ from memd.access.replies import Answer
 from memd.access.requests import Limit, Offset, Request, Selection
 from memd.access.scope import keys_of, scope_of
 from memd.access.view import View
-from memd.conversations.choices import changing_choices, follow, read_choices
+from memd.conversations.choices import changing_choices, follow, known_folders
 from memd.conversations.follower import Follower
 from memd.conversations.readers import READERS, resume_command
-from memd.conversations.sources import agent_folders, transcripts_in
+from memd.conversations.sources import transcripts_below
 from memd.errors import InvalidError, NotFoundError
 from memd.index.filters import Filters
 from memd.index.records import Stored, mark
@@ -138,13 +138,10 @@ def import_history(
         raise InvalidError(f"there is no agent {min(unknown)!r}. Use {', '.join(READERS)}.")
     home, moved = store.places.home, request.folders
     follow(store.places, {a: moved.get(a) or READERS[a].folder(home, os.environ) for a in agents})
-    tops = agent_folders(read_choices(store.places).followed)
-    walked = (each for top in tops if top.agent in agents for each in top.walk())
-    transcripts = transcripts_in((f.agent, path) for f, paths in walked for path in paths)
+    transcripts = transcripts_below({a: known_folders(store.places, a) for a in agents})
     unreadable = recorder.read(transcripts, is_import=True, progress=progress)
     recorder.place_strays()
-    vaults = _records(store.registry.vaults)
-    await_index(reader, vaults, _INDEX_PATIENCE_S, progress)
+    vaults = _await_records(reader, progress)
     historian.follower.catch_up(0, scan=True)
     strays = discovery.conversations_vault(store.places, None)
     with reader.peek(scope_of(store, request).narrowed(vaults)) as view:
@@ -173,8 +170,18 @@ def assign(historian: Historian, request: AssignRequest) -> Assigned:
             f"no turn without a project comes from {folder}. `memctl history import` lists the "
             "folders that some do."
         )
-    await_index(reader, _records(reader.store.registry.vaults), _INDEX_PATIENCE_S, lambda _: None)
+    _await_records(reader, lambda _: None)
     return Assigned(project.name, moved)
+
+
+def _await_records(reader: Reader, progress: Callable[[str], None]) -> list[Vault]:
+    """Wait until all records are searchable. Returns their vaults."""
+    vaults = _records(reader.store.registry.vaults)
+    for vault in vaults:
+        reader.indexer.tracked(vault)
+        reader.indexer.look_at(vault)
+    await_index(reader, vaults, _INDEX_PATIENCE_S, progress)
+    return vaults
 
 
 def _records(vaults: list[Vault]) -> list[Vault]:

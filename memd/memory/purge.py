@@ -56,8 +56,10 @@ def _erase_git_history(writer: Writer, purged: Purged) -> None:
 
 
 def _erase_trash(writer: Writer, purged: Purged) -> None:
-    for discarded in writer.store.trash.find(purged.id):
-        if discarded.vault_path == purged.vault.path:
+    is_conversation = purged.id == purged.entry.conversation  # its turns may be there singly too
+    for discarded in writer.store.trash.find(None if is_conversation else purged.id):
+        is_same = discarded.id == purged.id or discarded.path == purged.path
+        if is_same and discarded.vault_path == purged.vault.path:
             writer.store.trash.remove(discarded)
 
 

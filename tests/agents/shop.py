@@ -14,7 +14,7 @@ DECISION = {"title": "Carts live in Postgres", "type": "decision", "evidence": [
 
 class Shop:
     def __init__(self, user, model, agent, executable):
-        self.user, self.model, self._executable = user, model, executable
+        self.user, self.model, self.executable = user, model, executable
         self.root = user.repository()
         self.cart = write(self.root / "src/cart.py", "TAX = 0.21\n")
         user.memctl("init")
@@ -34,7 +34,7 @@ class Shop:
         env = {name: self.user.env[name] for name in ("HOME", "PATH")} | variables
         env |= dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), self.model.url)
         done = subprocess.run(
-            [self._executable, *arguments],
+            [self.executable, *arguments],
             cwd=self.root,
             env=env | {"NO_PROXY": "127.0.0.1"},
             stdin=subprocess.DEVNULL,

@@ -124,6 +124,43 @@ def test_a_forgotten_turn_stays_forgotten_until_it_is_restored(user, log):
     assert "cannot be" in user.memctl("edit", middle, "--body", "x", status=2).stderr
 
 
+def test_a_conversation_is_forgotten_in_every_project(user, log):
+    log.turn("One zebra").turn("Two zebra")
+    log.turn("Three zebra", cwd=str(user.repository("other")))
+    user.memctl("history", "import")
+    user.memctl("forget", "one")
+    assert titles(user, "--scope", "all") == []
+    user.cwd = log.folder
+    user.memctl("restore", "one")
+    user.memctl("restore", "one", cwd=user.home / "other")
+    assert len(titles(user, "--scope", "all")) == 3
+    user.memctl("forget", user.found("two")[0])
+    user.memctl("forget", "one", "--purge")
+    log.path.write_text(f"\n{log.path.read_text()}")
+    user.memctl("history", "import")
+    assert user.json("restore", status=None)["entries"] == []
+    assert b"zebra" not in b"".join(contents(user.memd_home).values())
+
+
+def test_install_imports_the_agents_that_it_connects(user, log):
+    log.turn("Asked before memd")
+    place_sample(user.home, "codex", user.cwd)
+    assert "shop  1 conversation  1 turn" in user.memctl("install", "claude").stdout
+    assert titles(user) == ["Asked before memd"]
+    user.memctl("uninstall")
+    user.memctl("wait")
+    log.turn("Asked after memd")
+    user.memctl("wait")
+    assert titles(user) == ["Asked before memd"]
+
+
+def test_a_large_import_is_searchable_when_it_returns(user, log):
+    for number in range(200):
+        ClaudeTranscript(user.home, user.cwd, f"c{number}").turn(f"Question {number}")
+    [tally] = user.json("history", "import")["recorded"]
+    assert (tally["conversations"], tally["turns"]) == (200, 200)
+
+
 def test_settings_keep_conversations_out(user, log):
     log.turn("Public question").turn("Secret zebra", cwd=str(user.repository("clients/acme")))
     user.configure(record_conversations=False)

@@ -12,6 +12,7 @@ from memd.conversations.turns import Call, TurnBuilder
 
 _EDITING_TOOLS = frozenset({"Edit", "Write", "MultiEdit", "NotebookEdit"})
 _SLASH_COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
+_APPROVED_PLAN = "Implement the following plan:\n\n"  # opens the conversation after the planning
 _REFUSED = "The user doesn't want to"
 _REFUSAL_REASON = re.compile(
     r"(?:the user said|reason for the rejection):(.*?)(?:\n\nNote: The user's next|\Z)", re.DOTALL
@@ -100,8 +101,9 @@ def _take_user(builder: TurnBuilder, line: _ClaudeLine, content: str | list[_Cla
     for block in _blocks(content):
         if block.type == "tool_result":
             _take_result(builder, line, block)
-    if line.plan_content:  # a plan that was approved in one conversation opens the next
-        builder.reply(line.key, line.timestamp, line.plan_content, opens_turn=True)
+    if isinstance(content, str) and content.startswith(_APPROVED_PLAN):
+        plan = line.plan_content or content.removeprefix(_APPROVED_PLAN)
+        builder.reply(line.key, line.timestamp, plan, opens_turn=True)
     elif _is_human(line.origin) and not (line.is_meta or line.is_compact_summary):
         _take_prompt(builder, line, content)
 
