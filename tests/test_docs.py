@@ -10,7 +10,7 @@ import pytest
 
 from memd.api.routes import ROUTES
 from memd.cli.main import ROOT
-from memd.entries.markdown import headings
+from memd.entries.outline import headings
 from memd.host.settings import Settings
 
 TOP = Path(__file__).parents[1]

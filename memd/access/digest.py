@@ -77,7 +77,7 @@ def size(text: str) -> int:
 def _line(view: View, item: Item, width: int, deadline: float) -> str:
     entry, vault = item.stored.entry, view.scope.by_key[item.stored.vault]
     title = shorten(entry.title, _TITLE_WIDTH)
-    quote = (entry.body if item.quote is None else item.quote).removeprefix(f"# {entry.title}\n")
+    quote = entry.opening if item.quote is None else item.quote.removeprefix(f"# {entry.title}\n")
     text = shorten(quote, width) if width else ""
     if not text.startswith(title.removesuffix("…")):
         text = f"{title} — {text}" if text else title

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 import msgspec
 
-from memd.entries.model import Entry, Problem
+from memd.entries.model import Entry, Problem, Properties
 from memd.evidence import Drift
 from memd.vaults.vault import Vault
 
@@ -67,8 +67,10 @@ class Detail(Summary, kw_only=True):
     evidence: list[str] = []
     supersedes: list[str] = []
     resolves: list[str] = []
+    properties: Properties = {}  # the metadata that no other field holds
     chain: list[Reference] = []  # every version of it, oldest first
     backlinks: list[Reference] = []
+    more_backlinks: int = 0  # how many are not listed
     related: list[Reference] = []
     previous: Neighbour | None = None
     next: Neighbour | None = None
@@ -159,4 +161,4 @@ def entry_fields(vault: Vault, path: str, entry: Entry) -> dict[str, Any]:
 def content_fields(entry: Entry) -> dict[str, Any]:
     """The fields that a `Detail` adds from the entry itself."""
     names = ("body", "version", "author", "links", "evidence", "supersedes", "resolves")
-    return {name: getattr(entry, name) for name in names}
+    return {name: getattr(entry, name) for name in (*names, "properties")}

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from memd.access.remarks import quote_neighbour, remarks_on, remarks_on_write
 from memd.access.replies import Detail, Hit, Summary, Written
 from memd.cli.terminal import Terminal
+from memd.entries.model import property_lines
 from memd.entries.times import epoch
 from memd.index.text.analysis import highlights
 
@@ -51,15 +52,20 @@ def detail_lines(terminal: Terminal, entry: Detail) -> list[str]:
         "resume": entry.resume,
         "vault": entry.vault,
         "path": entry.path,
+        "author": entry.author,
         "tags": ", ".join(entry.tags),
         "evidence": ", ".join(entry.evidence),
+        "supersedes": ", ".join(entry.supersedes),
         "resolves": ", ".join(entry.resolves),
+        "links": ", ".join(entry.links),
+        "created": entry.created,
         "updated": entry.updated,
         "version": entry.version,
     }
     lines = [style(entry.title, bold=True)]
-    lines += [f"{style(f'{k}:'.ljust(10), dim=True)}{style(v)}" for k, v in facts.items() if v]
+    lines += [f"{style(f'{k}: '.ljust(10), dim=True)}{style(v)}" for k, v in facts.items() if v]
     lines += [style(remark, fg="yellow") for remark in (*remarks_on(entry), *entry.warnings)]
+    lines += ["", *map(style, property_lines(entry.properties))] if entry.properties else []
     lines += ["", style(entry.body)] if entry.body else []
     for name, neighbour in (("Before", entry.previous), ("After", entry.next)):
         if neighbour:
@@ -70,6 +76,8 @@ def detail_lines(terminal: Terminal, entry: Detail) -> list[str]:
         if references:
             lines += ["", style(f"{name}:", bold=True)]
             lines += [f"  {style(each.id, fg='cyan')}  {style(each.title)}" for each in references]
+        if name == "Backlinks" and entry.more_backlinks:
+            lines.append(style(f"  and {entry.more_backlinks:,} more", dim=True))
     return lines
 
 

@@ -8,7 +8,9 @@ from typing import Any
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
+from memd.entries.links import WIKILINK, read_wikilink
 from memd.entries.model import Problem, Properties, property_lines
+from memd.entries.outline import unlinked
 from memd.entries.times import format_time, parse_time
 
 MAX_HEADER_CHARS = 256 * 1024
@@ -19,6 +21,7 @@ OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*+---[ \t]*\r?\n")
 CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _FIELD_LINE = re.compile(r"^(\w[\w.-]*):(?:[ \t]+(.*))?$", re.MULTILINE)
 _MISPLACED = re.compile(r"\s*+(?:[^\n]++\n++){1,3}?(---)[ \t]*\n(?:[\w-]+:[^\n]*\n|[ -] .*\n)+---")
+_ITEM = re.compile(r"(?:\[\[[^\[\]]*+\]\]|[^,])++")
 _NOTHING = frozenset({"", "~", "null", "Null", "NULL"})
 _SHORT_ENOUGH_TO_RECURSE = 2000
 _HANDLER = YAMLHandler()
@@ -43,6 +46,10 @@ class _BoundedLoader(yaml.CBaseLoader):
         inner, below = self.construct_document, depth + 1
         if isinstance(node, yaml.SequenceNode):
             value: object = [inner(item, below) for item in node.value]
+            match value:
+                # YAML takes an unquoted `[[Note]]` for a list in a list.
+                case [[str(name)]] if node.flow_style:
+                    value = f"[[{name}]]"
         else:
             value = {self.construct_scalar(key): inner(item, below) for key, item in node.value}
         if self._characters > MAX_HEADER_CHARS:
@@ -62,24 +69,27 @@ class Note:
     problems: list[Problem] = field(default_factory=list)
 
     def text(self, *keys: str) -> str:
-        """The value of the first of `keys` that has one, on one line."""
+        """The value of the first of `keys` that has one, as plain text on one line."""
         for key in keys:
             if key in self.fields and (value := ", ".join(scalars(self.fields[key]))):
-                return " ".join(value.split())
+                return " ".join(unlinked(value).split())
         return ""
 
     def items(self, *keys: str) -> list[str]:
-        """The values of `keys`, whether written as lists or as comma-separated text."""
+        """The values of `keys`, whether written as lists or as comma-separated text.
+
+        A wikilink gives the name of its target.
+        """
         found: list[str] = []
         for key in keys:
             if value := self.fields.get(key):
-                found += scalars(value.split(",") if isinstance(value, str) else value)
-        return list(dict.fromkeys(found))
+                found += scalars(_ITEM.findall(value) if isinstance(value, str) else value)
+        return list(dict.fromkeys(map(_target, found)))
 
     def time(self, *keys: str) -> str | None:
-        """The first of `keys` that holds a time. One that does not is reported."""
+        """The first of `keys` that holds a time. One that holds something else is reported."""
         for key in keys:
-            if value := self.text(key):
+            if key in self.fields and (value := self.text(key)):
                 try:
                     return format_time(parse_time(value))
                 except ValueError as error:
@@ -146,6 +156,12 @@ def scalars(value: object) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from scalars(item)
+
+
+def _target(item: str) -> str:
+    found = WIKILINK.fullmatch(item.removeprefix("#"))
+    link = found and read_wikilink(found[1])
+    return link.targets[0] if link else item
 
 
 def _flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str | list[str]]]:

@@ -1,31 +1,17 @@
-"""The few things that memd reads out of a note's prose: headings, tags and links."""
+"""Sections, titles and short forms of Markdown text."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from memd.entries.model import MAX_LIST_ITEMS
+from memd.entries import outline
+from memd.entries.links import link_name as link_name  # noqa: PLC0414
 
 _SHORT_TITLE = 80
 LONGEST_SLUG = 60
 
-# Patterns that open with a newline are found far faster than ones that open with `^`.
-_HEADING_OR_FENCE = re.compile(r"\n {0,3}(?:(#{1,6})[ \t]+([^\n]*)|(`{3,}+|~{3,}+)([^\n]*))")
-_FENCED = re.compile(r"\n[ \t>]*+(`{3,}+(?![^\n]*`)|~{3,}+).*?(?:\n[ \t>]*+\1|\Z)", re.DOTALL)
-_CODE_SPAN = re.compile(r"``[^\n]{1,500}?``|`[^`\n]*`")
-_TAG = re.compile(r"#(?<!\S#)([\w/-]+)")
-_WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,300}+)[^\[\]\n]{0,300}+\]\]")
-_NOTE_LINK = re.compile(r"\]\(([^\s():#]{1,300}\.md)(?:#[^\s)]{0,200})?\)")
+_SECOND_LEVEL_OR_ABOVE = re.compile(r" {0,3}#{1,2}(?!\S)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-
-
-class Heading(NamedTuple):
-    """A `#` heading, and the offset of its line."""
-
-    level: int
-    text: str
-    start: int
 
 
 class Section(NamedTuple):
@@ -36,57 +22,33 @@ class Section(NamedTuple):
     end: int
 
 
-def headings(text: str) -> Iterator[Heading]:
-    """The headings of `text`, less the comments in code blocks that look like one."""
-    fence = ""
-    for line in _HEADING_OR_FENCE.finditer("\n" + text):
-        if fence:
-            if line[3] and line[3].startswith(fence) and not line[4].strip():
-                fence = ""
-        elif line[3]:
-            fence = "" if "`" in line[4] else line[3]
-        else:
-            title = line[2].strip()
-            bare = title.rstrip("#")
-            yield Heading(len(line[1]), bare.strip() if bare.endswith(" ") else title, line.start())
+def headings(text: str) -> list[tuple[int, str, int]]:
+    """The level, text and offset of each heading."""
+    return [each[:3] for each in outline.headings(text)]
+
+
+def linked_notes(text: str) -> list[str]:
+    """The targets of wikilinks and of Markdown links to other notes."""
+    return [target for targets in outline.outline(text).links() for target in targets]
 
 
 def first_heading(text: str, deepest: int) -> str:
-    """The text of the first heading of level `deepest` or above."""
-    return next((each.text for each in headings(text) if each.level <= deepest), "")
+    """The text of the first heading of level `deepest` or above, outside lists and quotations."""
+    tops = (each for each in outline.headings(text) if each.level <= deepest and not each.is_nested)
+    return next((each.text for each in tops), "")
 
 
 def sections(text: str) -> list[Section]:
-    """The second-level sections of `text`."""
-    tops = [each for each in headings(text) if each.level <= 2]
+    """The `##` sections of `text`, which may be a whole file with its frontmatter."""
+    tops = [
+        each for each in outline.headings(text) if _SECOND_LEVEL_OR_ABOVE.match(text, each.start)
+    ]
     ends = [each.start for each in tops[1:]] + [len(text)]
     return [
         Section(top.text, top.start, end)
         for top, end in zip(tops, ends, strict=False)
         if top.level == 2
     ]
-
-
-def inline_tags(text: str) -> list[str]:
-    """Obsidian's `#tags`. An issue number is none, and neither is anything in code."""
-    if not _TAG.search(text):
-        return []
-    return [tag for tag in _TAG.findall(_prose(text)) if not tag.isdigit()][:MAX_LIST_ITEMS]
-
-
-def linked_notes(text: str) -> list[str]:
-    """The targets of wikilinks and of Markdown links to other notes."""
-    targets = _NOTE_LINK.findall(text)
-    if "[[" in text:
-        targets += _WIKILINK.findall(_prose(text))
-    cleaned = (target.replace("%20", " ").strip(" \\") for target in targets)
-    return list(dict.fromkeys(filter(None, cleaned)))[:MAX_LIST_ITEMS]
-
-
-def link_name(target: str) -> str:
-    """What a link and its target have in common: the file name, less case and `.md`."""
-    name = target.rpartition("/")[2].casefold().removesuffix(".md")
-    return unicodedata.normalize("NFC", name)
 
 
 def without_comments(text: str) -> str:
@@ -114,7 +76,3 @@ def slug(title: str, most_words: int | None = None) -> str:
     plain = unicodedata.normalize("NFKD", title.casefold()).encode("ascii", "ignore").decode()
     words = re.findall(r"[a-z0-9]+", plain.replace("'", ""))[:most_words]
     return "-".join(words)[:LONGEST_SLUG].rstrip("-") or "entry"
-
-
-def _prose(text: str) -> str:
-    return _CODE_SPAN.sub("`", _FENCED.sub("\n", "\n" + text))

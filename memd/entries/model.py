@@ -10,6 +10,7 @@ from memd.entries.citations import Citation
 MAX_NOTE_BYTES = 16 * 1024 * 1024
 MAX_TITLE = 500
 MAX_LIST_ITEMS = 200
+TEMPLATE = "template"  # the type of a note from which others are made
 
 # A note's metadata by lower-case key. A nested key is joined with dots, as in `metadata.type`.
 Properties = dict[str, str | list[str]]
@@ -45,6 +46,7 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     topics: list[str] = []
     properties: Properties = {}  # the note's metadata that no field above displays
     globs: list[str] = []  # patterns for the project files that a rule applies to
+    label_first: bool = False  # its wikilinks are in Dendron's order, `[[label|note]]`
     withdrawn: bool = False  # the entry itself says that it no longer holds
     replaced_by: list[str] = []  # the file names of the successors that a withdrawn entry names
     agent: str = ""  # for a turn of a conversation: the program that held it
@@ -54,6 +56,15 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     stated_time: str = ""  # the date in the note, when `updated` is the file's time instead
     citations: tuple[Citation, ...] | None = None  # set during indexing
     stub: dict[str, Any] = {}  # its item in `memory.json`
+
+    @property
+    def opening(self) -> str:
+        """The text that best introduces the entry: its description, then its body or properties."""
+        description = " ".join(values_of(self.properties.get("description", "")))
+        body = self.body.removeprefix(f"# {self.title}\n")
+        if not body.strip():
+            return description or "; ".join(property_lines(self.properties))
+        return f"{description}\n\n{body}" if description and description not in body else body
 
     @property
     def details(self) -> str:

@@ -12,7 +12,7 @@ from memd.errors import InvalidError
 
 Value = str | list[str]
 
-_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:]{8}Z)?")
+_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:]{8}Z)?|1\d{9}(?:\d{3})?")  # or a Unix time
 _PLAIN = re.compile(r"\w(?:[\w ./()+=@'-]|:(?=\w))*(?<! )")
 _PLAIN_ALONE = re.compile(r"\w(?:[\w ./()+=@'\",;!?%$&*<>`~|^-]|:(?=\S))*(?<! )")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")

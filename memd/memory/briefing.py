@@ -13,6 +13,7 @@ from memd.access.requests import Request
 from memd.access.scope import keys_of
 from memd.access.view import View
 from memd.entries.markdown import sections, shorten
+from memd.entries.model import TEMPLATE
 from memd.entries.turns import prompt_and_reply
 from memd.host import files
 from memd.index.filters import Filters
@@ -23,7 +24,7 @@ SHORT_BYTES = 2000
 _SMALLEST_ITEM_BYTES = 120
 _RULES = ("preference", "convention", "feedback", "user")
 _OUTCOMES = ("decision", "failure")
-_LISTED_ELSEWHERE = ("correction", "todo", "context", "session", *_RULES, *_OUTCOMES)
+_LISTED_ELSEWHERE = ("correction", "todo", "context", "session", TEMPLATE, *_RULES, *_OUTCOMES)
 
 
 class BriefingRequest(Request, kw_only=True):

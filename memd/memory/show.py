@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from memd.access.links import backlinks
 from memd.access.reader import Reader
 from memd.access.replies import Detail, Neighbour, content_fields
 from memd.access.requests import EntryRequest
@@ -10,8 +11,7 @@ from memd.access.view import View
 from memd.conversations.readers import resume_command
 from memd.entries.markdown import shorten
 from memd.entries.turns import prompt_and_reply
-from memd.index.filters import Filters
-from memd.index.records import Stored, mark
+from memd.index.records import Stored
 from memd.retrieval.similarity import related
 
 _MOST_BACKLINKS = 50
@@ -30,11 +30,13 @@ def show(reader: Reader, request: EntryRequest) -> Detail:
         alike = related(view.index, stored, others, _MOST_RELATED, reader.meaning.vectors())
         problems = view.index.catalog.problems(stored.vault, stored.path)
         previous, following = _neighbours(view, stored)
+        linking = backlinks(view, stored, others)
         return Detail(
             **view.summary(stored),
             **content_fields(stored.entry),
             chain=view.references(chain[-_LONGEST_CHAIN:]) if len(chain) > 1 else [],
-            backlinks=view.references(_backlinks(view, stored, others)),
+            backlinks=view.references(linking.keys[:_MOST_BACKLINKS]),
+            more_backlinks=max(linking.total - min(len(linking.keys), _MOST_BACKLINKS), 0),
             related=view.references(alike),
             previous=previous,
             next=following,
@@ -62,12 +64,3 @@ def _neighbour(view: View, keys: list[int]) -> Neighbour | None:
         )
         return Neighbour(turn.entry.id, prompt, reply)
     return None
-
-
-def _backlinks(view: View, stored: Stored, others: Filters) -> list[int]:
-    entry = stored.entry
-    names = [mark("link", name) for name in (entry.name or entry.id, *entry.aliases)]
-    # A link by file name means a file of its own vault, unless the name is an id.
-    vaults = others.vaults if entry.id == (entry.name or entry.id) else [stored.vault]
-    linking = replace(others, vaults=vaults, marks=[names])
-    return view.index.terms.newest(linking, _MOST_BACKLINKS)[0]

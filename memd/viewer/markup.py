@@ -1,28 +1,34 @@
-"""Markdown as GitHub renders it, with wikilinks, made into HTML that can do nothing but show."""
+"""Renders Markdown as GitHub does, with Obsidian's wikilinks and tags, into inert HTML."""
 
 import html
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from urllib.parse import quote
 
 import nh3
 import pygments
-from markdown_it import MarkdownIt
-from markdown_it.rules_core import StateCore
-from markdown_it.rules_inline import StateInline
-from mdit_py_plugins.anchors import anchors_plugin
-from mdit_py_plugins.gfm import gfm_plugin
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.token import STANDARD_TYPES
 from pygments.util import ClassNotFound
+from pyromark import Markdown
 
+from memd.entries.links import WikiLink
+from memd.entries.outline import EXTENSIONS, Outline, outline
 from memd.viewer.images import kind_of
+
+type LinkResolver = Callable[[str], str | None]
 
 ID_PREFIX = "note-"  # so that no id in a note is one of the page's own
 LONGEST_RENDERED = 400_000
 _LONGEST_HIGHLIGHTED = 20_000
-_WIKILINK = re.compile(r"(!?)\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{0,300}))?\]\]")
+_BARE_ADDRESS = re.compile(
+    r"(?<![^\s*_~(])(?:(?:https?://|(?P<www>www\.))(?:[^\s<>()]|\([^\s<>()]*+\))+(?<![?!.,:;*_~'\"])"
+    r"|(?P<email>[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+))"
+)
+_HEADING = re.compile(r"<(h[1-6])>([^<]*+(?:<(?!/?h[1-6]>)[^<]*+)*+)(?=</\1>)")
+_ALIGNED_CELL = re.compile(r'<(t[dh]) style="text-align: (\w+)">')
 _PART = re.compile(r"(?:.*\n|.+){1,200}")
 _ALERTS = ("note", "tip", "important", "warning", "caution")
 
@@ -43,15 +49,15 @@ _ATTRIBUTES = {
 }
 _CLASSES = {
     "code": {"language-mermaid"},
-    "div": {"markdown-alert", *(f"markdown-alert-{each}" for each in _ALERTS)},
-    "li": {"task-list-item"},
-    "p": {"markdown-alert-title"},
-    "section": {"footnotes"},
-    "span": set(filter(None, STANDARD_TYPES.values())),
+    "blockquote": {f"markdown-alert-{each}" for each in _ALERTS},
+    "div": {"footnote-definition"},
+    "span": {"tag", *filter(None, STANDARD_TYPES.values())},
 }
 
 
-def to_html(text: str, link: Callable[[str], str | None], image: Callable[[str], str]) -> str:
+def to_html(
+    text: str, link: LinkResolver, image: Callable[[str], str], *, label_first: bool = False
+) -> str:
     """Render `text`. Every address, in Markdown or in HTML, goes through `link` or `image`."""
     if len(text) > LONGEST_RENDERED:
         return _unformatted(text)
@@ -65,8 +71,11 @@ def to_html(text: str, link: Callable[[str], str | None], image: Callable[[str],
             return ID_PREFIX + anchor(value)
         return value
 
+    rendered = _RENDERER.html(_with_extensions(outline(text), link, label_first=label_first))
+    # The content security policy allows no inline style, so cells are aligned by attribute.
+    aligned = _ALIGNED_CELL.sub(r'<\1 align="\2">', rendered)
     return nh3.clean(
-        _MARKDOWN.render(text),
+        _with_anchors(aligned),
         tags=_TAGS,
         attributes=_ATTRIBUTES,
         allowed_classes=_CLASSES,
@@ -82,46 +91,78 @@ def anchor(heading: str) -> str:
 
 
 def _unformatted(text: str) -> str:
-    """In parts, so that the browser lays out only those that are in view."""
+    """Plain text in parts, so that the browser lays out only those that are in view."""
     parts = "".join(f"<div>{html.escape(part)}</div>" for part in _PART.findall(text))
     return f'<p><em>This entry is too long to format.</em></p><pre class="parts">{parts}</pre>'
 
 
-def _highlighted(code: str, language: str, _attributes: str) -> str:
+def _highlighted(language: str | None, code: str) -> str | None:
     if not language or len(code) > _LONGEST_HIGHLIGHTED:
-        return ""
+        return None
     try:
         lexer = get_lexer_by_name(language, stripnl=False)
     except ClassNotFound:
-        return ""
-    return pygments.highlight(code, lexer, HtmlFormatter(nowrap=True))
+        return None
+    return f"<pre><code>{pygments.highlight(code, lexer, HtmlFormatter(nowrap=True))}</code></pre>"
 
 
-def _wikilink(state: StateInline, silent: bool) -> bool:
-    found = _WIKILINK.match(state.src, state.pos, state.posMax)
-    if not found or state.linkLevel or state.src.startswith("(", found.end()):
-        return False
-    if not silent:
-        is_embedded, target, shown = found[1], found[2].strip(), (found[3] or "").strip()
-        address = quote(target, safe="/#")
-        if is_embedded and kind_of(target):
-            size = f' width="{shown}"' if shown.isdecimal() else ""
-            markup = f'<img src="{address}" alt="{html.escape(target)}"{size}>'
-        else:
-            markup = f'<a href="{address}">{html.escape(shown or target)}</a>'
-        state.push("html_inline", "", 0).content = markup
-    state.pos = found.end()
-    return True
+def _with_anchors(rendered: str) -> str:
+    """Give each heading its id. Repeated headings are numbered, as on GitHub."""
+    seen: Counter[str] = Counter()
+
+    def anchored(heading: re.Match[str]) -> str:
+        name = anchor(html.unescape(re.sub(r"<[^<>]*>", "", heading[2])))
+        number = f"-{seen[name]}" if seen[name] else ""
+        seen[name] += 1
+        return f'<{heading[1]} id="{name}{number}">{heading[2]}'
+
+    return _HEADING.sub(anchored, rendered)
 
 
-def _align_cells(state: StateCore) -> None:
-    """By attribute, since the content security policy allows no inline style."""
-    for token in state.tokens:
-        if style := token.attrs.pop("style", None):
-            token.attrs["align"] = str(style).removeprefix("text-align:")
+def _with_extensions(note: Outline, link: LinkResolver, *, label_first: bool) -> str:
+    """A note's text with its wikilinks, tags and bare addresses written as inline HTML."""
+    pieces, done = [], 0
+    for start, end, markup in sorted(_extensions(note, link, label_first=label_first)):
+        if start >= done:
+            pieces += [note.text[done:start], markup]
+            done = end
+    return "".join([*pieces, note.text[done:]])
 
 
-_MARKDOWN = MarkdownIt("commonmark", {"highlight": _highlighted})
-_MARKDOWN.use(gfm_plugin).use(anchors_plugin, max_level=6, slug_func=anchor)
-_MARKDOWN.inline.ruler.before("link", "wikilink", _wikilink)
-_MARKDOWN.core.ruler.push("align_cells", _align_cells)
+def _extensions(
+    note: Outline, link: LinkResolver, *, label_first: bool
+) -> Iterator[tuple[int, int, str]]:
+    for found, wikilink in note.wikilinks(label_first=label_first):
+        is_embedded = note.text.endswith("!", 0, found.start())
+        markup = _wikilink(wikilink, link, is_embedded=is_embedded)
+        yield found.start() - is_embedded, found.end(), markup
+    for name, start, end in note.tags():
+        yield start, end, f'<span class="tag">{_literal(f"#{name}")}</span>'
+    for start, end in zip(note.prose_starts, note.prose_ends, strict=True):
+        for found in _BARE_ADDRESS.finditer(note.text, start, end):
+            scheme = "mailto:" if found["email"] else "http://" if found["www"] else ""
+            address = _literal(html.unescape(found[0]))
+            yield *found.span(), f'<a href="{scheme}{address}">{address}</a>'
+
+
+def _wikilink(wikilink: WikiLink, link: LinkResolver, *, is_embedded: bool) -> str:
+    addresses, label = [quote(each) for each in wikilink.targets], wikilink.label
+    if is_embedded and kind_of(wikilink.targets[0]):
+        size = f' width="{label}"' if label.isdecimal() else ""
+        # Alone on a line, a bare `<img>` would start a block of HTML.
+        return (
+            f'<span><img src="{addresses[0]}" alt="{_literal(wikilink.targets[0])}"{size}></span>'
+        )
+    address = next(filter(link, addresses), addresses[0])
+    if address != addresses[0]:
+        label = wikilink.targets[0]  # the link is in Dendron's order
+    fragment = f"#{quote(wikilink.heading)}" if wikilink.heading else ""
+    return f'<a href="{address}{fragment}">{_literal(label)}</a>'
+
+
+def _literal(text: str) -> str:
+    """`text` with every character escaped that could mean something in Markdown or in HTML."""
+    return re.sub(r"[!-/:-@\[-`{-~]", lambda found: f"&#{ord(found[0])};", text)
+
+
+_RENDERER = Markdown(options=EXTENSIONS, highlight=_highlighted)

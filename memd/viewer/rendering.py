@@ -38,5 +38,7 @@ def render(reader: Reader, request: RenderRequest) -> Rendered:
         folder = os.path.dirname(request.path.removeprefix(f"{vault.path}/"))
     with reader.peek(scope.narrowed([vault])) as view:
         links = Links(view, vault, folder)
-        html = to_html(request.body, links.link, links.image)
+        saved = view.candidates(request.path) if request.path else []
+        label_first = any(each.entry.label_first for each in saved)
+        html = to_html(request.body, links.link, links.image, label_first=label_first)
         return Rendered(html, {each: links.link(each) for each in request.links})

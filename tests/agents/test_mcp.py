@@ -106,6 +106,9 @@ async def test_wrong_arguments_are_explained(user):
         ]:
             assert remedy in await call(client, tool, fails=True, **arguments)
         assert user.listed() == []
+
+        await call(client, "write", title="5", tags='["infra", "queue"]')
+        assert "1-1 of 1" in await call(client, "search", query="5", tag="queue", limit="5")
         said = await call(client, "write", title="Typo", supersedes=["nothing"])
         assert "no entry has the id 'nothing'" in said
 

@@ -44,7 +44,7 @@ def test_markdown_renders_as_on_github(user, page, saved):
     assert [box.is_checked() for box in prose.get_by_role("checkbox").all()] == [True, False]
     expect(prose.locator("pre .k")).to_have_text("def")
     expect(prose.locator(".markdown-alert-warning")).to_contain_text("Careful.")
-    expect(prose.locator("s, kbd")).to_have_text(["Gone", "Ctrl"])
+    expect(prose.locator("del, kbd")).to_have_text(["Gone", "Ctrl"])
     expect(prose.locator("a[target=_blank]")).to_have_attribute("href", "http://www.example.com")
     prose.locator("sup a").click()
     expect(prose.locator(":target")).to_contain_text("The note.")

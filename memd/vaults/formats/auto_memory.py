@@ -22,8 +22,9 @@ class AutoMemory(Markdown):
         return root.name == "memory" and (root / INDEX).is_file()
 
     def entry_of(self, note: Note, source: Source) -> Entry:
-        if isinstance(metadata := note.fields.get("metadata"), dict) and "type" in metadata:
-            note.fields.setdefault("type", metadata["type"])
+        if isinstance(metadata := note.fields.get("metadata"), dict):
+            del note.fields["metadata"]
+            note.fields = {key.lower(): value for key, value in metadata.items()} | note.fields
         entry = super().entry_of(note, source)
         if name := note.text("name"):
             entry.aliases = [name, *entry.aliases]

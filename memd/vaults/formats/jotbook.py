@@ -34,6 +34,9 @@ class Jotbook(Markdown):
     def holds(self, path: str) -> bool:
         return path.startswith(f"{self.inbox}/") and path.lower().endswith(".md")
 
+    def adapt(self, note: Note, source: Source) -> None:
+        """Jotbook's fields are all in the frontmatter."""
+
     def entry_of(self, note: Note, source: Source) -> Entry:
         entry = super().entry_of(note, source)
         entry.id = stem(source.path)

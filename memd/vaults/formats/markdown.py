@@ -9,17 +9,45 @@ from pathlib import Path
 import msgspec
 
 from memd.entries import markdown, splice
-from memd.entries.header import Note, read_note
-from memd.entries.model import MAX_NOTE_BYTES, MAX_TITLE, Draft, Entry, Parsed, Revision, digest
-from memd.entries.times import format_time
+from memd.entries.header import Note, read_note, scalars
+from memd.entries.model import (
+    MAX_LIST_ITEMS,
+    MAX_NOTE_BYTES,
+    MAX_TITLE,
+    Draft,
+    Entry,
+    Parsed,
+    Revision,
+    digest,
+)
+from memd.entries.outline import inline_tags, outline
+from memd.entries.times import day_in_name, format_time
 from memd.host import files
+from memd.vaults.formats import dialects
 from memd.vaults.formats.protocol import Source
 
 # These keys are displayed as fields of an entry, and so are not repeated among its properties.
 _FIELD_KEYS = frozenset(
-    {"id", "type", "title", "author", "tags", "tag", "created", "updated"}
+    {"type", "title", "author", "tags", "tag", "created", "updated"}
     | {"links", "evidence", "supersedes", "resolves"}
 )
+
+
+def _spellings(*keys: str) -> tuple[str, ...]:
+    """Each key with its words joined in every usual way."""
+    joined = (key.replace(" ", joint) for key in keys for joint in ("_", " ", "-", ""))
+    return tuple(dict.fromkeys(joined))
+
+
+_CREATED_KEYS = _spellings(
+    "created", "date created", "created at", "created on", "created date", "created time",
+    "creation date", "date",
+)  # fmt: skip
+_UPDATED_KEYS = _spellings(
+    "updated", "modified", "last updated", "last modified", "last modified at", "last mod",
+    "date modified", "date updated", "updated at", "updated on", "modified at", "modified date",
+    "modification date", "last edited time",
+)  # fmt: skip
 
 
 class Markdown:
@@ -29,55 +57,71 @@ class Markdown:
     inbox = ""
     max_bytes = MAX_NOTE_BYTES
     many_per_file = False
-    updated_keys: tuple[str, ...] = ("updated", "modified", "last_updated")
+    updated_keys: tuple[str, ...] = _UPDATED_KEYS
 
     def recognises(self, root: Path) -> bool:
         return root.is_dir()
 
     def enters(self, folder: str) -> bool:
-        return True
+        return not dialects.is_backup_folder(folder)
 
     def holds(self, path: str) -> bool:
-        return path.lower().endswith((".md", ".markdown"))
+        return path.lower().endswith((".md", ".markdown", ".mdc"))
 
     def parse(self, source: Source) -> Parsed:
         note = read_note(source.text)
+        self.adapt(note, source)
         entry = self.entry_of(note, source)
         entry.stub = entry.stub or self._stub(entry, source)
         return Parsed([entry], note.problems)
 
+    def adapt(self, note: Note, source: Source) -> None:
+        """Add the fields that a note holds in the manner of some other app."""
+        dialects.adapt(note, source)
+
     def entry_of(self, note: Note, source: Source) -> Entry:
         """The entry that a note amounts to."""
-        created = note.time("created", "date")
+        created = note.time(*_CREATED_KEYS) or day_in_name(source.path)
         updated = note.time(*self.updated_keys)
-        title = note.text("title") or self.implied_title(note) or stem(source.path)
+        title = note.text("title") or self.implied_title(note) or dialects.page_name(source.path)
+        tags = clean_tags(note.items("tags", "tag") + self.implied_tags(note))
+        if len(tags) > MAX_LIST_ITEMS:
+            note.report("tags", f"it has {len(tags):,} tags; the first {MAX_LIST_ITEMS} are used")
+        label_first = dialects.is_dendron(note, source)
+        properties = {k: v for k, v in note.properties().items() if k not in _FIELD_KEYS}
+        if properties.get("id") in (source.path, stem(source.path)):
+            del properties["id"]
         return Entry(
             id=source.path,
             type=note.text("type").lower() or "note",
             title=title[:MAX_TITLE],
             body=note.body.rstrip(),
             created=created or updated or source.modified,
-            updated=updated or created or source.modified,
+            updated=updated or source.modified,
+            stated_time="" if updated else created or "",
             version=digest(source.text),
             line=note.body_line,
             name=stem(source.path),
             author=note.text("author"),
-            tags=clean_tags(note.items("tags", "tag") + self.implied_tags(note)),
-            aliases=note.items("aliases", "alias"),
-            links=note.items("links"),
+            tags=tags[:MAX_LIST_ITEMS],
+            aliases=note.items("aliases", "alias") + dialects.other_names(note, source.path),
+            links=_header_links(note, label_first=label_first),
+            label_first=label_first,
             evidence=note.items("evidence"),
             supersedes=note.items("supersedes"),
             resolves=note.items("resolves"),
             projects=note.items("projects"),
             topics=note.items("topics"),
-            properties={k: v for k, v in note.properties().items() if k not in _FIELD_KEYS},
+            properties=properties,
         )
 
     def implied_title(self, note: Note) -> str:
+        if dialects.is_drawing(note):
+            return ""
         return markdown.first_heading(note.body, deepest=1)
 
     def implied_tags(self, note: Note) -> list[str]:
-        return markdown.inline_tags(note.body)
+        return inline_tags(note.body)
 
     def resume_at(self, content: bytes) -> int:
         return 0
@@ -145,13 +189,29 @@ class Markdown:
         present = read_note(plain_text(source.text)).fields
         if "last_updated" in present:
             return changes | {"last_updated": str(now.date())}
-        return changes | {key: format_time(now) for key in self.updated_keys if key in present}
+        times = {key: _like(present[key], now) for key in self.updated_keys if key in present}
+        return changes | times
 
     def _stub(self, entry: Entry, source: Source) -> dict[str, object]:
         stub = {"id": entry.id, "type": entry.type, "title": entry.title, "tags": entry.tags}
         times = {"created": entry.created, "updated": entry.updated}
         declared = {key: time for key, time in times.items() if time != source.modified}
         return {key: value for key, value in stub.items() if value} | declared | {"file": entry.id}
+
+
+def _header_links(note: Note, *, label_first: bool) -> list[str]:
+    """The items of `links`, and the targets of the links in any property."""
+    linking = [text for text in scalars(note.fields) if "[[" in text or "](" in text]
+    found = outline("\n\n".join(linking)).links(label_first=label_first) if linking else []
+    listed = [each for each in note.items("links") if "[[" not in each]
+    return list(dict.fromkeys([*listed, *(targets[0] for targets in found)]))
+
+
+def _like(old: object, now: datetime) -> str:
+    """The new value of a time field. Dendron reads only the Unix times that it wrote."""
+    if isinstance(old, str) and old.isdecimal() and len(old) in {10, 13}:
+        return str(int(now.timestamp() * 10 ** (len(old) - 10)))
+    return format_time(now)
 
 
 def stem(path: str) -> str:

@@ -24,7 +24,8 @@ export function open(element, here) {
     const isNewBody = htmlChanged(html, entry.title);
     if (isNewBody) body = prose(html, entry.title);
     if (linksChanged(links) || isNewBody || hasChanged) {
-      fill(element, head(entry), h("article", warnings(entry), body), aside(entry, links));
+      const article = h("article", warnings(entry), properties(entry, links), body);
+      fill(element, head(entry), article, aside(entry, links));
     }
   };
 }
@@ -62,6 +63,22 @@ function head(entry) {
         entry.tags.map((tag) => leadTo(h("a.chip", `#${tag}`), { tag: [tag] })),
       ),
   );
+}
+
+/** The note's metadata, in which wikilinks lead to their entries. */
+function properties(entry, links) {
+  const piece = (text, n) => {
+    if (n % 2 === 0) return text;
+    const [left, right] = text.split("|").map((each) => each.trim());
+    const [target, label = target] = right in links ? [right, left] : [left, right];
+    return wire(h("a", { href: links[target.split("#")[0]] }, label));
+  };
+  const item = (value, n) => [n > 0 && ", ", value.split(/\[\[([^[\]]+)\]\]/).map(piece)];
+  const rows = Object.entries(entry.properties ?? {}).map(([key, value]) => [
+    h("dt", key),
+    h("dd", { dir: "auto" }, [value].flat().map(item)),
+  ]);
+  return rows.length && h("dl.properties", rows);
 }
 
 async function forget({ vault, id, title }) {
@@ -128,6 +145,10 @@ function staleness({ vault, id, drift }) {
   );
 }
 
+function backlinksHeading({ backlinks = [], more_backlinks: more }) {
+  return more ? `Backlinks (${backlinks.length} of ${backlinks.length + more})` : "Backlinks";
+}
+
 function aside(entry, links) {
   const section = (
     heading,
@@ -164,7 +185,7 @@ function aside(entry, links) {
     section("Versions", entry.chain, version, "ol.chain"),
     section("Evidence", cited, evidence),
     section("Links", Object.entries(links), ([text, href]) => wire(h("a", { href }, text))),
-    section("Backlinks", entry.backlinks),
+    section(backlinksHeading(entry), entry.backlinks),
     section("Related", entry.related),
     h(
       "section",
