@@ -36,6 +36,8 @@ def purge(writer: Writer, purged: Purged) -> None:
 def is_in_git(writer: Writer, purged: Purged) -> bool:
     """Whether a commit that a purge may not change, such as a pushed one, has the entry."""
     lines = purged.content.decode(errors="replace").splitlines()
+    if purged.vault.layout.many_per_file:
+        del lines[:1]  # the heading, which entries of the same second share
     longest = max(lines, key=len, default="")
     return writer.sync.history_holds(purged.vault.root / purged.path, longest)
 
@@ -49,6 +51,13 @@ def _erase_index(writer: Writer, _: Purged) -> None:
 
 def _erase_baselines(writer: Writer, purged: Purged) -> None:
     writer.reader.staleness.forget_baselines(purged.vault, purged.entry)
+
+
+def _erase_hook_log(writer: Writer, purged: Purged) -> None:
+    """In memd 0.2, the record `conversation-NAME` came from a log NAME, which quotes prompts."""
+    if purged.vault.origin == "conversations" and purged.id.startswith("conversation-"):
+        name = purged.id.removeprefix("conversation-")
+        (writer.store.places.cache / "conversations" / name).unlink(missing_ok=True)
 
 
 def _erase_git_history(writer: Writer, purged: Purged) -> None:
@@ -67,6 +76,7 @@ def _erase_trash(writer: Writer, purged: Purged) -> None:
 ERASERS: tuple[Callable[[Writer, Purged], None], ...] = (
     _erase_index,
     _erase_baselines,
+    _erase_hook_log,
     _erase_git_history,
     _erase_trash,
 )

@@ -1,10 +1,11 @@
 """A purge through the commands, with the git repositories that memd keeps."""
 
 import json
+from pathlib import Path
 
 import pytest
 
-from tests.support.user import contents
+from tests.support.user import contents, write
 from tests.sync.machines import stores
 
 
@@ -43,7 +44,8 @@ def test_a_purge_that_git_holds_up_can_be_run_again(user):
     assert not is_held(user, "qzxjvkw")
 
 
-def test_a_purged_conversation_is_not_recorded_again(user):
+@pytest.fixture
+def hook(user):
     user.repository()
 
     def hook(name, **fields):
@@ -51,9 +53,25 @@ def test_a_purged_conversation_is_not_recorded_again(user):
         user.memctl("hook", name, stdin=json.dumps(payload))
         user.memctl("wait")
 
+    return hook
+
+
+def test_a_purged_conversation_is_not_recorded_again(user, hook):
     hook("prompt", prompt="my qzxjvkw bank details")
     hook("stop", last_assistant_message="ok")
     [record] = user.json("list", "--type", "conversation")["entries"]
     user.memctl("forget", record["id"], "--purge")
     hook("session-end", reason="exit")
+    assert not is_held(user, "qzxjvkw")
+
+
+def test_a_record_from_memd_0_2_takes_its_log_along(user, hook):
+    hook("prompt", prompt="makes the vault")
+    hook("stop", last_assistant_message="ok")
+    [turn] = user.json("list", "--type", "conversation")["entries"]
+    header = "---\nid: conversation-0a1b\ntype: conversation\ntitle: qzxjvkw\n---\n"
+    write(Path(turn["path"]).with_name("conversation-0a1b.md"), f"{header}\nAsked: qzxjvkw\n")
+    write(user.memd_home / "cache/conversations/0a1b", '["asked","qzxjvkw",0]\n')
+    user.memctl("wait")
+    user.memctl("forget", "conversation-0a1b", "--purge")
     assert not is_held(user, "qzxjvkw")
