@@ -15,6 +15,7 @@ from memd.access.scope import scope_of
 from memd.core import Memory
 from memd.entries.markdown import shorten
 from memd.entries.model import Draft, property_lines
+from memd.entries.times import local_day
 from memd.errors import InvalidError, explaining_os_errors
 from memd.memory import add, edit, forget, journal, search, show
 from memd.memory.briefing import BriefingRequest, briefing
@@ -272,7 +273,7 @@ _JOURNAL_TOOLS = (
 
 def _heading(entry: Summary) -> str:
     kind = f"{entry.agent} {shorten(entry.type, 30)}".lstrip()
-    source = f"{kind}, {entry.vault}, {entry.updated[:10]}"
+    source = f"{kind}, {entry.vault}, {local_day(entry.updated)}"
     return f"[{entry.id}] ({source}) {shorten(entry.title, _TITLE_CHARS)}"
 
 

@@ -19,6 +19,7 @@ from memd.cli.options import (
 from memd.cli.reading import complete_answer
 from memd.cli.terminal import Terminal
 from memd.conversations.readers import READERS
+from memd.entries.times import local_day
 from memd.memory.history import (
     AssignRequest,
     ConversationSummary,
@@ -102,7 +103,7 @@ def agent_named(name: str) -> str:
 
 
 def _line(terminal: Terminal, each: ConversationSummary) -> str:
-    style, day = terminal.styled, each.updated[:10]
+    style, day = terminal.styled, local_day(each.updated)
     if not terminal.is_watched:
         fields = [each.conversation, each.agent, day, str(each.turns), each.id, each.title]
         return style("\t".join(fields))

@@ -8,7 +8,7 @@ from memd.access.remarks import quote_neighbour, remarks_on, remarks_on_write
 from memd.access.replies import Detail, Hit, Summary, Written
 from memd.cli.terminal import Terminal
 from memd.entries.model import property_lines
-from memd.entries.times import epoch
+from memd.entries.times import epoch, local_day
 from memd.index.text.analysis import highlights
 
 _PIPED_SNIPPET_CHARS = 240
@@ -35,7 +35,7 @@ def summary_line(terminal: Terminal, entry: Summary) -> str:
     """An entry on one line. In a pipe, tabs separate id, type, date, vault and title."""
     style, remarks = terminal.styled, "; ".join(remarks_on(entry))
     if not terminal.is_watched:
-        fields = [entry.id, entry.type, entry.updated[:10], entry.vault, entry.title, remarks]
+        fields = [entry.id, entry.type, local_day(entry.updated), entry.vault, entry.title, remarks]
         return style("\t".join(fields).rstrip("\t"))
     line = f"{style(entry.title, bold=True)}  {_facts(terminal, entry)}"
     return f"{line}  {style(remarks, fg='yellow')}" if remarks else line
@@ -111,7 +111,7 @@ def counted(number: int, one: str, many: str) -> str:
 
 
 def _facts(terminal: Terminal, entry: Summary) -> str:
-    when = _age(entry.updated) if terminal.is_watched else entry.updated[:10]
+    when = _age(entry.updated) if terminal.is_watched else local_day(entry.updated)
     kind = f"{entry.agent} {entry.type}".lstrip()
     return terminal.styled(f"({kind}, {when}) [{entry.id}]", dim=True)
 
@@ -119,7 +119,7 @@ def _facts(terminal: Terminal, entry: Summary) -> str:
 def _age(updated: str) -> str:
     seconds = time.time() - epoch(updated)
     ages = (f"{seconds // length:.0f}{unit} ago" for unit, length in _AGES if seconds >= length)
-    return next(ages, "just now" if seconds > -60 else updated[:10])
+    return next(ages, "just now" if seconds > -60 else local_day(updated))
 
 
 def _shortened(terminal: Terminal, path: str) -> str:

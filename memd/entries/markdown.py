@@ -4,8 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from memd.entries import outline
-from memd.entries.links import link_name as link_name  # noqa: PLC0414
+from memd.entries.outline import headings
 
 _SHORT_TITLE = 80
 LONGEST_SLUG = 60
@@ -22,27 +21,15 @@ class Section(NamedTuple):
     end: int
 
 
-def headings(text: str) -> list[tuple[int, str, int]]:
-    """The level, text and offset of each heading."""
-    return [each[:3] for each in outline.headings(text)]
-
-
-def linked_notes(text: str) -> list[str]:
-    """The targets of wikilinks and of Markdown links to other notes."""
-    return [target for targets in outline.outline(text).links() for target in targets]
-
-
 def first_heading(text: str, deepest: int) -> str:
     """The text of the first heading of level `deepest` or above, outside lists and quotations."""
-    tops = (each for each in outline.headings(text) if each.level <= deepest and not each.is_nested)
+    tops = (each for each in headings(text) if each.level <= deepest and not each.is_nested)
     return next((each.text for each in tops), "")
 
 
 def sections(text: str) -> list[Section]:
     """The `##` sections of `text`, which may be a whole file with its frontmatter."""
-    tops = [
-        each for each in outline.headings(text) if _SECOND_LEVEL_OR_ABOVE.match(text, each.start)
-    ]
+    tops = [each for each in headings(text) if _SECOND_LEVEL_OR_ABOVE.match(text, each.start)]
     ends = [each.start for each in tops[1:]] + [len(text)]
     return [
         Section(top.text, top.start, end)

@@ -48,28 +48,38 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     globs: list[str] = []  # patterns for the project files that a rule applies to
     label_first: bool = False  # its wikilinks are in Dendron's order, `[[label|note]]`
     withdrawn: bool = False  # the entry itself says that it no longer holds
-    replaced_by: list[str] = []  # the file names of the successors that a withdrawn entry names
+    replaced_by: list[str] = []  # the ids of its successors, or how those ids start
     agent: str = ""  # for a turn of a conversation: the program that held it
     conversation: str = ""  # that program's own id for the conversation
     folder: str = ""  # the turn's working folder
     branch: str = ""
-    stated_time: str = ""  # the date in the note, when `updated` is the file's time instead
+    outcome: str = ""  # what a decision record decided
     citations: tuple[Citation, ...] | None = None  # set during indexing
     stub: dict[str, Any] = {}  # its item in `memory.json`
 
     @property
-    def opening(self) -> str:
-        """The text that best introduces the entry: its description, then its body or properties."""
+    def metadata(self) -> Properties:
+        """The properties, and the author."""
+        return {"author": self.author, **self.properties} if self.author else self.properties
+
+    @property
+    def abstract(self) -> str:
+        """The note's description of itself or, if it has no text, its properties."""
         description = " ".join(values_of(self.properties.get("description", "")))
-        body = self.body.removeprefix(f"# {self.title}\n")
-        if not body.strip():
+        if not self.body:
             return description or "; ".join(property_lines(self.properties))
-        return f"{description}\n\n{body}" if description and description not in body else body
+        return "" if description in self.body else description
+
+    @property
+    def opening(self) -> str:
+        """The text that best introduces the entry."""
+        body = self.outcome or self.body.removeprefix(f"# {self.title}\n")
+        return f"{self.abstract}\n\n{body}".strip()
 
     @property
     def details(self) -> str:
         """The values of the properties, one a line, as searchable text."""
-        values = self.properties.values()
+        values = self.metadata.values()
         return "\n".join([each if isinstance(each, str) else "\n".join(each) for each in values])
 
 

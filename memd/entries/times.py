@@ -4,7 +4,7 @@ import re
 import unicodedata
 import warnings
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 from memd.errors import InvalidError
 
@@ -90,21 +90,27 @@ def day_in_name(path: str) -> str | None:
 
 
 def parse_bound(name: str, text: str, *, end_of_day: bool) -> datetime:
-    """Read `--since` or `--until`: a date, a time, `today`, `yesterday` or an age like `7d`."""
+    """Read `--since` or `--until`: a date, a time, `today`, `yesterday` or an age like `7d`.
+
+    A day starts and ends in the user's time zone.
+    """
     word = text.strip().lower()
     age = _AGE.fullmatch(word)
     if age and _AGE_WORDS.fullmatch(word[age.start(2) :].removesuffix(" ago")):
         with suppress(OverflowError):
             return now() - timedelta(hours=int(age[1]) * _HOURS[age[2]])
-    if word in _DAYS_AGO:
-        day = now().replace(hour=0, minute=0, second=0) - timedelta(days=_DAYS_AGO[word])
-    else:
-        try:
-            day = parse_time(text)
-        except ValueError as error:
-            raise InvalidError(f"`{name}` {error}, or an age such as 7d.") from error
-    whole_day = end_of_day and ":" not in text
-    return day + timedelta(days=1, seconds=-1) if whole_day and day.year < 9999 else day
+    try:
+        if word in _DAYS_AGO:
+            day = now().date() - timedelta(days=_DAYS_AGO[word])
+        elif _CLOCK.search(text) or _UNIX_TIME.fullmatch(word):
+            return parse_time(text)
+        else:
+            day = parse_time(text).date()
+    except ValueError as error:
+        raise InvalidError(f"`{name}` {error}, or an age such as 7d.") from error
+    # A time zone's offset could move the very first or last day out of range.
+    day = min(max(day, date.min + timedelta(2)), date.max - timedelta(2))
+    return datetime.combine(day, time(23, 59, 59) if end_of_day else time.min).astimezone()
 
 
 def _parse_spelled(text: str) -> datetime:

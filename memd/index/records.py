@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from memd.entries import markdown
 from memd.entries.citations import Citation, find_citations, parse_citation
-from memd.entries.model import Entry, Problem, digest, gist
-from memd.entries.times import epoch
+from memd.entries.links import link_name
+from memd.entries.model import Entry, Problem, digest, gist, values_of
+from memd.entries.outline import Outline, outline, unlinked
+from memd.entries.times import local_day, local_epoch
 from memd.index.text.passages import Passages, analyse_entry
 from memd.vaults.formats.memcrate import label
 
@@ -18,11 +19,13 @@ from memd.vaults.formats.memcrate import label
 # that it links to, "cites" the name of a file that it cites, "day" a day on which it was written.
 # "file" is the whole path that it cites, and "conversation" the id of a turn's conversation.
 MarkKind = Literal[
-    "type", "tag", "project", "topic", "name", "link", "cites", "file", "day", "conversation", "is"
-]
+    "type", "tag", "project", "topic", "name", "link", "cites", "file", "day", "conversation", "is",
+    "property",
+]  # fmt: skip
 STUB_SEPARATOR = ",\n    "
 LONGEST_OPENING = 32_000
 _LONGEST_MARK = 300
+_LONGEST_FILTER_VALUE = 60  # longer values are prose, which is searched as text
 
 
 class Segment(msgspec.Struct, array_like=True):
@@ -92,7 +95,7 @@ def mark(kind: MarkKind, value: str) -> str:
     if kind in {"project", "topic"}:
         value = label(value)
     elif kind in {"name", "link"}:
-        value = markdown.link_name(value)
+        value = link_name(value)
     elif kind == "cites":
         value = os.path.basename(value)
     elif kind == "tag":
@@ -100,9 +103,15 @@ def mark(kind: MarkKind, value: str) -> str:
     return f"{kind}:{value.strip().lower()[:_LONGEST_MARK]}"
 
 
+def property_mark(key: str, value: str) -> str:
+    """The mark for a filter such as `status:accepted`. Spaces in a key are typed as hyphens."""
+    return f"property:{key.replace(' ', '-')}={unlinked(value)}".lower()[:_LONGEST_MARK]
+
+
 CITING = mark("is", "citing")
 EVIDENCED = mark("is", "evidenced")
 ARCHIVED = mark("is", "archived")
+FOR_FILES = mark("is", "for-files")  # a rule that has globs
 
 
 def citations(entry: Entry) -> tuple[Citation, ...]:
@@ -120,7 +129,8 @@ def fingerprint(entry: Entry) -> str:
 
 def record_of(entry: Entry, path: str) -> Record:
     """Analyse an entry. This is most of the cost of indexing."""
-    passages, terms = analyse_entry(entry)
+    structure = outline(entry.body)
+    passages, terms = analyse_entry(entry, structure.headings)
     is_long = len(entry.body) > LONGEST_OPENING
     kept = msgspec.structs.replace(
         entry, body=entry.body[:LONGEST_OPENING], citations=citations(entry), stub={}
@@ -130,10 +140,10 @@ def record_of(entry: Entry, path: str) -> Record:
         fingerprint(entry),
         entry.line,
         gist(entry),
-        int(epoch(entry.updated)),
-        _marks(entry, path, citations(kept)),
+        int(local_epoch(entry.updated)),
+        _marks(entry, path, citations(kept), structure),
         terms,
-        bool(entry.supersedes or entry.resolves),
+        bool(entry.supersedes or entry.resolves or entry.withdrawn),
         msgspec.msgpack.encode(kept),
         None if is_long else msgspec.msgpack.encode(passages),
         stub_text(entry),
@@ -156,16 +166,25 @@ def _in_pieces(body: str, passages: Passages) -> LongBody:
     return LongBody(body, snippets, {term: pack(each) for term, each in counts.items()})
 
 
-def _marks(entry: Entry, path: str, cited: tuple[Citation, ...]) -> list[str]:
+def _marks(entry: Entry, path: str, cited: tuple[Citation, ...], structure: Outline) -> list[str]:
     marks = {mark("type", entry.type)}
-    marks.update(mark("day", time.partition("T")[0]) for time in (entry.created, entry.updated))
+    marks.update(mark("day", local_day(time)) for time in (entry.created, entry.updated))
     for tag in entry.tags:  # `a/b` is also an `a`
         levels = tag[:_LONGEST_MARK].split("/")
         marks.update(mark("tag", "/".join(levels[: n + 1])) for n in range(len(levels)))
     marks.update(mark("project", project) for project in entry.projects)
     marks.update(mark("topic", topic) for topic in entry.topics)
     marks.update(mark("name", name) for name in (entry.name or entry.id, *entry.aliases))
-    marks.update(mark("link", link) for link in (*entry.links, *markdown.linked_notes(entry.body)))
+    links = [entry.links, *structure.links(label_first=entry.label_first)]
+    marks.update(mark("link", target) for targets in links for target in targets)
+    marks.update(
+        property_mark(key, value)
+        for key, values in entry.metadata.items()
+        for value in values_of(values)
+        if len(value) <= _LONGEST_FILTER_VALUE
+    )
+    if entry.globs:
+        marks.add(FOR_FILES)
     if entry.evidence:
         marks.add(EVIDENCED)
     if cited:

@@ -18,7 +18,7 @@ from memd.index.records import Stored
 from memd.index.terms import Facet, Query
 from memd.index.text.query import parse_query
 from memd.memory.search import hits_of
-from memd.retrieval.excerpts import excerpt, pieces
+from memd.retrieval.excerpts import excerpt, pieces, with_properties
 from memd.retrieval.matching import Matcher
 
 Sort = Literal["relevance", "updated-desc", "updated-asc", "title-asc", "title-desc"]
@@ -154,7 +154,9 @@ def _row(view: View, stored: Stored, terms: frozenset[str]) -> Row:
     text = stored.entry.body
     if terms:
         text = view.index.catalog.snippet(stored, dict.fromkeys(terms, 1.0)).text
-    return row_of(Summary(**view.summary(stored)), text, terms)
+    return row_of(
+        Summary(**view.summary(stored)), with_properties(text, stored.entry, terms), terms
+    )
 
 
 def _counts(

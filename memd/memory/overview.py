@@ -28,7 +28,7 @@ class OverviewRequest(Request, kw_only=True):
 
 
 class Week(msgspec.Struct):
-    """How many entries were last updated from a Monday to a Sunday, in UTC."""
+    """How many entries were last updated from a Monday to a Sunday."""
 
     since: date
     until: date

@@ -10,6 +10,7 @@ from memd.access.view import View
 from memd.errors import InvalidError
 from memd.index.text.query import Query, parse_query
 from memd.retrieval.candidates import Candidate
+from memd.retrieval.excerpts import with_properties
 from memd.retrieval.search import Outcome
 
 
@@ -52,7 +53,7 @@ def hits_of(view: View, outcome: Outcome, page: list[Candidate]) -> list[Hit]:
             Hit(
                 **view.summary(stored),
                 score=round(each.score, 4),
-                snippet=text,
+                snippet=with_properties(text, stored.entry, outcome.weights),
                 heading=heading,
                 line=stored.entry.line + above,
                 matched=matched,

@@ -14,7 +14,7 @@ from memd.entries.turns import prompt_and_reply
 from memd.index.records import Stored
 from memd.retrieval.similarity import related
 
-_MOST_BACKLINKS = 50
+_MOST_BACKLINKS = 60
 _MOST_RELATED = 5
 _LONGEST_CHAIN = 100
 _NEIGHBOUR_CHARS = 500

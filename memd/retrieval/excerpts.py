@@ -1,13 +1,16 @@
 """A line of plain text that shows what an entry says, and where it matches a search."""
 
 import re
+from collections.abc import Collection
 
 from memd.entries.markdown import shorten
-from memd.index.text.analysis import highlights
+from memd.entries.model import Entry, property_lines
+from memd.index.text.analysis import analyse, highlights
 
 _WIDTH = 180
 _LEAD_IN = 30
 _READ = 1200
+_PROPERTY_CHARS = 400
 _BLOCK_MARKS = re.compile(
     r"(?m)^[ \t>]*(?:(?:```|~~~).*|[-|:= ]{3,}$|#{1,6} |(?:[-*+]|\d+\.) (?:\[[ xX]\] )?|\[!\w+\])?"
 )
@@ -35,10 +38,30 @@ def excerpt(text: str, title: str, terms: frozenset[str]) -> str:
     return f"…{shorten(line[start:], _WIDTH)}"
 
 
+def with_properties(passage: str, entry: Entry, terms: Collection[str]) -> str:
+    """A passage, after the properties that hold terms which it lacks.
+
+    A note that has no text is shown by all of its properties.
+    """
+    if not entry.properties and not entry.author:
+        return passage
+    missing = set(terms) - _terms(f"{entry.title} {passage}")
+    if passage and not missing:
+        return passage
+    lines = property_lines(entry.metadata)
+    matching = [line for line in lines if missing & _terms(line.partition(": ")[2][:_READ])]
+    shown = matching if passage else dict.fromkeys(matching + lines)
+    return f"{shorten('; '.join(shown), _PROPERTY_CHARS)}\n\n{passage}".strip()
+
+
 def pieces(text: str, terms: frozenset[str]) -> list[str]:
     """`text` cut so that every second piece is a match."""
     cuts = [at for span in highlights(text, terms) for at in span] if terms else []
     return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+
+
+def _terms(text: str) -> set[str]:
+    return set(" ".join(analyse(text)).split())
 
 
 def _plain(text: str) -> str:

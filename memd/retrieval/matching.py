@@ -8,7 +8,7 @@ from tantivy import Occur, Query
 
 from memd.entries.times import now
 from memd.index.filters import Filters
-from memd.index.records import mark
+from memd.index.records import mark, property_mark
 from memd.index.terms import (
     SCHEMA,
     TEXT,
@@ -27,6 +27,7 @@ from memd.retrieval.keywords import KeywordMatches
 
 MAX_TERMS = 128
 _MOST_COMPLETIONS = 200
+_MOST_KEYS = 8
 _MOST_PAIRS = 12
 _VARIANT_WEIGHT = 0.5
 _PAIR_WEIGHT = 0.35
@@ -159,6 +160,11 @@ class Matcher:
 
     def _strict(self, node: syntax.Node) -> Query:
         match node:
+            case syntax.Field(name, value) if node.is_property:
+                # If no note has that value, the words may have been meant as text: `port:8443`.
+                having = has_mark(property_mark(name, value))
+                is_held = self.reader.count(None, having)
+                return unscored(having if is_held else phrase(words_of(f"{name} {value}")))
             case syntax.Field(name, value):
                 return unscored(has_mark(mark(name, value)))  # type: ignore[arg-type]
             case syntax.Not(operand):
@@ -187,6 +193,19 @@ class Matcher:
         self._boosts |= dict.fromkeys([*words[:-1], *completions], 1.0)
         phrases = [phrase([*words[:-1], term]) for term in sorted(completions)]
         return Query.disjunction_max_query(phrases)
+
+
+def with_property_filters(
+    reader: TermReader, query: syntax.Query, filters: Filters
+) -> syntax.Query:
+    """`query`, with `key:value` as a filter wherever some entry in scope has that property."""
+    scope = Filters(filters.vaults)
+    keys = [
+        key
+        for key in syntax.possible_keys(query.text)[:_MOST_KEYS]
+        if reader.count(scope, has_mark_like("property", key.replace(".", "[.]") + "=.*"))
+    ]
+    return syntax.parse_query(query.text, keys=keys) if keys else query
 
 
 def phrase(words: Sequence[str], slop: int = 0) -> Query:

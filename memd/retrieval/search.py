@@ -12,7 +12,7 @@ from memd.index.text.analysis import is_code
 from memd.index.text.query import Query
 from memd.retrieval import verbatim
 from memd.retrieval.candidates import Candidate, best_first, gather
-from memd.retrieval.matching import Matcher
+from memd.retrieval.matching import Matcher, with_property_filters
 from memd.retrieval.ranking import Pool, Ranking
 from memd.retrieval.spelling import corrections_for
 from memd.retrieval.versions import Relations
@@ -62,7 +62,7 @@ def run_search(
     way to its successor. A score is up to 1, plus 1 for holding the query's words in a row, plus 1
     for holding its very characters.
     """
-    query = verbatim.as_meant(index, query, filters)
+    query = verbatim.as_meant(index, with_property_filters(index.terms, query, filters), filters)
     matcher = Matcher(index.terms, query)
     if corrections := corrections_for(index, query, matcher.unknown(), filters, vectors):
         query = query.respelled(corrections)

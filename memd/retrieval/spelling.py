@@ -60,16 +60,16 @@ def _mend(index: IndexReader, word: str, filters: Filters) -> str | None:
     """The most common word that is one slip away, or else any that is two away."""
     edits = set(_edits(word))
     holders = {term: count for term in map(stem, edits) if (count := index.terms.holders(term))}
-    seen: list[str] = []
+    seen: dict[str, str] = {}
     for term in sorted(holders, key=lambda term: (-holders[term], term))[:_MOST_STEMS]:
-        seen += _words(index, has_term(term), filters, term)
+        seen |= _words(index, has_term(term), filters, term)
         if spelling := next((each for each in seen if each in edits and stem(each) == term), None):
-            return spelling
+            return seen[spelling]
     if len(word) < _TWO_SLIPS_FROM:
         return None
-    seen += _words(index, TermQuery.fuzzy_term_query(SCHEMA, TEXT, stem(word), 2), filters)
+    seen |= _words(index, TermQuery.fuzzy_term_query(SCHEMA, TEXT, stem(word), 2), filters)
     alike = (each for each in seen if each[:1] == word[0] and abs(len(each) - len(word)) <= 2)
-    return next((each for each in alike if not edits.isdisjoint(_edits(each))), None)
+    return next((seen[each] for each in alike if not edits.isdisjoint(_edits(each))), None)
 
 
 def _edits(word: str) -> Iterator[str]:
@@ -84,8 +84,13 @@ def _edits(word: str) -> Iterator[str]:
             yield head + letter + tail[1:]
 
 
-def _words(index: IndexReader, query: TermQuery, filters: Filters, term: str = "") -> list[str]:
-    """Words of the first few notes in scope that match: their opening, and those around `term`."""
+def _words(
+    index: IndexReader, query: TermQuery, filters: Filters, term: str = ""
+) -> dict[str, str]:
+    """The words in the first few matching notes, near their start or near `term`.
+
+    Each is in lower case, and its key is the same word without accents.
+    """
     best, _ = index.terms.best(filters, query, _NOTES_READ)
     words: set[str] = set()
     for stored in index.catalog.skim(dict(best)).values():
@@ -93,4 +98,4 @@ def _words(index: IndexReader, query: TermQuery, filters: Filters, term: str = "
         texts = [entry.title, *entry.tags, *entry.aliases, entry.details, entry.body]
         texts.append(index.catalog.snippet(stored, {term: 1}).text)
         words.update(LETTERS.findall(" ".join(texts)))
-    return sorted(map(fold, words))
+    return dict(sorted((fold(word), word.lower()) for word in words))

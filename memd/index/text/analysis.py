@@ -30,6 +30,8 @@ _TOKEN = re.compile(
 )
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200b-\u200d]")
 _UNMARKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i"})
+# The Arabic article is written as part of its noun, as is a preposition before it.
+_ARABIC_ARTICLE = re.compile("[\u0648\u0641]?(?:[\u0628\u0643]?\u0627\u0644|\u0644\u0644)(?=..)")
 _CAMEL_PART = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^A-Z\d]+|[A-Z]|\d+")
 _CODE = re.compile(r"[a-z][A-Z]|[\d_]|\w[./:\\]+\w|^[-/.@$]+\w")
 _CHUNK = re.compile(r"[\w+#\x80-\U0010ffff]+")
@@ -146,6 +148,8 @@ def _variants(chunk: bytes) -> str:
         text = token[0]
         if token["dense"]:
             terms += text if len(text) > 1 else ""
+        elif article := _ARABIC_ARTICLE.match(text):
+            terms.append(stem(fold(text[article.end() :])))
         elif len(text) <= _LONGEST_TERM and not token["language"]:
             parts = [part for part in text.split("_") if part]
             if len(parts) > 1:  # so `get_user` and `getUser` find each other

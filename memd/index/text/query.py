@@ -1,7 +1,7 @@
 """Parses a search, whether it was typed or pasted. Nothing is a syntax error."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from memd.errors import TooLargeError
@@ -13,11 +13,12 @@ _MAX_DEPTH = 16
 _DEFAULT_NEARNESS = 10
 _OPERATORS = frozenset({"AND", "OR", "NOT"})
 _HAS_OPERATOR = re.compile(r"(?<![^\s()])(?:AND|OR|NOT)(?![^\s(])")
-_FIELD = r'(?P<field>(?i:type|tag|project|topic)):(?:"(?P<quoted>[^"]+)"|(?P<value>[^\s"():]+))'
+_FIELD_NAMES = ("type", "tag", "project", "topic")
+_VALUE = r':(?:"(?P<quoted>[^"]+)"|(?P<value>[^\s"():]+))'
+_FIELD = rf"(?P<field>(?i:{'|'.join(_FIELD_NAMES)})){_VALUE}"
+_KEY = re.compile(r"(?<![^\s(])([^\W\d][\w.-]{0,60}):(?=[^\s:/])")
 _PHRASE = r'["“](?P<phrase>[^"“”]*)["”](?P<star>\*)?'
-_SPECIAL = rf"{_FIELD}|NEAR\((?P<near>[^(),]*)(?:,\s*(?P<distance>\d{{1,3}})\s*)?\)|{_PHRASE}"
-_PLAIN_TOKEN = re.compile(rf"{_SPECIAL}|\S+")
-_GROUPING_TOKEN = re.compile(rf"{_SPECIAL}|[()]|[^\s()]+")
+_NEAR = r"NEAR\((?P<near>[^(),]*)(?:,\s*(?P<distance>\d{1,3})\s*)?\)"
 _QUOTED_NAME = re.compile(r'"[^"\s]+"[,:;\]]')  # as in `File "app.py", line 7`
 _MOST_ERROR_LINES = 3
 
@@ -38,6 +39,10 @@ class Field:
 
     name: str
     value: str
+
+    @property
+    def is_property(self) -> bool:
+        return self.name not in _FIELD_NAMES
 
 
 @dataclass(frozen=True)
@@ -88,9 +93,10 @@ class Query:
         return replace(self, text=mend(self.text), loose=loose)
 
 
-def parse_query(text: str, *, every_word: bool = False) -> Query:
+def parse_query(text: str, *, every_word: bool = False, keys: Collection[str] = ()) -> Query:
     """Any word may match, unless `every_word` asks for Claude Journal's implicit AND.
 
+    `keys` are the properties that can be filters, as in `status:accepted`.
     In a program's output, quotes and capitals are part of the text, so nothing is an operator.
     """
     if len(text) > MAX_QUERY_CHARS:
@@ -98,9 +104,14 @@ def parse_query(text: str, *, every_word: bool = False) -> Query:
     if not every_word and _is_output(text):
         return _pasted_query(text.strip())
     query = Query(text.strip())
-    for node in _Parser(_tokenise(text), every_word).sequence(depth=0):
+    for node in _Parser(_tokenise(text, keys), every_word).sequence(depth=0):
         _place(node, query, is_loose=not every_word)
     return query
+
+
+def possible_keys(text: str) -> list[str]:
+    """The words of a query that would be filters if some note had them as properties."""
+    return [key for key in dict.fromkeys(_KEY.findall(text.lower())) if key not in _FIELD_NAMES]
 
 
 def plain_query(text: str) -> Query:
@@ -140,9 +151,11 @@ def _place(node: Node, query: Query, *, is_loose: bool) -> None:
             query.required.append(node)
 
 
-def _tokenise(text: str) -> list[Node | str]:
+def _tokenise(text: str, keys: Collection[str]) -> list[Node | str]:
     # Brackets group only beside an operator. Elsewhere they are code, as in `open(path)`.
-    pattern = _GROUPING_TOKEN if _HAS_OPERATOR.search(text) else _PLAIN_TOKEN
+    plain = r"[()]|[^\s()]+" if _HAS_OPERATOR.search(text) else r"\S+"
+    names = "|".join(map(re.escape, (*_FIELD_NAMES, *keys)))
+    pattern = re.compile(rf"(?P<field>(?i:{names})){_VALUE}|{_NEAR}|{_PHRASE}|{plain}")
     tokens: list[Node | str] = []
     for token in pattern.finditer(text):
         word = token[0]

@@ -41,7 +41,7 @@ def _spellings(*keys: str) -> tuple[str, ...]:
 
 _CREATED_KEYS = _spellings(
     "created", "date created", "created at", "created on", "created date", "created time",
-    "creation date", "date",
+    "creation date",
 )  # fmt: skip
 _UPDATED_KEYS = _spellings(
     "updated", "modified", "last updated", "last modified", "last modified at", "last mod",
@@ -81,8 +81,11 @@ class Markdown:
 
     def entry_of(self, note: Note, source: Source) -> Entry:
         """The entry that a note amounts to."""
-        created = note.time(*_CREATED_KEYS) or day_in_name(source.path)
-        updated = note.time(*self.updated_keys)
+        created, updated = note.time(*_CREATED_KEYS), note.time(*self.updated_keys)
+        if not created:
+            # `date` is the day that a note is about, which a later edit does not change.
+            dated = note.time("date")
+            created, updated = dated or day_in_name(source.path), updated or dated
         title = note.text("title") or self.implied_title(note) or dialects.page_name(source.path)
         tags = clean_tags(note.items("tags", "tag") + self.implied_tags(note))
         if len(tags) > MAX_LIST_ITEMS:
@@ -98,7 +101,6 @@ class Markdown:
             body=note.body.rstrip(),
             created=created or updated or source.modified,
             updated=updated or source.modified,
-            stated_time="" if updated else created or "",
             version=digest(source.text),
             line=note.body_line,
             name=stem(source.path),

@@ -44,10 +44,8 @@ class Memcrate(Markdown):
             if day := re.match(r"\d{4}-\d\d-\d\d", stem(source.path)):
                 note.fields.setdefault("date", day[0])
         entry = super().entry_of(note, source)
-        if entry.type == "session" and (entry.stated_time or note.text("time")):
-            # Logs are ordered by when the work was done, however late a file was touched.
-            entry.created = entry.updated = _at_local_time(entry.created, note.text("time"))
-            entry.stated_time = ""
+        if entry.type == "session" and (clock := note.text("time")):
+            entry.created = entry.updated = _at_local_time(entry.created, clock)
         return entry
 
     def implied_title(self, note: Note) -> str:
@@ -74,6 +72,5 @@ def _without_guidance(body: str) -> str:
 
 def _at_local_time(day: str, clock: str) -> str:
     with suppress(ValueError, OverflowError):
-        if clock:
-            return format_time(datetime.fromisoformat(f"{day[:10]}T{clock.zfill(5)}"))
+        return format_time(datetime.fromisoformat(f"{day[:10]}T{clock.zfill(5)}"))
     return day
