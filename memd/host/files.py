@@ -114,8 +114,9 @@ def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
         if after == before:
             return
         status = os.fstat(old.fileno())
-        if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
+        if not status.st_mode & 0o222:
             raise InvalidError(f"{path} is read-only. Make it writable with `chmod u+w` first.")
+        os.close(os.open(path, os.O_WRONLY))  # a rename would not ask for permission to write it
 
         def is_unshared() -> bool:
             """Whether it is certain that no program could go on writing to the old file."""

@@ -158,7 +158,11 @@ class Journal:
         # If another entry has the same content, it would be given this id too.
         is_copy = sum(_content_id(folder.name, block) == own for _, block in others) > 1
         if not is_copy and _kept_ids(folder).get(own, own) != entry_id:
-            files.append(folder / KEPT_IDS, f"{own} {entry_id}\n".encode())
+            line = f"{own} {entry_id}\n".encode()
+            if (folder / KEPT_IDS).exists():
+                files.append(folder / KEPT_IDS, line)
+            else:  # unlike an append, this leaves no empty file on a full disk
+                files.create(folder, [(KEPT_IDS, line)])
 
     def place_of(self, source: Source, span: tuple[int, int]) -> Place:
         """Where the entry at `span` stands among the others."""
