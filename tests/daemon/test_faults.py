@@ -230,7 +230,7 @@ def test_a_corrupt_registry_is_kept_aside_and_a_newer_one_is_left_alone(user):
     kept = sorted(registry.parent.glob("registry.json.corrupt-*"))
     assert [file.read_bytes() for file in kept] == [b"{torn", b"\xff\x00"]
 
-    good, newer = registry.read_bytes(), b'{"version": 2, "vaults": {"in another": "shape"}}'
+    good, newer = registry.read_bytes(), b'{"version": 99, "vaults": {"in another": "shape"}}'
     files = contents(user.memd_home / "cache/index").keys()
     write(user.home / "newer", newer).replace(registry)
     assert "newer memd" in user.memctl("search", "apple", status=2).stderr
