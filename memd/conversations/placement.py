@@ -12,6 +12,7 @@ from memd.conversations.readers.gemini_cli import HASHED_FOLDER
 from memd.entries.times import epoch
 from memd.entries.turns import Turn
 from memd.vaults import discovery
+from memd.vaults.checkout import Checkout
 from memd.vaults.projects import Project
 from memd.vaults.vault import Vault
 
@@ -42,9 +43,10 @@ class Placement:
 
     def project(self, turn: Turn) -> Project | None:
         """The project of the turn's own working folder, if memd can tell."""
-        key = turn.folder, turn.time[:13]  # a folder seldom changes hands within the hour
+        key = turn.folder, turn.time
         if key not in self._projects:
-            self._projects[key] = self._find_project(self._folder(turn), epoch(turn.time))
+            found = self._find_project(self._folder(turn), epoch(turn.time))
+            self._projects[key] = found or self._project_with_remote(turn)
         return self._projects[key]
 
     def vault(self, project: Project | None) -> Vault:
@@ -72,6 +74,13 @@ class Placement:
             return project
         top = max((each for each in self._assigned if is_within(folder, each)), key=len, default="")
         return project_at(self._store, self._assigned[top], time.time()) if top else None
+
+    def _project_with_remote(self, turn: Turn) -> Project | None:
+        """Codex notes the remote, which places a worktree that was removed before memd saw it."""
+        for clone in self._store.registry.records.clones.values():
+            if clone.owner.remote == f"remote:{turn.remote}":
+                return Project(clone.owner, Checkout(turn.folder, turn.folder))
+        return None
 
     def _folder(self, turn: Turn) -> str:
         if turn.folder.startswith(HASHED_FOLDER):

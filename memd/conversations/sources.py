@@ -88,7 +88,7 @@ def transcripts_in(paths: Iterable[tuple[str, str]]) -> list[Transcript]:
     found: list[Transcript] = []
     for agent, path in paths:
         with suppress(*_UNREADABLE):
-            if os.path.isfile(path):
+            if os.path.isfile(path.encode()):  # a name that is not UTF-8 is no agent's own
                 found += READERS[agent].transcripts(agent, path)
     return sorted(found, key=lambda each: (each.modified, each.path))
 

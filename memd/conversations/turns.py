@@ -26,6 +26,7 @@ class Setting(msgspec.Struct, frozen=True):
     conversation: str = ""
     folder: str = ""
     branch: str = ""
+    remote: str = ""
     is_subagent: bool = False
     notes: dict[str, str] = {}  # whatever else one reader must remember
 
@@ -145,6 +146,7 @@ class TurnBuilder:
                 conversation=setting.conversation,
                 folder=setting.folder,
                 branch=setting.branch,
+                remote=setting.remote,
             )
         )
         return True

@@ -15,12 +15,12 @@ _HEADING = re.compile(
     r"## (?<![^\n\ufeff]## )(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ) (turn-[0-9a-f]+)[ \t\r]*$",
     re.MULTILINE,
 )
-_FACT = re.compile(r"^- (agent|conversation|folder|branch): (.*?)\r?$", re.MULTILINE)
+_FACT = re.compile(r"^- (agent|conversation|folder|branch|remote): (.*?)\r?$", re.MULTILINE)
 _QUOTATION = re.compile(
     r"^(User|Agent|Ran|Failed|Output|Changed):[ \t\r]*\n((?:>.*\n?)+)", re.MULTILINE
 )
 _PROSE, _CODE = "> ", ">     "
-_FACTS = ("agent", "conversation", "folder", "branch")
+_FACTS = ("agent", "conversation", "folder", "branch", "remote")
 
 
 class Step(msgspec.Struct, array_like=True):
@@ -40,6 +40,7 @@ class Turn(msgspec.Struct, kw_only=True):
     conversation: str  # the agent's own id for it
     folder: str = ""
     branch: str = ""
+    remote: str = ""  # the repository's host and path, if the agent notes them
     steps: list[Step] = []
 
 

@@ -98,6 +98,23 @@ def test_turns_of_an_unknown_folder_can_be_assigned(user, log):
     assert titles(user, "--scope", "all") == ["Lost question", "Other question"]
 
 
+def test_a_removed_worktree_still_belongs_to_its_project(user, log):
+    user.git("remote", "add", "origin", "git@example.com:ann/shop.git")
+    seen, inside = user.home / "shop-fix", user.cwd / ".worktrees/tax"
+    for worktree in (seen, inside):
+        user.git("worktree", "add", "-q", worktree)
+        log.turn(f"In {worktree.name}", cwd=str(worktree))
+    user.memctl("list", cwd=seen, status=1)
+    for worktree in (seen, inside):
+        user.git("worktree", "remove", worktree)
+    rollout = place_sample(user.home, "codex", "/gone/worktree")
+    remote = '"git":{"repository_url":"https://ann:token@example.com/ann/shop",'
+    rollout.write_text(rollout.read_text().replace('"git":{', remote))
+    assert user.json("history", "import")["unassigned"] == {}
+    assert titles(user) == ["In shop-fix", "In tax", "Now fix it", "Why does the cart test fail?"]
+    assert b"ann:token" not in b"".join(contents(user.memd_home).values())
+
+
 def test_the_file_filter(user, log):
     write(user.cwd / "tax.py", "")
     log.turn("Round the tax").call("Edit", {"file_path": f"{user.cwd}/src/tax.py"})

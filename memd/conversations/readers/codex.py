@@ -16,6 +16,7 @@ import msgspec
 from memd.conversations.prompts import typed_text
 from memd.conversations.readers.protocol import TranscriptFormat, read_lines
 from memd.conversations.turns import Call, TurnBuilder, patched_files
+from memd.vaults.checkout import remote_key
 
 _SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec"})
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
@@ -29,6 +30,7 @@ class _CodexText(msgspec.Struct):
 
 class _CodexGit(msgspec.Struct):
     branch: str | None = None
+    repository_url: str | None = None
 
 
 class _CodexPayload(msgspec.Struct):
@@ -109,10 +111,12 @@ def _take(builder: TurnBuilder, raw: bytes) -> None:
 def _take_header(builder: TurnBuilder, header: _CodexPayload) -> None:
     if builder.setting.conversation:  # a fork repeats the header of the original after its own
         return
+    git = header.git or _CodexGit()
     builder.update(
         conversation=header.id,
         folder=header.cwd,
-        branch=header.git.branch if header.git else None,
+        branch=git.branch,
+        remote=git.repository_url and remote_key(git.repository_url).removeprefix("remote:"),
         is_subagent=header.thread_source == "subagent"
         or (isinstance(header.source, dict) and "subagent" in header.source),
     )
