@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+from memd.access.usage import Usage
 from memd.host.places import Places
 from memd.host.settings import SettingsFile
 from memd.vaults.registry import Registry
@@ -11,14 +12,16 @@ from memd.vaults.trash import Trash
 
 @dataclass(frozen=True)
 class Store:
-    """The user's folders, settings, registry of vaults and trash. It needs no index or daemon."""
+    """The user's folders, settings, vaults, trash and usage counts. They need no index."""
 
     places: Places
     settings: SettingsFile
     registry: Registry
     trash: Trash
+    usage: Usage
 
     @classmethod
     def at(cls, places: Places) -> Self:
         settings, registry = SettingsFile(places.settings), Registry(places.registry)
-        return cls(places, settings, registry, Trash(places.data / "trash"))
+        trash, usage = Trash(places.data / "trash"), Usage(places.data / "usage.sqlite")
+        return cls(places, settings, registry, trash, usage)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from memd.access.handles import handle_of
 from memd.access.writer import Writer
 from memd.entries.model import Entry
 from memd.errors import MemdError, UnavailableError
@@ -64,6 +65,10 @@ def _erase_git_history(writer: Writer, purged: Purged) -> None:
     writer.sync.erase(purged.vault.root / purged.path, purged.content)
 
 
+def _erase_usage(writer: Writer, purged: Purged) -> None:
+    writer.store.usage.erase(handle_of(purged.vault, purged.id))
+
+
 def _erase_trash(writer: Writer, purged: Purged) -> None:
     is_conversation = purged.id == purged.entry.conversation  # its turns may be there singly too
     for discarded in writer.store.trash.find(None if is_conversation else purged.id):
@@ -78,5 +83,6 @@ ERASERS: tuple[Callable[[Writer, Purged], None], ...] = (
     _erase_baselines,
     _erase_hook_log,
     _erase_git_history,
+    _erase_usage,
     _erase_trash,
 )
