@@ -52,6 +52,7 @@ class Memory:
         self._follower: Follower | None = None
         self._opening = threading.Lock()
         self.after_indexing.callback(self._snapshots.flush)
+        self.closing.callback(self.store.usage.close)
         self.closing.callback(self._evidence.close)
         self.closing.callback(self.sync.close)
         if in_daemon:  # a vault is swept by its scans

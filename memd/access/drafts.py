@@ -5,12 +5,15 @@ import re
 
 import msgspec
 
+from memd.access.handles import is_handle
 from memd.access.paths import working_folder
+from memd.access.reader import Reader
 from memd.access.redactor import Redactor
 from memd.access.requests import Request
 from memd.access.scope import Scope
+from memd.access.view import View
 from memd.entries.citations import parse_citation
-from memd.entries.model import MAX_LIST_ITEMS, MAX_NOTE_BYTES, MAX_TITLE
+from memd.entries.model import MAX_LIST_ITEMS, MAX_NOTE_BYTES, MAX_TITLE, Draft, Revision
 from memd.entries.redaction import restore_hidden_lines
 from memd.errors import InvalidError, TooLargeError
 
@@ -63,6 +66,22 @@ def from_checkout(scope: Scope, request: Request, evidence: str) -> str:
     if relative in {file, citation.path} or not os.path.exists(file):
         return evidence
     return str(citation._replace(path=relative))
+
+
+def replace_handles(reader: Reader, scope: Scope, change: Draft | Revision) -> None:
+    """Name other entries by their ids. A handle would mean nothing on another machine."""
+    for name in ("supersedes", "resolves", "links"):
+        targets = getattr(change, name, None) or []
+        if any(map(is_handle, targets)):
+            with reader.view(scope.narrowed(scope.context)) as view:
+                setattr(change, name, list(dict.fromkeys(_id_for(view, each) for each in targets)))
+
+
+def _id_for(view: View, target: str) -> str:
+    for stored in view.with_handles([target]):
+        entry_id, vault = stored.entry.id, view.scope.by_key[stored.vault]
+        return f"{vault.name}:{entry_id}" if view.candidates(entry_id)[1:] else entry_id
+    return target
 
 
 def _prose(name: str, text: str) -> str:

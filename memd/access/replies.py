@@ -57,6 +57,16 @@ class Neighbour(msgspec.Struct):
     reply: str
 
 
+class Uses(msgspec.Struct):
+    """How often an entry was in a briefing, was offered by another hook, and was opened."""
+
+    briefed: int
+    offered: int
+    opened: int
+    last_offered: str  # by any hook
+    last_opened: str | None
+
+
 class Detail(Summary, kw_only=True):
     """A whole entry. An edit must name the `version` that it read."""
 
@@ -75,6 +85,7 @@ class Detail(Summary, kw_only=True):
     previous: Neighbour | None = None
     next: Neighbour | None = None
     resume: str = ""  # the shell command that resumes a turn's conversation
+    usage: Uses | None = None  # set once a hook has given it to an agent
     warnings: list[str] = []
 
 

@@ -60,6 +60,6 @@ class ListRequest(Selection, kw_only=True):
 
 
 class EntryRequest(InVault, kw_only=True):
-    """One entry, by its id, by `VAULT:ID` or by its file's absolute path."""
+    """One entry, by its id, its handle, `VAULT:ID` or its file's absolute path."""
 
     id: Annotated[str, Meta(min_length=1, max_length=4096)]

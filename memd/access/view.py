@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from memd.access.handles import is_handle, with_handles
 from memd.access.paths import spellings_of_file
 from memd.access.replies import Reference, State, entry_fields
 from memd.access.requests import Selection
@@ -122,7 +123,7 @@ class View:
         return fields
 
     def candidates(self, wanted: str) -> list[Stored]:
-        """The entries that an id, `VAULT:ID` or an absolute path may mean."""
+        """The entries that an id, a handle, `VAULT:ID` or an absolute path may mean."""
         vaults = self.scope.vaults
         ids = {vault.key: spellings(wanted) for vault in vaults}
         for vault in vaults:
@@ -134,7 +135,15 @@ class View:
         if len(found) > 1 or (found and len(vaults) > 1 and ":" not in wanted):
             shadowed = self.relations.shadowed
             found = [each for each in found if not shadowed.hides(each.vault, each.key)]
-        return self.whole([each.key for each in found])
+        keys = [each.key for each in found] + [each.key for each in self.with_handles([wanted])]
+        return self.whole(list(dict.fromkeys(keys)))
+
+    def with_handles(self, handles: Collection[str]) -> list[Stored]:
+        """The entries that have these handles, current or not. Long bodies are cut short."""
+        if not any(map(is_handle, handles)):
+            return []
+        among = replace(self.current(self.scope.vaults), without=())
+        return with_handles(self.index, self.scope.by_key, among, handles)
 
     def locate(self, wanted: str) -> Stored:
         """The one entry with this id."""

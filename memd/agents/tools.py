@@ -163,7 +163,7 @@ def _search(memory: Memory, cwd: str, given: _Search) -> str:
 
 def _read(memory: Memory, cwd: str, given: _Read) -> str:
     """Read a whole entry by its id, with the version that edit needs."""
-    entry = show.show(memory.reader, EntryRequest(cwd=cwd, id=given.id))
+    entry = show.show(memory.reader, EntryRequest(cwd=cwd, id=given.id), is_use=not given.offset)
     lists = {"tags": entry.tags, "evidence": entry.evidence, "supersedes": entry.supersedes}
     lists |= {"resolves": entry.resolves, "links": entry.links}
     lists["related"] = [each.id for each in (*entry.backlinks[:5], *entry.related)]

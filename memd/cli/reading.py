@@ -93,7 +93,7 @@ def tags(terminal: Terminal, as_json: bool, **options: object) -> int:
 @json_option
 def show_command(terminal: Terminal, as_json: bool, **options: object) -> None:
     """Show an entry, with its versions, backlinks and related entries."""
-    entry = show(terminal.memory.reader, request(EntryRequest, terminal, **options))
+    entry = show(terminal.memory.reader, request(EntryRequest, terminal, **options), is_use=True)
     if as_json:
         terminal.print_json(entry)
     else:

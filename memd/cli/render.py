@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from memd.access.remarks import quote_neighbour, remarks_on, remarks_on_write
-from memd.access.replies import Detail, Hit, Summary, Written
+from memd.access.replies import Detail, Hit, Summary, Uses, Written
 from memd.cli.terminal import Terminal
 from memd.entries.model import property_lines
 from memd.entries.times import epoch, local_day
@@ -61,6 +61,7 @@ def detail_lines(terminal: Terminal, entry: Detail) -> list[str]:
         "created": entry.created,
         "updated": entry.updated,
         "version": entry.version,
+        "usage": _usage(entry.usage) if entry.usage else "",
     }
     lines = [style(entry.title, bold=True)]
     lines += [f"{style(f'{k}: '.ljust(10), dim=True)}{style(v)}" for k, v in facts.items() if v]
@@ -114,6 +115,19 @@ def _facts(terminal: Terminal, entry: Summary) -> str:
     when = _age(entry.updated) if terminal.is_watched else local_day(entry.updated)
     kind = f"{entry.agent} {entry.type}".lstrip()
     return terminal.styled(f"({kind}, {when}) [{entry.id}]", dim=True)
+
+
+def _usage(uses: Uses) -> str:
+    opened = f"opened {counted(uses.opened, 'time', 'times')}"
+    return (
+        f"in {counted(uses.briefed, 'briefing', 'briefings')} and offered "
+        f"{counted(uses.offered, 'time', 'times')}, last on {local_day(uses.last_offered)}; "
+        + (
+            f"{opened}, last on {local_day(uses.last_opened)}"
+            if uses.last_opened
+            else "never opened"
+        )
+    )
 
 
 def _age(updated: str) -> str:

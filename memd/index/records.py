@@ -12,6 +12,7 @@ from memd.entries.links import link_name
 from memd.entries.model import Entry, Problem, digest, gist, values_of
 from memd.entries.outline import Outline, outline, unlinked
 from memd.entries.times import local_day, local_epoch
+from memd.index.hashes import hash_mark, short_hash
 from memd.index.text.passages import Passages, analyse_entry
 from memd.vaults.formats.memcrate import label
 
@@ -167,7 +168,7 @@ def _in_pieces(body: str, passages: Passages) -> LongBody:
 
 
 def _marks(entry: Entry, path: str, cited: tuple[Citation, ...], structure: Outline) -> list[str]:
-    marks = {mark("type", entry.type)}
+    marks = {mark("type", entry.type), hash_mark(short_hash(entry.id))}
     marks.update(mark("day", local_day(time)) for time in (entry.created, entry.updated))
     for tag in entry.tags:  # `a/b` is also an `a`
         levels = tag[:_LONGEST_MARK].split("/")

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 import msgspec
 
 from memd.access.destination import destination
-from memd.access.drafts import cleaned, from_checkout
+from memd.access.drafts import cleaned, from_checkout, replace_handles
 from memd.access.recent import RecentWrite
 from memd.access.redactor import Redactor
 from memd.access.replies import Reference, Written, content_fields, entry_fields
@@ -46,6 +46,7 @@ def add(writer: Writer, request: AddRequest) -> Written:
     draft = Draft(**{name: getattr(request, name) for name in Draft.__struct_fields__})
     draft.evidence = [from_checkout(scope, origin, each) for each in draft.evidence]
     draft, redacted = checked(draft, allow_secrets=request.allow_secrets)
+    replace_handles(writer.reader, scope, draft)
     vault = destination(writer.store, scope, named=request.vault, is_global=request.is_global)
     return add_to(writer, scope, vault, draft, redacted)
 

@@ -1,15 +1,19 @@
 """Show one entry."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 
+from memd.access.handles import handle_of
 from memd.access.links import backlinks
 from memd.access.reader import Reader
-from memd.access.replies import Detail, Neighbour, content_fields
+from memd.access.replies import Detail, Neighbour, Uses, content_fields
 from memd.access.requests import EntryRequest
 from memd.access.scope import scope_of
+from memd.access.usage import Usage
 from memd.access.view import View
 from memd.conversations.readers import resume_command
 from memd.entries.markdown import shorten
+from memd.entries.times import format_time
 from memd.entries.turns import prompt_and_reply
 from memd.index.records import Stored
 from memd.retrieval.similarity import related
@@ -20,9 +24,14 @@ _LONGEST_CHAIN = 100
 _NEIGHBOUR_CHARS = 500
 
 
-def show(reader: Reader, request: EntryRequest) -> Detail:
+def show(reader: Reader, request: EntryRequest, *, is_use: bool = False) -> Detail:
     """Read one entry, with its versions, its backlinks and the entries related to it."""
+    usage = reader.store.usage
     with reader.entry(scope_of(reader.store, request), request.id) as (view, stored):
+        vault = view.scope.by_key[stored.vault]
+        uses = _uses(usage, handle_of(vault, stored.entry.id))
+        if is_use:
+            usage.record_opened(vault, stored.entry)
         relations = view.relations
         chain = relations.chain(stored.key)
         notes = view.current([each for each in view.scope.context if each.holds_notes])
@@ -41,11 +50,26 @@ def show(reader: Reader, request: EntryRequest) -> Detail:
             previous=previous,
             next=following,
             resume=resume_command(stored.entry),
+            usage=uses,
             warnings=[
                 *(f"line {each.line}: {each.cause}" for _, each in problems),
                 *(cause for source, cause in relations.problems if source.key == stored.key),
             ],
         )
+
+
+def _uses(usage: Usage, handle: str) -> Uses | None:
+    counts = usage.counts([handle])[handle]
+    if counts.last_offered is None:
+        return None
+    last_opened = _time(counts.last_opened) if counts.last_opened else None
+    return Uses(
+        counts.briefed, counts.offered, counts.opened, _time(counts.last_offered), last_opened
+    )
+
+
+def _time(seconds: float) -> str:
+    return format_time(datetime.fromtimestamp(seconds, UTC))
 
 
 def _neighbours(view: View, stored: Stored) -> tuple[Neighbour | None, Neighbour | None]:
