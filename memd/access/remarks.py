@@ -11,6 +11,8 @@ def remarks_on(entry: Summary) -> list[str]:
     remarks = []
     if entry.superseded_by:
         remarks.append(f"superseded by {', '.join(entry.superseded_by)}")
+    elif entry.withdrawn:
+        remarks.append("its status says that it no longer holds")
     if entry.resolved_by:
         remarks.append(f"resolved by {', '.join(entry.resolved_by)}")
     if isinstance(entry, Hit) and entry.matched:

@@ -35,6 +35,7 @@ class Summary(msgspec.Struct, kw_only=True, omit_defaults=True):
     branch: str = ""
     superseded_by: list[str] = []
     resolved_by: list[str] = []
+    withdrawn: bool = False  # a decision whose own status says that it no longer holds
     stale: bool = False
     drift: list[Drift] = []
 
@@ -163,6 +164,7 @@ def entry_fields(vault: Vault, path: str, entry: Entry) -> dict[str, Any]:
         "path": f"{vault.path}/{path}",
         "created": entry.created,
         "updated": entry.updated,
+        "withdrawn": entry.withdrawn,
         "agent": entry.agent,
         "conversation": entry.conversation,
         "branch": entry.branch,

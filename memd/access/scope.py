@@ -33,6 +33,7 @@ class Scope:
     folder: str | None = None
     # The keys of the vaults that are in the project's other checkouts.
     elsewhere: frozenset[str] = field(default_factory=frozenset)
+    agent: str = ""  # the program that is asking, if that is known
 
     @cached_property
     def by_key(self) -> dict[str, Vault]:
@@ -98,9 +99,13 @@ def _of_project(
     places, registry = store.places, store.registry
     sharing = sharing_of(project, places, registry)
     discovery.register(discovery.in_main_checkout(project, places, registry), registry)
+    found = (
+        *discovery.shared(sharing, places),
+        *discovery.in_repository(project, places, registry),
+    )
     own = [
         each
-        for each in discovery.register(discovery.shared(sharing, places), registry) + near
+        for each in discovery.register(found, registry) + near
         if each.project not in {None, discovery.UNCLAIMED.id} and each.origin != "added"
     ]
     own += [
@@ -127,6 +132,8 @@ def _of_project(
 def _in_checkouts(store: Store, owners: frozenset[str]) -> Iterator[tuple[Vault, str]]:
     """The vaults that were found in these owners' checkouts, each with its checkout's root."""
     for vault in store.registry.vaults:
+        if vault.is_repository:
+            continue  # each checkout has its own copy of these files
         if vault.owner in owners and vault.may_be_cloned and vault.is_expected:
             with suppress(GitError, OSError):
                 folder = vault.path if vault.format == "memcrate" else os.path.dirname(vault.path)
@@ -159,4 +166,5 @@ def _distinct(vaults: list[Vault]) -> list[Vault]:
 
 
 def _is_of_a_project(vault: Vault) -> bool:
-    return vault.project is not None and vault.is_expected
+    is_copy = vault.is_repository and vault.in_worktree
+    return vault.project is not None and vault.is_expected and not is_copy

@@ -84,10 +84,10 @@ class _Call:
     def conversation(self) -> HookedConversation:
         """The conversation to record. A subagent's has no id, and so is not recorded."""
         payload = self.payload
-        is_gemini = self.event.endswith(("Agent", "Tool"))
-        agent = "codex" if payload.turn_id else "gemini-cli" if is_gemini else "claude-code"
         setting = Setting("" if payload.agent_id else payload.session_id or "", self.folder)
-        return HookedConversation(self.follower, agent, setting, payload.transcript_path or "")
+        return HookedConversation(
+            self.follower, self.scope.agent, setting, payload.transcript_path or ""
+        )
 
     def shown(self) -> ShownLog:
         """What the conversation has been shown so far. Another hook may add to it at any time."""
@@ -127,6 +127,7 @@ def run_hook(
     folder = os.path.normpath(os.path.join(cwd, payload.cwd or ""))
     scope = scope_of(memory.store, Request(cwd=folder))
     event = payload.hook_event_name or event
+    scope.agent = _agent(payload, event)
     handle(_Call(memory.reader, memory.follower, scope, payload, folder, event, deliver))
 
 
@@ -142,6 +143,15 @@ def codex_notify(memory: Memory, event: str, cwd: str) -> None:
         conversation = HookedConversation(memory.follower, "codex", setting, transcript)
         conversation.prompted(typed_text("".join(turn.input_messages[-1:])), turn.turn_id)
         conversation.ended(turn.last_assistant_message or "")
+
+
+def _agent(payload: Payload, event: str) -> str:
+    """Which agent sent a hook's input. None of them says so."""
+    transcript = os.path.basename(payload.transcript_path or "")
+    if payload.turn_id or transcript.startswith("rollout-"):
+        return "codex"
+    is_gemini = event.endswith(("Agent", "Tool")) or transcript.startswith("session-")
+    return "gemini-cli" if is_gemini else "claude-code"
 
 
 def _session_start(call: _Call) -> None:

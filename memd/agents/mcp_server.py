@@ -15,12 +15,13 @@ from mcp.server.stdio import stdio_server
 import memctl
 from memd.agents.roots import current_folder
 from memd.agents.surrogates import without_lone_surrogates
-from memd.agents.tools import Tool, tools_for
+from memd.agents.tools import Tool, caller, tools_for
 from memd.core import Memory
 from memd.errors import MemdError
 
 log = structlog.get_logger()
 
+_AGENTS = ("claude-code", "codex", "cursor", "gemini-cli")
 _INSTRUCTIONS = (
     "memd is the user's long-term memory, kept as Markdown. Search it before work that may have a "
     "history. Write decisions, corrections, conventions and failed approaches as they come up. "
@@ -66,6 +67,13 @@ class _Lines:
         await self._writer.drain()
 
 
+def _agent(context: ServerRequestContext[Any]) -> str:
+    """The agent behind a client that calls itself `cursor-vscode`, say."""
+    client = context.session.client_params
+    name = client.client_info.name.lower() if client else ""
+    return next((each for each in _AGENTS if name.startswith(each)), "")
+
+
 @cache
 def _server(memory: Memory) -> Server[Any]:
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
@@ -83,6 +91,7 @@ def _server(memory: Memory) -> Server[Any]:
             cwd = await current_folder(context, call, _cwd.get(), str(memory.store.places.home))
             if not isinstance(cwd, str):
                 return cwd
+            caller.set(_agent(context))
             run = tools[call.name].call
             return _reply(await asyncio.to_thread(run, memory, cwd, call.arguments or {}))
         except MemdError as error:

@@ -78,6 +78,12 @@ class Watcher:
         may_be_link = vault.follows_links and not is_edit  # a link to a folder has file events
         if relative in {"", IGNORE_FILE}:
             self._changed(vault, "")
+        elif vault.is_repository:  # nearly all of a checkout's events are about something else
+            folder, name = os.path.split(relative)
+            if name == ".gitignore" and (not folder or vault.layout.enters(folder)):
+                self._changed(vault, "")
+            elif vault.layout.enters(relative) if is_folder else vault.layout.holds(relative):
+                self._changed(vault, relative)
         elif "/." not in f"/{relative}" and (
             is_folder or may_be_link or vault.layout.holds(relative)
         ):

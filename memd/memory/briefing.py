@@ -7,13 +7,13 @@ import msgspec
 
 from memd.access.digest import Digest, DigestSection, Item, digest_of
 from memd.access.memcrate import context_files
+from memd.access.offers import offered
 from memd.access.reader import Reader
 from memd.access.replies import Prose
 from memd.access.requests import Request
 from memd.access.scope import keys_of
 from memd.access.view import View
 from memd.entries.markdown import sections, shorten
-from memd.entries.model import TEMPLATE
 from memd.entries.turns import prompt_and_reply
 from memd.host import files
 from memd.index.filters import Filters
@@ -24,18 +24,23 @@ SHORT_BYTES = 2000
 _SMALLEST_ITEM_BYTES = 120
 _RULES = ("preference", "convention", "feedback", "user")
 _OUTCOMES = ("decision", "failure")
-_LISTED_ELSEWHERE = ("correction", "todo", "context", "session", TEMPLATE, *_RULES, *_OUTCOMES)
+_LISTED_ELSEWHERE = ("correction", "todo", "context", "session", "rule", *_RULES, *_OUTCOMES)
 
 
 class BriefingRequest(Request, kw_only=True):
-    """`budget` is in bytes; the setting `briefing_bytes` is its default."""
+    """`budget` is in bytes; the setting `briefing_bytes` is its default.
+
+    `agent` names the program that will read the briefing. Files that it loads itself are left out.
+    """
 
     budget: Annotated[int, msgspec.Meta(ge=500)] | None = None
+    agent: str = ""
 
 
 def briefing(reader: Reader, request: BriefingRequest) -> Prose:
     """The briefing that an agent gets when it starts in this project."""
     with reader.view(request) as view:
+        view.scope.agent = request.agent
         return Prose(
             brief(view, request.budget or reader.store.settings.current.briefing_bytes).text
         )
@@ -47,13 +52,14 @@ def brief(view: View, budget: int) -> Digest:
     records = [vault for vault in view.scope.vaults if not vault.holds_notes]
     own = [v for v in notes if v.format != "auto-memory" and (v.project or v.origin == "private")]
     most = min(budget // _SMALLEST_ITEM_BYTES, 80)
+    offerable = offered(view, view.current(notes), view.scope.agent)
 
     def newest(
         vaults: list[Vault], limit: int, *types: str, but: tuple[str, ...] = ()
     ) -> list[Item]:
         wanted = [[mark("type", each) for each in types]] if types else []
-        unwanted = [mark("type", each) for each in but]
-        filters = replace(view.current(vaults, *wanted), without_marks=unwanted)
+        unwanted = [*offerable.without_marks, *(mark("type", each) for each in but)]
+        filters = replace(offerable, vaults=keys_of(vaults), marks=wanted, without_marks=unwanted)
         return [Item(each) for each in view.index.newest(filters, limit)] if vaults else []
 
     rules = newest(notes, most, "correction") + newest(notes, most, *_RULES)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from memd.access.digest import Digest, DigestSection, Item, digest_of
+from memd.access.offers import offered, rules_for
 from memd.access.view import View
 from memd.entries.citations import Citation
 from memd.index.filters import Filters
 from memd.index.records import Stored, citations, mark
 from memd.retrieval.recall import clearly_relevant
-from memd.vaults.formats import auto_memory
 from memd.vaults.formats.memcrate import label
 from memd.vaults.projects import Project
 
@@ -35,7 +35,9 @@ def for_prompt(
         view.index, prompt[:_PROMPT_CHARS], _offered(view), _FOR_PROMPT, library
     )
     items = [
-        Item(stored, snippet.text) for stored, snippet in found if _is_unknown(view, stored, is_new)
+        Item(stored, f"{stored.entry.abstract} {snippet.text}".strip())
+        for stored, snippet in found
+        if is_new(stored)
     ]
     block = DigestSection("## Possibly relevant to this prompt", items, width=600)
     return digest_of(view, [block], _BUDGET) if items else None
@@ -50,22 +52,21 @@ def for_files(view: View, paths: Sequence[str], is_new: IsNew) -> Digest | None:
     found = [
         stored
         for stored in view.index.newest(citing, _CITING_EXAMINED)
-        if _is_unknown(view, stored, is_new) and _cites_any(view, project, stored, paths)
+        if is_new(stored) and _cites_any(view, project, stored, paths)
     ]
     found.sort(key=lambda stored: stored.entry.type not in _WARNINGS)
+    rules = [Item(each) for each in rules_for(view, _offered(view), paths) if is_new(each)]
+    found = [stored for stored in found if Item(stored) not in rules]
     block = DigestSection(
         "## Notes that cite this file", [Item(s) for s in found[:_FOR_FILE]], width=400
     )
-    return digest_of(view, [block], _BUDGET) if found else None
+    by_glob = DigestSection("## Rules for this file", rules[:_FOR_FILE], width=600)
+    return digest_of(view, [block, by_glob], _BUDGET) if found or rules else None
 
 
 def _offered(view: View, *marks: Sequence[str]) -> Filters:
-    return view.current([vault for vault in view.scope.vaults if vault.holds_notes], *marks)
-
-
-def _is_unknown(view: View, stored: Stored, is_new: IsNew) -> bool:
-    is_auto_memory = view.scope.by_key[stored.vault].format == "auto-memory"
-    return is_new(stored) and not (is_auto_memory and stored.path == auto_memory.INDEX)
+    notes = [vault for vault in view.scope.vaults if vault.holds_notes]
+    return offered(view, view.current(notes, *marks), view.scope.agent)
 
 
 def _cites_any(view: View, project: Project, stored: Stored, paths: Sequence[str]) -> bool:

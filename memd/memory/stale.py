@@ -30,7 +30,9 @@ def list_stale(reader: Reader, request: StaleRequest) -> Listing:
         scope, filters = view.scope, view.filters(request)
         filters = replace(filters, marks=[*filters.marks, [CITING]])
         # Of a global entry only the evidence is checked, and only against the project at hand.
-        checked = [has_vault([vault.key for vault in scope.vaults if vault.project])]
+        # A repository's documents are not memd's to mend, and must not fail a CI job unasked.
+        own = [v for v in scope.vaults if v.project and (request.vault or not v.is_repository)]
+        checked = [has_vault([vault.key for vault in own])]
         checked += [has_mark(EVIDENCED)] if scope.project else []
         for keys in batched(view.index.terms.every(filters, any_of(checked)), _BATCH, strict=False):
             batch = view.index.entries(list(keys))

@@ -91,12 +91,13 @@ def _chosen(store: Store, request: CheckRequest) -> list[Vault]:
         return scope.vaults
     folder = os.path.realpath(request.cwd or "/")
     inside = f"{scope.project.checkout.root}/" if scope.project else ""
+    in_scope = [vault for vault in scope.vaults if not vault.is_repository]
     vaults = [
         vault
-        for vault in scope.vaults
+        for vault in in_scope
         if vault.contains(folder)
         or (vault.path.startswith(inside) and vault.format == "jotbook" and vault.project)
-    ] or [v for v in scope.vaults if v.project and v.holds_notes]
+    ] or [v for v in in_scope if v.project and v.holds_notes]
     if not vaults:
         raise InvalidError("there is no vault here. Name its folder, or run `memctl init`.")
     return vaults

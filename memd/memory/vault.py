@@ -74,6 +74,7 @@ def add_vault(reader: Reader, request: VaultRequest) -> VaultView:
     with reader.store.registry.changing() as records:
         before = next((vault for vault in records.vaults if vault.root == root), None)
         records.vaults = [vault for vault in records.vaults if vault is not before]
+        before = None if before and before.is_repository else before  # it read only a few folders
         wish = slug(root.parent.name if root.name == jotbook.FOLDER else root.name)
         name = request.name or (before.name if before else records.free_name(wish))
         if any(vault.name.casefold() == name.casefold() for vault in records.vaults):

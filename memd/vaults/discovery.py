@@ -16,9 +16,11 @@ from memd.entries.times import epoch, format_time, now
 from memd.host import files
 from memd.host.folders import is_protected
 from memd.host.places import Places
+from memd.vaults import claude
 from memd.vaults.checkout import JOURNAL_LINK, ancestors, is_cloned
-from memd.vaults.formats import jotbook
+from memd.vaults.formats import jotbook, repository
 from memd.vaults.formats.memcrate import is_memcrate
+from memd.vaults.knowledge import has_knowledge
 from memd.vaults.private import Owner
 from memd.vaults.projects import Project, identify
 from memd.vaults.registry import Registry
@@ -32,10 +34,6 @@ _DROPPED_AFTER = timedelta(days=30)
 
 class _JournalLink(msgspec.Struct):
     id: str
-
-
-class _ClaudeSettings(msgspec.Struct, rename="camel"):
-    auto_memory_directory: str | None = None
 
 
 def private_vault(places: Places, project: Project | None) -> Vault:
@@ -98,6 +96,18 @@ def in_main_checkout(project: Project, places: Places, registry: Registry) -> It
     main = project.checkout.main
     if main != project.checkout.root and _is_real_folder(f"{main}/{jotbook.FOLDER}"):
         yield jotbook_vault(identify(main, places, registry), main)
+
+
+def in_repository(project: Project, places: Places, registry: Registry) -> Iterator[Vault]:
+    """The decision records and agents' files of the checkout that a request comes from."""
+    root = project.checkout.root
+    if (
+        project.checkout.marked
+        and root != str(places.home)
+        and has_knowledge(root, registry.vaults)
+    ):
+        vault = _vault(f"{os.path.basename(root)}-repository", root, repository.NAME, project.owner)
+        yield msgspec.structs.replace(vault, in_worktree=project.checkout.is_worktree)
 
 
 def unclaimed(places: Places) -> Iterator[Vault]:
@@ -184,6 +194,8 @@ def _exists(vault: Vault) -> bool:
 
 def _claims(found: Vault, known: Vault) -> bool:
     """Whether what has been found out about a vault replaces its record."""
+    if known.is_repository and not found.is_repository:
+        return True
     if "added" in {known.origin, found.origin}:
         return known.origin != "added"
     if (found.owner, found.in_worktree) == (known.owner, known.in_worktree):
@@ -263,22 +275,7 @@ def _journal_id(link: str, _stamp: str) -> str | None:
 
 
 def _auto_memory(project: Project, places: Places) -> Iterator[Vault]:
-    settings = f"{places.claude}/settings.json"
-    if moved := _auto_memory_directory(settings, files.stamp(settings)):
-        yield _vault("auto-memory", moved, "auto-memory", None)
-    path = f"{places.claude}/projects/{_claude_slug(project.checkout.main)}/memory"
-    yield _vault(f"{project.name}-auto-memory", _real(path), "auto-memory", project.owner)
-
-
-@lru_cache(maxsize=256)
-def _claude_slug(root: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", root)
-
-
-@lru_cache(maxsize=4)
-def _auto_memory_directory(settings: str, _stamp: str | None) -> str | None:
-    with suppress(OSError, ValueError):
-        content = msgspec.json.decode(Path(settings).read_text("utf-8-sig"), type=_ClaudeSettings)
-        folder = os.path.expanduser(content.auto_memory_directory or "")
-        return os.path.realpath(folder) if os.path.isabs(folder) else None
-    return None
+    if shared_folder := claude.shared_memory_folder(places):
+        yield _vault("auto-memory", shared_folder, "auto-memory", None)
+    for path in claude.project_memory_folders(project.checkout.root, project.checkout.main, places):
+        yield _vault(f"{project.name}-auto-memory", path, "auto-memory", project.owner)

@@ -13,7 +13,7 @@ import msgspec
 from memd.entries.model import Parsed, Problem, digest
 from memd.entries.times import format_time
 from memd.errors import InvalidError, UnavailableError
-from memd.vaults.formats import FORMATS, jotbook
+from memd.vaults.formats import FORMATS, jotbook, repository
 from memd.vaults.formats.conversations import Conversations
 from memd.vaults.formats.protocol import Format, Source
 
@@ -59,9 +59,15 @@ class Vault(msgspec.Struct, frozen=True, dict=True, kw_only=True):
         return self.origin != "conversations"
 
     @property
+    def is_repository(self) -> bool:
+        """Whether this is a whole checkout, of which only a few known places are read."""
+        return self.format == repository.NAME
+
+    @property
     def may_be_cloned(self) -> bool:
         """Whether its entries may have come with a repository, and so be someone else's."""
         is_in_checkout = self.format == "memcrate" or self.path.endswith(f"/{jotbook.FOLDER}")
+        is_in_checkout |= self.is_repository
         return is_in_checkout and self.origin == "found" and self.project is not None
 
     @property

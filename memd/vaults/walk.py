@@ -1,14 +1,16 @@
 """Which files of a vault are its notes."""
 
+import errno
 import heapq
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import lru_cache
 from pathlib import PurePath
 
 from memd.host import files
+from memd.host.git import GitError
+from memd.host.patterns import matcher
+from memd.vaults.knowledge import not_ignored
 from memd.vaults.vault import LEAVES, UnreadableError, Vault
 
 IGNORE_FILE = ".memdignore"
@@ -38,9 +40,9 @@ class Walk:
         self._vault = vault
         self._layout = vault.layout
         self._watch = watch
-        self._ignores = _compile((*patterns, *self._own_patterns()))
+        self._ignores = matcher((*patterns, *self._own_patterns()))
         # Real paths whose notes have their place: every vault, and every link's target so far.
-        self._claimed = {vault.path, *(other.path for other in vaults)}
+        self._claimed = {vault.path, *(other.path for other in vaults if not other.is_repository)}
         self._links: list[str] = []
 
     def stamps(self, below: str = "") -> Stamps:
@@ -51,7 +53,8 @@ class Walk:
         Raises:
             OSError: The root cannot be listed.
         """
-        for path, stamp in self._part(below) if below else self._whole():
+        found = self._part(below) if below else self._whole()
+        for path, stamp in self._unignored(found) if self._vault.is_repository else found:
             if is_text(path):
                 yield path, stamp
             else:
@@ -62,6 +65,14 @@ class Walk:
         faults = {path: f"skipped: {why}" for path, why in self._skipped.items()}
         closed = self.closed_folders.items()
         return faults | {path: f"the folder cannot be read: {why}" for path, why in closed}
+
+    def _unignored(self, found: Stamps) -> Stamps:
+        stamps = dict(found)
+        try:
+            allowed = not_ignored(self._vault.path, stamps)
+        except GitError as error:
+            raise OSError(errno.EIO, f"git cannot list its files ({error})") from error
+        return ((path, stamp) for path, stamp in stamps.items() if path in allowed)
 
     def _whole(self) -> Stamps:
         yield from self._tree("", self._vault.path)
@@ -124,6 +135,8 @@ class Walk:
             self.closed_folders[folder] = error.strerror or "unreadable"
 
     def _meet_link(self, path: str) -> None:
+        if self._vault.is_repository:
+            return  # a link that came with a clone could lead to an ignored file
         is_folder = os.path.isdir(f"{self._vault.path}/{path}")
         if self._enters(path) if is_folder else self._holds(path):
             self.met_links = True
@@ -154,7 +167,7 @@ class Walk:
 
     def _enters(self, folder: str) -> bool:
         name = folder.rpartition("/")[2]
-        if name.startswith(".") or name == "node_modules":
+        if (name.startswith(".") and not self._vault.is_repository) or name == "node_modules":
             return False
         return self._layout.enters(folder) and not self._ignores(f"{folder}/")
 
@@ -177,17 +190,3 @@ class Walk:
 def is_text(path: str) -> bool:
     """Whether a path is UTF-8, as all that is indexed or printed must be."""
     return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)
-
-
-@lru_cache(maxsize=32)
-def _compile(patterns: tuple[str, ...]) -> Callable[[str], bool]:
-    if not patterns:
-        return lambda _: False
-    import pathspec
-
-    sound = []
-    for pattern in patterns:
-        with suppress(ValueError):  # git skips a malformed pattern too
-            pathspec.GitIgnoreSpec.from_lines([pattern])
-            sound.append(pattern)
-    return pathspec.GitIgnoreSpec.from_lines(sound).match_file

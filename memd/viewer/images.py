@@ -14,6 +14,7 @@ from aiohttp import web
 from memd.api.handling import Handler
 from memd.errors import NotFoundError
 from memd.host import files
+from memd.vaults.knowledge import not_ignored
 from memd.vaults.registry import Registry
 from memd.vaults.vault import Vault
 
@@ -46,7 +47,7 @@ class Images:
             return None
         places = (os.path.join(self._folder, target).lstrip("/"), target.lstrip("/"))
         path = next((each for each in places if _real_file(self._vault, each)), None)
-        if path is None and "/" not in target:
+        if path is None and "/" not in target and not self._vault.is_repository:
             path = self._by_name.get(target.casefold())
         if path is None or not (file := _real_file(self._vault, path)):
             return None
@@ -90,7 +91,12 @@ def _real_file(vault: Vault, path: str) -> str | None:
     if "\0" in path:
         return None
     real = os.path.realpath(os.path.join(vault.path, path))
-    return real if vault.contains(real) and os.path.isfile(real) else None
+    if not vault.contains(real) or not os.path.isfile(real):
+        return None
+    is_ignored = vault.is_repository and not not_ignored(
+        vault.path, [os.path.relpath(real, vault.path)]
+    )
+    return None if is_ignored else real
 
 
 def _signature(vault: str, path: str) -> str:

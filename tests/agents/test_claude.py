@@ -6,6 +6,7 @@ import pytest
 
 from tests.agents.mock_model import Call
 from tests.agents.shop import ANSWER, DECISION, QUESTION, RULE
+from tests.support.user import write
 
 
 @pytest.fixture
@@ -32,6 +33,14 @@ def test_memory_reaches_the_model_and_a_tool_call_writes_a_file(shop):
     assert not tools["mcp__memd__search"].get("defer_loading")
     assert "Long-term memory kept by memd" in shop.model.heard(0)
     assert QUESTION in shop.record()
+
+
+def test_auto_memory_is_found_for_a_long_path_with_an_emoji(shop):
+    shop.root = shop.user.repository(f"{'deep/' * 40}🌱 shop")
+    claude(shop, "Hello")
+    (folder,) = (shop.user.home / ".claude/projects").iterdir()
+    write(folder / "memory/pnpm.md", "Use pnpm.")
+    assert "pnpm.md" in shop.user.found("pnpm")
 
 
 def test_a_hook_of_both_the_user_and_the_project_briefs_once(shop):

@@ -26,7 +26,8 @@ def test_titles_tags_aliases_and_links(user):
     assert entry["tags"] == ["backend", "search/accents"]
     assert {each["id"] for each in entry["backlinks"]} == {"old.md", "Plain.MD"}
     assert user.json("show", "Plain.MD")["title"] == "Plain"
-    assert user.json("tags")["tags"] == {"backend": 1, "one": 1, "search/accents": 1, "two": 1}
+    tags = ["backend", "one", "search", "search/accents", "two"]  # `a/b` is also an `a`
+    assert user.json("tags")["tags"] == dict.fromkeys(tags, 1)
     assert user.listed("--tag", "Search") == ["a/Search.md"]
     assert "a/Search.md" in user.found("finder")
 

@@ -8,10 +8,12 @@ from memd.vaults.formats.journal import Journal
 from memd.vaults.formats.markdown import Markdown
 from memd.vaults.formats.memcrate import Memcrate
 from memd.vaults.formats.protocol import Format
+from memd.vaults.formats.repository import Repository
 
 # From the most particular to the most general, which takes any folder.
 FORMATS: dict[str, Format] = {
-    each.name: each for each in (Jotbook(), Memcrate(), Journal(), AutoMemory(), Markdown())
+    each.name: each
+    for each in (Jotbook(), Memcrate(), Journal(), AutoMemory(), Repository(), Markdown())
 }
 
 

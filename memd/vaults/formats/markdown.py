@@ -23,7 +23,7 @@ from memd.entries.model import (
 from memd.entries.outline import inline_tags, outline
 from memd.entries.times import day_in_name, format_time
 from memd.host import files
-from memd.vaults.formats import dialects
+from memd.vaults.formats import decisions, dialects
 from memd.vaults.formats.protocol import Source
 
 # These keys are displayed as fields of an entry, and so are not repeated among its properties.
@@ -72,12 +72,16 @@ class Markdown:
         note = read_note(source.text)
         self.adapt(note, source)
         entry = self.entry_of(note, source)
+        if entry.type in decisions.TYPES:
+            decisions.read_outcome(entry, note, entry.id)
         entry.stub = entry.stub or self._stub(entry, source)
         return Parsed([entry], note.problems)
 
     def adapt(self, note: Note, source: Source) -> None:
         """Add the fields that a note holds in the manner of some other app."""
         dialects.adapt(note, source)
+        if decisions.is_record(f"{source.root.name}/{source.path}"):
+            decisions.adapt(note)
 
     def entry_of(self, note: Note, source: Source) -> Entry:
         """The entry that a note amounts to."""
