@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -10,7 +11,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 BIN = Path(sys.executable).parent
@@ -82,6 +83,12 @@ class User:
         payload = {"session_id": "one", "cwd": str(cwd or self.cwd), **payload}
         reply = self.memctl("hook", name, stdin=json.dumps(payload), cwd=cwd).stdout
         return json.loads(reply)["hookSpecificOutput"]["additionalContext"] if reply else ""
+
+    def ids_in(self, context, cwd=None):
+        """The ids of the entries that a hook's context or a briefing names, in order."""
+        names = re.findall(r"^- \[(.+?)\]", context, re.MULTILINE)
+        paths = [f"/v1/entries/{quote(name, safe='')}" for name in names]
+        return [self.api("GET", path, cwd=cwd or self.cwd)[1]["id"] for path in paths]
 
     def api(self, method, path, body=None, **query):
         """The status and the JSON of a request to the running daemon."""
