@@ -13,7 +13,9 @@ def remarks_on(entry: Summary) -> list[str]:
         remarks.append(f"superseded by {', '.join(entry.superseded_by)}")
     elif entry.withdrawn:
         remarks.append("its status says that it no longer holds")
-    if entry.resolved_by:
+    if entry.resolved_by == [entry.id]:
+        remarks.append("done")
+    elif entry.resolved_by:
         remarks.append(f"resolved by {', '.join(entry.resolved_by)}")
     if isinstance(entry, Hit) and entry.matched:
         remarks.append(f"supersedes {entry.matched}, which matched")

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from memd.entries.citations import Citation, parse_citation
 from memd.entries.model import Entry
 from memd.entries.times import epoch
 from memd.evidence import Claim, Drift, Evidence, last_saved
+from memd.evidence.dead_ends import dead_ends
 from memd.evidence.statements import statement_of
 from memd.host.git import GitError
 from memd.index.index import Change, Index
@@ -41,6 +42,14 @@ class Staleness:
         if subject is None:
             return []
         return self.evidence.check(*subject, patience if self._in_daemon else _PATIENCE_ALONE_S)
+
+    def dead_ends(
+        self, project: Project | None, vault: Vault, path: str, entry: Entry, but: Collection[str]
+    ) -> dict[str, str]:
+        """What is wrong with each piece of evidence that leads nowhere, except those in `but`."""
+        subject = self._checked_subject(project, vault, path, entry) if entry.evidence else None
+        faults = dead_ends(subject[1], entry.evidence) if subject else {}
+        return {citation: fault for citation, fault in faults.items() if citation not in but}
 
     def ask_git(self, scope: Scope, entries: Iterable[Stored]) -> set[str]:
         """Wait for all that git can tell of these entries' code. Returns what went wrong."""
@@ -75,10 +84,13 @@ class Staleness:
             self.evidence.record(*subject, places)
 
     def keep_baseline(
-        self, project: Project | None, vault: Vault, path: str, before: Entry, after: Entry
+        self,
+        project: Project | None,
+        before: tuple[Vault, str, Entry],
+        after: tuple[Vault, str, Entry],
     ) -> None:
-        """Keep an entry's baseline, and so any warning, through an edit of its labels."""
-        earlier, later = (self.subject(project, vault, path, each) for each in (before, after))
+        """Keep an entry's baseline, and so any warning, through a move or an edit of its labels."""
+        earlier, later = self.subject(project, *before), self.subject(project, *after)
         if earlier and later:
             self.evidence.inherit(earlier[0], later[0])
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+from memd.access.dismissals import Dismissals
 from memd.access.usage import Usage
 from memd.host.places import Places
 from memd.host.settings import SettingsFile
@@ -12,16 +13,17 @@ from memd.vaults.trash import Trash
 
 @dataclass(frozen=True)
 class Store:
-    """The user's folders, settings, vaults, trash and usage counts. They need no index."""
+    """The user's folders, settings, vaults, trash, usage and dismissals. They need no index."""
 
     places: Places
     settings: SettingsFile
     registry: Registry
     trash: Trash
     usage: Usage
+    dismissals: Dismissals
 
     @classmethod
     def at(cls, places: Places) -> Self:
         settings, registry = SettingsFile(places.settings), Registry(places.registry)
         trash, usage = Trash(places.data / "trash"), Usage(places.data / "usage.sqlite")
-        return cls(places, settings, registry, trash, usage)
+        return cls(places, settings, registry, trash, usage, Dismissals(places.data / "dismissed"))

@@ -17,6 +17,7 @@ from memd.cli import (
     staleness,
     status,
     syncing,
+    tending,
     vaults,
     writing,
 )
@@ -51,6 +52,7 @@ ROOT = CommandGroup(
             staleness.stale,
             staleness.confirm_command,
         ),
+        *(tending.review_command, tending.done_command, tending.move_command),
         *(
             reading.show_briefing,
             memcrate.load_command,

@@ -74,7 +74,7 @@ def command(name: str, kind: type[Command] = Command) -> Callable[[Callable[...,
 
 
 def request[Struct: msgspec.Struct](
-    kind: type[Struct], terminal: Terminal, **given: object
+    kind: type[Struct], terminal: Terminal, /, **given: object
 ) -> Struct:
     """A request from a command's options, checked just as the API checks it."""
     names = dict(zip(kind.__struct_fields__, kind.__struct_encode_fields__, strict=True))

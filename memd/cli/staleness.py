@@ -17,6 +17,7 @@ from memd.cli.options import (
     vault_option,
 )
 from memd.cli.terminal import Terminal
+from memd.evidence import Drift
 from memd.memory.confirm import confirm
 from memd.memory.stale import StaleRequest, list_stale
 from memd.memory.status import await_first_index
@@ -63,6 +64,11 @@ def _entry_lines(terminal: Terminal, entry: Summary) -> Iterator[str]:
     style = terminal.styled
     yield f"{style(entry.title, bold=True)}  {style(f'[{entry.id}]', dim=True)}"
     for drift in entry.drift:
-        yield f"  {style(in_words(drift), fg='yellow')}"
-        for line in drift.diff.split("\n") if drift.diff else ():
-            yield f"    {style(line, fg=_DIFF_COLOURS.get(line[:1], 'reset'))}"
+        yield from drift_lines(terminal, drift)
+
+
+def drift_lines(terminal: Terminal, drift: Drift) -> Iterator[str]:
+    """What has become of a citation, and the change to its lines."""
+    yield f"  {terminal.styled(in_words(drift), fg='yellow')}"
+    for line in drift.diff.split("\n") if drift.diff else ():
+        yield f"    {terminal.styled(line, fg=_DIFF_COLOURS.get(line[:1], 'reset'))}"

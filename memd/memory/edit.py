@@ -54,7 +54,7 @@ def edit(writer: Writer, request: EditRequest) -> Written:
         raise InvalidError("`title` and `type` cannot be empty.")
     revision = _differences(revision, stored.entry)
     if revision == Revision():
-        written = _replace_text(writer, scope, stored, request.version, lambda source: source.text)
+        written = replace_text(writer, scope, stored, request.version, lambda source: source.text)
     else:
         written = revise(writer, scope, stored, request.version, revision)
     return redacted.report(written)
@@ -81,7 +81,7 @@ def revise(
             )
         return revised
 
-    return _replace_text(writer, scope, stored, version, change)
+    return replace_text(writer, scope, stored, version, change)
 
 
 def version_of(reader: Reader, request: EntryRequest) -> str:
@@ -118,13 +118,14 @@ def replace_own_text(
     if scope.by_key[stored.vault].layout.many_per_file:
         written = revise(writer, scope, stored, version, Revision(body=whole.text))
     else:
-        written = _replace_text(writer, scope, stored, version, lambda _: text)
+        written = replace_text(writer, scope, stored, version, lambda _: text)
     return redacted.report(written)
 
 
-def _replace_text(
+def replace_text(
     writer: Writer, scope: Scope, stored: Stored, version: str, change: Callable[[Source], str]
 ) -> Written:
+    """Replace an entry's own text with what `change` makes of it, if it is still at `version`."""
     vault, path = scope.by_key[stored.vault], stored.path
     before = after = stored.entry
 
@@ -151,5 +152,5 @@ def _replace_text(
     files.rewrite(vault.writable(path), rewrite)
     is_new = said(after) != said(before)
     if not is_new:
-        staleness.keep_baseline(scope.project, vault, path, stored.entry, after)
+        staleness.keep_baseline(scope.project, (vault, path, stored.entry), (vault, path, after))
     return writer.announce(scope, vault, path, after, "edit", is_new=is_new)[0]

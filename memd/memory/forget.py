@@ -17,7 +17,7 @@ from memd.index.records import Stored, mark
 from memd.memory.purge import Purged, is_in_git, purge
 from memd.retrieval.versions import spellings
 from memd.vaults.formats.journal import Journal, Place
-from memd.vaults.trash import Discarded, Trash
+from memd.vaults.trash import Departure, Discarded, Trash
 from memd.vaults.vault import Vault
 
 _MOST_LISTED = 200
@@ -74,7 +74,7 @@ def forget(writer: Writer, request: ForgetRequest) -> Forgotten:
     else:
         stored = writer.reader.find(scope, request.id)
         vault = scope.by_key[stored.vault]
-        discarded = _discard(writer, scope, vault, stored)
+        discarded = discard(writer, scope, stored)
     forgotten = _forgotten(vault, discarded)
     if request.purge:
         entry = entry_from(vault, discarded.path, discarded.content)
@@ -115,8 +115,16 @@ def list_trash(store: Store, request: TrashRequest) -> Trashed:
     return Trashed([_forgotten(vault, discarded) for vault, discarded in found])
 
 
-def _discard(writer: Writer, scope: Scope, vault: Vault, stored: Stored) -> Discarded:
-    entry = stored.entry
+def discard(
+    writer: Writer,
+    scope: Scope,
+    stored: Stored,
+    moved_to: Departure | None = None,
+    *,
+    expected: bytes | None = None,
+) -> Discarded:
+    """Move an entry into the trash. If `expected` is given, its text must still be that."""
+    vault, entry = scope.by_key[stored.vault], stored.entry
     file = vault.writable(stored.path)
     discarded = Discarded(
         id=entry.id,
@@ -125,12 +133,15 @@ def _discard(writer: Writer, scope: Scope, vault: Vault, stored: Stored) -> Disc
         path=stored.path,
         forgotten=now(),
         content=b"",
+        moved_to=moved_to,
     )
 
     def cut(content: bytes) -> bytes:
         source = own_source(vault, stored.path, content)
         start, end = vault.layout.span(source, entry.id)
         discarded.content = own_bytes(source.text[start:end])
+        if expected not in {None, discarded.content}:
+            raise ConflictError(f"{entry.id} was changed meanwhile. Try again.")
         if isinstance(vault.layout, Journal):
             discarded.place = vault.layout.place_of(source, (start, end))
         writer.store.trash.put(discarded)  # first, so that a crash leaves two copies and not none
@@ -216,7 +227,7 @@ def _in_trash(store: Store, scope: Scope, wanted: str | None) -> list[tuple[Vaul
         (vaults[each.vault_path], each)
         for entry_id in (spellings(wanted) if wanted else [None])
         for each in store.trash.find(entry_id)
-        if each.vault_path in vaults
+        if each.vault_path in vaults and not each.moved_to
     ]
     return sorted(found, key=lambda each: each[1].forgotten, reverse=True)
 

@@ -1,5 +1,6 @@
 """List the entries whose cited code has changed."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import batched
 from typing import Annotated
@@ -9,7 +10,9 @@ import msgspec
 from memd.access.reader import Reader
 from memd.access.replies import Listing, Summary
 from memd.access.requests import Limit, Offset, Selection
-from memd.index.records import CITING, EVIDENCED
+from memd.access.view import View
+from memd.index.filters import Filters
+from memd.index.records import CITING, EVIDENCED, Stored
 from memd.index.terms import any_of, has_mark, has_vault
 
 _BATCH = 250  # entries in memory at a time
@@ -25,23 +28,33 @@ class StaleRequest(Selection, kw_only=True):
 
 def list_stale(reader: Reader, request: StaleRequest) -> Listing:
     """List the entries whose cited code has changed or is gone, with the change. Waits for git."""
-    found, troubles = [], set()
     with reader.view(request) as view:
-        scope, filters = view.scope, view.filters(request)
-        filters = replace(filters, marks=[*filters.marks, [CITING]])
-        # Of a global entry only the evidence is checked, and only against the project at hand.
         # A repository's documents are not memd's to mend, and must not fail a CI job unasked.
-        own = [v for v in scope.vaults if v.project and (request.vault or not v.is_repository)]
-        checked = [has_vault([vault.key for vault in own])]
-        checked += [has_mark(EVIDENCED)] if scope.project else []
-        for keys in batched(view.index.terms.every(filters, any_of(checked)), _BATCH, strict=False):
-            batch = view.index.entries(list(keys))
-            troubles |= reader.staleness.ask_git(scope, batch)
-            summaries = (Summary(**view.summary(stored)) for stored in batch)
-            found += [each for each in summaries if each.stale or (request.moved and each.drift)]
+        own = [v.key for v in view.scope.vaults if request.vault or not v.is_repository]
+        citing = citing_entries(reader, view, view.filters(request).within(own))
+        summaries = (Summary(**view.summary(stored)) for stored in citing)
+        found = [each for each in summaries if each.stale or (request.moved and each.drift)]
     return Listing(
         entries=found[request.offset : request.offset + request.limit],
         total=len(found),
-        state="degraded" if troubles else view.state,
-        notices=[*view.notices, *sorted(troubles)],
+        state=view.state,
+        notices=view.notices,
     )
+
+
+def citing_entries(reader: Reader, view: View, filters: Filters) -> Iterator[Stored]:
+    """The entries that cite code, each once git has told all that it can about that code.
+
+    If git fails, the view is marked as degraded.
+    """
+    scope = view.scope
+    filters = replace(filters, marks=[*filters.marks, [CITING]])
+    # Of a global entry only the evidence is checked, and only against the project at hand.
+    checked = [has_vault([vault.key for vault in scope.vaults if vault.project])]
+    checked += [has_mark(EVIDENCED)] if scope.project else []
+    for keys in batched(view.index.terms.every(filters, any_of(checked)), _BATCH, strict=False):
+        batch = view.index.entries(list(keys))
+        for trouble in sorted(reader.staleness.ask_git(scope, batch).difference(view.notices)):
+            view.state = "degraded"
+            view.notices.append(trouble)
+        yield from batch

@@ -11,7 +11,7 @@ import msgspec
 import memctl
 from memd.access.reader import Reader
 from memd.access.replies import Answer, FileProblem
-from memd.access.requests import Request, Selection
+from memd.access.requests import Request
 from memd.access.scope import Scope, scope_of
 from memd.access.view import View
 from memd.conversations.follower import Follower
@@ -136,7 +136,7 @@ def await_index(
         progress(f"Indexing: {left:,} files to go" if left else "Looking for changes")
 
 
-def await_first_index(reader: Reader, request: Selection, progress: Callable[[str], None]) -> bool:
+def await_first_index(reader: Reader, request: Request, progress: Callable[[str], None]) -> bool:
     """Wait for the selected vaults that have never been indexed. Returns whether any were."""
     vaults = scope_of(reader.store, request).vaults
     new = [vault for vault in vaults if not reader.indexer.tracked(vault).scanned]

@@ -152,7 +152,9 @@ def _graph(
         here = Address(source.key, source.vault, source.entry.id)
         for verb, target in targets_of(source.entry):
             found = _nearest(here, named[bare(target)], by_key)
-            if not found:
+            if verb == "resolves" and source.entry.type == "todo" and bare(target) == bare(here.id):
+                relations.resolved_by.setdefault(here.key, []).append(here)  # it was marked as done
+            elif not found:
                 relations.problems.append((source, f"it {verb} {target}, which does not exist"))
             elif verb == "supersedes":
                 relations.supersedes.setdefault(here.key, []).append(found.key)

@@ -13,6 +13,13 @@ from memd.vaults.formats.journal import Place
 from memd.vaults.vault import Vault
 
 
+class Departure(msgspec.Struct, frozen=True):
+    """Where an entry was moved to, and its id there."""
+
+    vault_path: str
+    id: str
+
+
 class Discarded(msgspec.Struct, kw_only=True):
     """A forgotten entry: its bytes as they were, and where they came from."""
 
@@ -23,6 +30,8 @@ class Discarded(msgspec.Struct, kw_only=True):
     forgotten: datetime
     content: bytes
     place: Place | None = None  # in a journal
+    # A moved entry cannot be restored. Its record lets a purge find the vault that it left.
+    moved_to: Departure | None = None
 
     @property
     def version(self) -> str:
