@@ -45,6 +45,15 @@ def parse(path, text):
         ("| Status | ❌ superseded by ADR 9 |", True, ["0009"]),
         ("---\nstatus: superseded\nsuperseded_by: 9\n---\n", True, ["0009"]),
         ('---\nStatus: "superseded by [[0009-b]]"\n---\n', True, ["0009-b"]),
+        ("# T\n\n**Superseded by [ADR 9](0009-b.md).** Kept for history.", True, ["0009-b.md"]),
+        ("Status: Accepted\n\n> **Superseded 2026-05-23 by ADR #9.**", True, ["0009"]),
+        ("- Status: superseded by 0009\n- Superseded by: 0009", True, ["0009"]),
+        ("# T\n\n> **DEPRECATED.** We no longer ship it.", True, []),
+        ("Status: Superseded by Postgres 15", True, []),
+        ("- Status: Accepted\n- Superseded by: none", False, []),
+        ("- Superseded by:\n- Date: 2026-01-02", False, []),
+        ("# T\n\nDeprecated APIs are removed after a year.", False, []),
+        ("## Status\n\nPartly superseded\n\n## Ranges\n\nSuperseded by ADR 9.", False, []),
         ("Status: Accepted; partly superseded by ADR-9", False, []),
         ("Status: Accepted. Superseded by ADR-9 in part", False, []),
         ("Status: Accepted\n\n## Context\n\nSOAP is deprecated. Replaced by REST 2.", False, []),
@@ -54,6 +63,15 @@ def test_the_status_of_a_decision(text, withdrawn, successors):
     entry = parse("doc/decisions/0005-a.md", text)
     assert (entry.type, entry.withdrawn) == ("decision", withdrawn)
     assert entry.replaced_by == [f"doc/decisions/{each}" for each in successors]
+
+
+@pytest.mark.parametrize("name", ["template", "_TEMPLATE", "adr000-template", "decision_template"])
+def test_the_blank_for_new_decisions_is_a_template(name):
+    assert parse(f"adr/{name}.md", "Status: proposed").type == "template"
+
+
+def test_a_decision_about_templates_is_a_decision():
+    assert parse("adr/0007-email-template.md", "Status: accepted").type == "decision"
 
 
 def test_a_decision_opens_with_what_it_decided():

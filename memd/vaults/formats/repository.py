@@ -53,7 +53,7 @@ class Repository(ReadOnly):
             note.fields["type"] = "convention" if is_always_on else "rule"
         elif not decisions.is_record(path):
             note.fields["type"] = "note"
-        elif re.search(r"(?i)(?:^|adr\W|[\dxn]{3}\W)template$", stem(path)):
+        elif decisions.is_template(stem(path)):
             note.fields = {"type": TEMPLATE, "title": stem(path)}
         else:
             note.fields["type"] = "decision"
