@@ -26,8 +26,8 @@ _HOST = re.compile(r"//|[\w.-]+\.(?:com|dev|io|net|org)/")
 _FILE = re.compile(rf".*[^/]\.(?:{_EXTENSIONS})|(?:.*/)?(?:{_NAMES})")
 _FILE_WITH_LINES = re.compile(rf"{_FILE.pattern}|.+/\.?[^\W\d][^/]*|\.[a-z][a-z.]+")
 
-# Each ending opens with a literal, which `re` finds far faster than it tries a class at every
-# character. Its group marks the end of a path, which is then read backwards.
+# Paths are found by their endings and then read backwards, because `re` finds a pattern that starts
+# with a literal much faster than one that starts with a class. The empty group ends the path.
 _ENDINGS = (
     re.compile(rf"\.(?=[a-z])(?!md[)#?])(?:{_EXTENSIONS})()(?![\w/(-]|\.\w|:L?\d|#L\d)"),
     re.compile(r"file()`"),
@@ -39,7 +39,7 @@ _PATH_BACKWARDS = re.compile(r"(?:[\w./@+~$-]+|[\])][\w.-]+[\[(](?=/))*")
 
 
 class Citation(NamedTuple):
-    """A file, and the first and last of the cited lines if it names any."""
+    """A cited file, with an optional range of lines."""
 
     path: str
     start: int | None = None
@@ -67,7 +67,10 @@ def parse_citation(text: str) -> Citation | None:
 
 
 def find_citations(text: str) -> list[Citation]:
-    """The citations in prose, in order and without repeats. Those with lines are dropped last."""
+    """The citations in prose, in order and without repeats.
+
+    If there are too many, those that name lines are kept in preference to bare paths.
+    """
     found = dict.fromkeys(citation for _, citation in sorted(_scan(text), key=lambda at: at[0]))
     kept = set(sorted(found, key=lambda citation: citation.start is None)[:MAX_CITATIONS])
     return [citation for citation in found if citation in kept]
@@ -81,13 +84,13 @@ def _scan(text: str) -> Iterator[tuple[int, Citation]]:
 
 
 def _ending_at(text: str, end: int) -> Citation | None:
-    """The citation whose path ends at `end`, if that is one."""
+    """The citation whose path ends at the offset `end`, or None if the text there is no path."""
     before = text[max(end - _MAX_PATH, 0) : end][::-1]
     backwards = _PATH_BACKWARDS.match(before)
     path = backwards[0][::-1] if backwards else ""
     lead = before[len(path) : len(path) + 2]
     if lead[:1] in (":", "\\", "%") or _HOST.match(path):
-        return None  # the tail of a URL or of a Windows path
+        return None  # it is the end of a URL or of a Windows path
     if lines := _LINES_AHEAD.match(text, end):
         return parse_citation(path + lines[0]) if _FILE_WITH_LINES.fullmatch(path) else None
     links_to_note = lead == "(]" and path.endswith(".md")

@@ -32,7 +32,7 @@ class _PastLimitError(Exception):
 
 
 class _BoundedLoader(yaml.CBaseLoader):
-    """Keeps `10:05`, `no` and `00123` as they were typed, and stops aliases that multiply."""
+    """Loads every scalar as text, even `10:05` or `no`, and limits how far aliases can expand."""
 
     _values = _characters = 0
 
@@ -59,7 +59,7 @@ class _BoundedLoader(yaml.CBaseLoader):
 
 @dataclass
 class Note:
-    """A file cut into its header and its body. Keys are in lower case; every scalar is text."""
+    """A file split into its header and its body. Keys are in lower case; every scalar is text."""
 
     body: str
     body_line: int = 1
@@ -87,7 +87,7 @@ class Note:
         return list(dict.fromkeys(map(_target, found)))
 
     def time(self, *keys: str) -> str | None:
-        """The first of `keys` that holds a time. One that holds something else is reported."""
+        """The time in the first of `keys` that has one. A value that is not a time is reported."""
         for key in keys:
             if key in self.fields and (value := self.text(key)):
                 try:
@@ -101,14 +101,14 @@ class Note:
         return dict(_flattened(self.fields))
 
     def report(self, key: str, cause: str) -> None:
-        """Note a problem at the line of `key`."""
+        """Record a problem at the line of `key`."""
         line = re.search(rf"(?im)^[\"']?{re.escape(key)}[\"']?[ \t]*:", self.header or "")
         above = line.string.count("\n", 0, line.start()) if line else -1
         self.problems.append(Problem(max(self.header_line + above, 1), cause))
 
 
 def read_note(text: str) -> Note:
-    """Cut `text`, whose lines end in LF. No text is lost, however broken the header is."""
+    """Split text with LF line ends into header and body. An unreadable header stays in the body."""
     opening = OPENING.match(text)
     if opening is None:
         misplaced = _MISPLACED.match(text, 0, 4096)
@@ -139,7 +139,7 @@ def read_note(text: str) -> Note:
     except yaml.YAMLError as error:
         return _salvaged(note, header, error) if _FIELD_LINE.search(header) else Note(text)
     if not isinstance(loaded, dict):
-        # Prose between two rules is body. So is a heading, which YAML takes for a comment.
+        # The `---` lines may be rules around prose, or around a heading (a comment, to YAML).
         if not header.strip():
             return note
         cause = "the frontmatter is not a list of `key: value` lines"
@@ -206,7 +206,7 @@ def _check_nesting(header: str) -> None:
 
 
 def _salvaged(note: Note, header: str, error: yaml.YAMLError) -> Note:
-    """Read a header that is not YAML field by field, so that one slip costs no other field."""
+    """Read a header that is not YAML field by field, so that one bad field spoils no other."""
     starts = list(_FIELD_LINE.finditer(header))
     if above := header[: starts[0].start()].strip():
         note.fields["frontmatter"] = above

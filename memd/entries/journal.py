@@ -1,4 +1,4 @@
-"""The text of a Claude Journal file: many entries, each a header, content and a rule."""
+"""Reads and writes Claude Journal's entries: a header, the content, and a closing `---` rule."""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ class Block(NamedTuple):
 
 
 def split_journal(text: str) -> Iterator[Block]:
-    """Cut a journal into entries. A header opens one only once a rule has closed the one above.
+    """Split a journal into entries. A header starts one only if a rule has closed the previous one.
 
     Text between that rule and the header, such as a heading that someone typed, is in no entry.
     """
@@ -49,7 +49,7 @@ def split_journal(text: str) -> Iterator[Block]:
 
 
 def is_prose(between_entries: str) -> bool:
-    """Whether text that lies in no entry is more than headings and rules."""
+    """Whether the text between two entries holds anything other than headings and rules."""
     return not _HEADINGS.fullmatch(_CLOSING.sub("\n", between_entries).lstrip())
 
 
@@ -59,7 +59,7 @@ def format_block(time: str, kind: str, content: str) -> str:
 
 
 def escaped(content: str) -> str:
-    """Claude Journal cuts the file at every bare rule. A trailing space renders the same."""
+    """Add a space to each `---` line, since Claude Journal would end the entry at a bare one."""
     return _BARE_RULE.sub("--- ", content.replace("\r\n", "\n").replace("\r", "\n"))
 
 

@@ -1,4 +1,4 @@
-"""What the text of a link says about the note that it leads to."""
+"""Parses wikilinks and link addresses into the names of the notes that they refer to."""
 
 import re
 import unicodedata
@@ -29,7 +29,7 @@ def read_wikilink(inside: str, *, label_first: bool = False) -> WikiLink | None:
     if not written:
         return None
     target, heading = _split(written)
-    # A note may come from Dendron and bear no other sign of it.
+    # A label like `a.b.c` may be the target, if this is an unrecognised Dendron note.
     if not label_first and _DENDRON_NAME.fullmatch(label):
         return WikiLink((target, _split(label)[0]), heading, label)
     return WikiLink((target,), heading, label or written)

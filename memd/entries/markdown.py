@@ -39,7 +39,7 @@ def sections(text: str) -> list[Section]:
 
 
 def without_comments(text: str) -> str:
-    """`text` less its HTML comments, with every line still at its number."""
+    """Remove the HTML comments from `text`, but keep their newlines so that line numbers hold."""
     return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
 
 

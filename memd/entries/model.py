@@ -1,4 +1,4 @@
-"""An entry, whatever format it came from, and the ways to describe a new or changed one."""
+"""The entry that every format is read into, and the drafts and revisions that are written."""
 
 import hashlib
 from typing import Any
@@ -10,7 +10,7 @@ from memd.entries.citations import Citation
 MAX_NOTE_BYTES = 16 * 1024 * 1024
 MAX_TITLE = 500
 MAX_LIST_ITEMS = 200
-TEMPLATE = "template"  # the type of a note from which others are made
+TEMPLATE = "template"  # the type of a note that serves as a template for new notes
 
 # A note's metadata by lower-case key. A nested key is joined with dots, as in `metadata.type`.
 Properties = dict[str, str | list[str]]
@@ -48,7 +48,7 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
     globs: list[str] = []  # patterns for the project files that a rule applies to
     label_first: bool = False  # its wikilinks are in Dendron's order, `[[label|note]]`
     withdrawn: bool = False  # the entry itself says that it no longer holds
-    replaced_by: list[str] = []  # the ids of its successors, or how those ids start
+    replaced_by: list[str] = []  # the ids of its successors, or prefixes such as `adr/0009`
     agent: str = ""  # for a turn of a conversation: the program that held it
     conversation: str = ""  # that program's own id for the conversation
     folder: str = ""  # the turn's working folder
@@ -84,7 +84,7 @@ class Entry(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 
 class Parsed(msgspec.Struct):
-    """What one file holds."""
+    """The entries in one file, and the problems found in it."""
 
     entries: list[Entry]
     problems: list[Problem]
@@ -127,7 +127,7 @@ def property_lines(properties: Properties) -> list[str]:
 
 
 def digest(*texts: str) -> str:
-    """A short, stable name for some text."""
+    """A short hash of some texts, which is the same in every process."""
     joined = "\0".join(texts).encode(errors="surrogateescape")
     return hashlib.sha256(joined).hexdigest()[:16]
 

@@ -58,7 +58,7 @@ class Outline:
 
     text: str
     headings: list[Heading] = field(default_factory=list)
-    addresses: list[str] = field(default_factory=list)  # of the CommonMark links
+    addresses: list[str] = field(default_factory=list)  # the destinations of CommonMark links
     prose_starts: list[int] = field(default_factory=list)
     prose_ends: list[int] = field(default_factory=list)
 
@@ -70,7 +70,7 @@ class Outline:
         return range(self.prose_starts[number], self.prose_ends[number])
 
     def wikilinks(self, *, label_first: bool = False) -> Iterator[tuple[re.Match[str], WikiLink]]:
-        """Each wikilink, after the match that locates it."""
+        """Each wikilink in prose, paired with the match that gives its position."""
         for found in WIKILINK.finditer(self.text):
             in_prose = self.prose_around(found.start()) and self.prose_around(found.end() - 1)
             if in_prose and (link := read_wikilink(found[1], label_first=label_first)):
@@ -129,13 +129,13 @@ def _parse(found: Outline) -> Iterator[Heading]:
     bytes_read = characters_read = 0
 
     def offset(byte: int) -> int:
-        """The parser counts bytes, and this is called with counts that never decrease."""
+        """Convert the parser's byte offset to characters. Offsets must come in rising order."""
         nonlocal bytes_read, characters_read
         characters_read += len(encoded[bytes_read:byte].decode())
         bytes_read = byte
         return characters_read
 
-    words: list[str] | None = None  # of the heading that is open
+    words: list[str] | None = None  # the text so far of the heading being read
     heading_start = opaque = literal = in_image = 0
     event: Any
     for event, span in _PARSER.events_with_range(encoded.decode(), merge_text=True):

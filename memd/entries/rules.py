@@ -6,7 +6,7 @@ from memd.entries.model import values_of
 
 _MOST_GLOBS = 100
 _MOST_STEPS = 1000  # each pair of braces can double the number of patterns
-_MOST_WILDCARDS = 6  # matching takes time that is exponential in their number
+_MOST_WILDCARDS = 6  # the time to match a pattern is exponential in its wildcards
 _GLOB = re.compile(r"(?:\{[^{}]*\}|[^,\n])+")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 

@@ -1,4 +1,7 @@
-"""Writes frontmatter, and changes parts of a note while every other byte stays as it was."""
+"""Writes frontmatter, and changes parts of a note while every other byte stays as it was.
+
+A parameter named `own` is a file's text exactly as it is on disk; see `verbatim`.
+"""
 
 import json
 import re
@@ -69,7 +72,7 @@ def _sound_note(text: str) -> Note:
 
 
 def _offset(text: str, line: int) -> int:
-    """Where a line starts."""
+    """The offset at which a line starts. Lines count from 1."""
     return len(text) - len(text.split("\n", line - 1)[-1])
 
 
@@ -101,7 +104,7 @@ def _set_items(header: str, old: yaml.SequenceNode, items: list[str]) -> str:
         gaps += [gaps[-1] if "#" not in gaps[-1] else ", "] * len(items)
         joined = "".join(gap + text for gap, text in zip(["", *gaps], texts, strict=False))
         return header[: starts[0]] + joined + header[ends[-1] :]
-    # Each item owns its lines and the comment lines above them.
+    # An item is moved together with the comment lines above it.
     dash = header[header.rfind("\n", 0, starts[0]) + 1 : starts[0]]
     cuts = [starts[0] - len(dash), *(header.index("\n", end) + 1 for end in ends)]
     written = {str(n.value): header[a:z] for n, a, z in zip(nodes, cuts, cuts[1:], strict=False)}
@@ -113,14 +116,14 @@ def _set_items(header: str, old: yaml.SequenceNode, items: list[str]) -> str:
 
 
 def _end(header: str, node: yaml.Node) -> int:
-    """Where a value ends. YAML's own mark for a block lies past the comments below it."""
+    """The offset at which a value ends. A block's `end_mark` would include the comments below."""
     while isinstance(node, yaml.SequenceNode) and not node.flow_style:
         node = node.value[-1]
     return len(header[: node.end_mark.index].rstrip())
 
 
 def _restyled(old: yaml.Node, value: Value, plain: re.Pattern[str]) -> str:
-    """A value, in the quotes of the one that it replaces."""
+    """Format a value with the same kind of quotes as the value that it replaces."""
     if not isinstance(value, str):
         return _format_value(value)
     style = getattr(old, "style", None)

@@ -1,4 +1,4 @@
-"""Times as people write them, and the one form that memd writes."""
+"""Parses dates and times as people write them, and formats them as UTC in ISO 8601."""
 
 import re
 import unicodedata

@@ -1,7 +1,7 @@
-"""Keeps a file's own bytes through a change that was made to its text as memd shows it.
+"""Applies an edit of a note's displayed text to its file, and keeps the bytes that did not change.
 
 memd shows text without a byte order mark, with LF line ends, and with U+FFFD for bytes that are
-not UTF-8. A file's own text has all of these as they are on disk, the last as surrogates.
+not UTF-8. A file's *own* text is as it is on disk, with a surrogate for each such byte.
 """
 
 import re

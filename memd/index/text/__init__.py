@@ -1,1 +1,1 @@
-"""Text, with no index: its terms and passages, and what a query says."""
+"""Text processing that needs no index: terms, passages and the parsing of queries."""

@@ -15,7 +15,7 @@ import Stemmer
 from memd.index.text.english import BASE_FORMS, STOP_WORDS
 
 _CACHED_CHUNKS = 60_000
-_LONGEST_TERM = 128  # a SHA-512 in hex
+_LONGEST_TERM = 128  # long enough for a SHA-512 in hex
 _KEPT = b"_+#"
 _TO_SPACES = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte in _KEPT else ord(" ") for byte in range(256)
@@ -64,7 +64,7 @@ def analyse(text: str) -> tuple[str, str]:
 
 
 def words_of(text: str) -> list[str]:
-    """The words of `text` alone."""
+    """The terms for the words of `text`, without their variants."""
     return _WORDS.joined(_chunks(text)).split()
 
 
@@ -87,7 +87,7 @@ def stem(word: str) -> str:
 
 
 def highlights(text: str, terms: frozenset[str]) -> Iterator[tuple[int, int]]:
-    """The stretches of `text` that give any of `terms`."""
+    """The start and end offsets of each part of `text` that matches one of `terms`."""
     for chunk in _CHUNK.finditer(text):
         if not _gives(chunk[0], terms):
             continue
@@ -96,7 +96,7 @@ def highlights(text: str, terms: frozenset[str]) -> Iterator[tuple[int, int]]:
         for token in tokens:
             for low, high in _dense_spans(token, terms) if token["dense"] else [token.span()]:
                 yield start + low, start + high
-        if not tokens:  # its accents are separate marks
+        if not tokens:  # combining accents split the word, so only the whole chunk matches
             yield chunk.span()
 
 

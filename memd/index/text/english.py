@@ -1,4 +1,4 @@
-"""What memd knows of English, beyond the stemmer's rules."""
+"""English stop words, and the irregular forms that the stemmer does not handle."""
 
 _STOP_WORDS = """
 a about after again also am an and any are as at be because been before being between both but by
@@ -8,8 +8,8 @@ nor not of on or other our ours ourselves re s shall she should so some such t t
 theirs them themselves then there these they this those through to too until us ve very was we were
 what when where which while who whom whose why will with would you your yours yourself
 """
-# A question asks `did we choose`, and the note says `we chose`. Forms that are also another word,
-# such as `left`, `bit` and `bound`, are left out.
+# Each group is a base form and its irregular forms, so that `did we choose` finds `we chose`.
+# Forms that are also another word, such as `left`, `bit` and `bound`, are left out.
 _IRREGULAR = """
 become became, begin began begun, break broke broken, bring brought, build built, buy bought,
 catch caught, child children, choose chose chosen, come came, draw drew drawn, drive drove driven,

@@ -35,15 +35,15 @@ class Passages(msgspec.Struct, array_like=True):
     """The passages of a body."""
 
     ends: list[int]
-    headings: list[str]  # the one that each opens with, or else the last one above it
-    terms: list[str]  # with a space on either side of each
+    headings: list[str]  # for each passage, the heading that it starts with or falls under
+    terms: list[str]  # for each passage, its terms with a space on both sides of each
 
     def counts(self, term: str) -> Iterable[tuple[int, int]]:
         """The number of each passage, and how often it holds a term."""
         return enumerate(map(str.count, self.terms, repeat(f" {term} ")))
 
     def snippets(self, body: str, first: int = 0) -> Iterator[Snippet]:
-        """The passages from the one numbered `first` on, ready to show."""
+        """A snippet for each passage, starting at the passage with the number `first`."""
         start = self.ends[first - 1] if first else 0
         lines = body.count("\n", 0, start)
         for number in range(first, len(self.ends)):

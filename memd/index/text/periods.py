@@ -29,7 +29,7 @@ _MOST_PERIODS = 4
 
 
 def days_pattern(query: str, today: date) -> str:
-    """A regular expression for those days, written as `2023-07-07`. Empty if there are none."""
+    """A regular expression for the days that a query names, as `2023-07-07`, or empty if none."""
     text = query.lower()
     if not _HINT.search(text):
         return ""
@@ -54,10 +54,10 @@ def _patterns(period: re.Match[str], today: date) -> list[str]:
     if day := period["day"] or period["late_day"]:
         days = _around(date(int(year or _LEAP_YEAR), month, int(day)))
         return [f"{each.year if year else _ANY_YEAR}-{each:%m-%d}" for each in days]
-    # Alone, `may` and `march` are only words.
+    # A month needs a year or a cue such as `in`, since `may` and `march` are also ordinary words.
     return [f"{year or _ANY_YEAR}-{month:02}-.*"] if year or period["cue"] else []
 
 
 def _around(day: date) -> Iterator[date]:
-    """Entries are dated in UTC, and often written on the day after."""
+    """The day and its two neighbours, since people misremember days and write notes a day late."""
     return (day + timedelta(offset) for offset in (-1, 0, 1))

@@ -25,7 +25,7 @@ _MOST_ERROR_LINES = 3
 
 @dataclass(frozen=True)
 class Text:
-    """Words as typed. Bare text such as `src/auth.ts` may match in part; a phrase may not."""
+    """Search text. Unquoted text such as `src/auth.ts` may match in part; a phrase may not."""
 
     text: str
     phrase: bool = False
@@ -73,7 +73,7 @@ class Query:
     excluded: list[Node] = field(default_factory=list)
 
     def conditions(self) -> Query:
-        """What the query asks of an entry apart from its wording."""
+        """The query's field filters and exclusions, without its words."""
         fields: list[Node] = [node for node in self.required if isinstance(node, Field)]
         return Query(required=fields, excluded=self.excluded)
 
@@ -94,10 +94,10 @@ class Query:
 
 
 def parse_query(text: str, *, every_word: bool = False, keys: Collection[str] = ()) -> Query:
-    """Any word may match, unless `every_word` asks for Claude Journal's implicit AND.
+    """Parse a query. Any word may match, or all must if `every_word` is set, as in Claude Journal.
 
     `keys` are the properties that can be filters, as in `status:accepted`.
-    In a program's output, quotes and capitals are part of the text, so nothing is an operator.
+    Pasted program output is searched as it is: its quotes and its AND, OR and NOT are just text.
     """
     if len(text) > MAX_QUERY_CHARS:
         raise TooLargeError(f"`q` is over {MAX_QUERY_CHARS:,} characters. Shorten it.")
@@ -125,7 +125,10 @@ def _is_output(text: str) -> bool:
 
 
 def _pasted_query(text: str) -> Query:
-    """Several lines are about their last errors. A single line may still have filters."""
+    """The query for pasted program output.
+
+    In several lines of output, the last errors weigh most. A single line may also hold filters.
+    """
     if "\n" in text:
         subject = " ".join(error_lines(text)[-_MOST_ERROR_LINES:])
         return Query(subject or text, plain_query(f"{subject} {text}").loose)
@@ -152,7 +155,7 @@ def _place(node: Node, query: Query, *, is_loose: bool) -> None:
 
 
 def _tokenise(text: str, keys: Collection[str]) -> list[Node | str]:
-    # Brackets group only beside an operator. Elsewhere they are code, as in `open(path)`.
+    # Parentheses group only if the query has an operator. Otherwise they are code: `open(path)`.
     plain = r"[()]|[^\s()]+" if _HAS_OPERATOR.search(text) else r"\S+"
     names = "|".join(map(re.escape, (*_FIELD_NAMES, *keys)))
     pattern = re.compile(rf"(?P<field>(?i:{names})){_VALUE}|{_NEAR}|{_PHRASE}|{plain}")
@@ -163,7 +166,7 @@ def _tokenise(text: str, keys: Collection[str]) -> list[Node | str]:
             tokens.append(_field(token))
         elif token["near"] is not None:
             slop = int(token["distance"] or _DEFAULT_NEARNESS)
-            tokens.append(Text(token["near"], phrase=True, slop=slop + 2))  # in either order
+            tokens.append(Text(token["near"], phrase=True, slop=slop + 2))  # swapping words costs 2
         elif token["phrase"] is not None:
             tokens.append(Text(token["phrase"], phrase=True, prefix=bool(token["star"])))
         elif word in _OPERATORS or word in {"(", ")"}:

@@ -10,7 +10,7 @@ from memd.vaults.formats.memcrate import Memcrate
 from memd.vaults.formats.protocol import Format
 from memd.vaults.formats.repository import Repository
 
-# From the most particular to the most general, which takes any folder.
+# Formats are tried in this order. Markdown comes last because it recognises any folder.
 FORMATS: dict[str, Format] = {
     each.name: each
     for each in (Jotbook(), Memcrate(), Journal(), AutoMemory(), Repository(), Markdown())

@@ -11,7 +11,7 @@ INDEX = "MEMORY.md"
 
 
 class AutoMemory(ReadOnly):
-    """One fact a file, beside an index that Claude Code loads into every conversation."""
+    """Each file holds one fact, except the index, which Claude Code loads in every conversation."""
 
     name = "auto-memory"
     read_only_because = "Claude Code's auto-memory is read-only to memd."

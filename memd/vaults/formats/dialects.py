@@ -93,7 +93,10 @@ def _journal_title(day: date) -> str:
 
 
 def _is_template(note: Note, source: Source) -> bool:
-    """A name alone proves nothing outside Obsidian, since a note may be about templates."""
+    """Whether a note is a template, to judge by its placeholders, its folder and its name.
+
+    Outside Obsidian the name alone is not enough, since a note may be about templates.
+    """
     header = note.header or ""
     if _PLACEHOLDER.search(header) and _UNFILLED_DATE.search(header):
         return True

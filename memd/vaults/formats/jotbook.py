@@ -18,7 +18,7 @@ _LEGACY = frozenset({"status", "assigned_to", "blocks", "manual", "verified"})
 
 
 class Jotbook(Markdown):
-    """One entry a file in `entries/`. The id is the file name."""
+    """Each file in `entries/` is one entry, whose id is the file's name."""
 
     name = "jotbook"
     inbox = "entries"
@@ -35,7 +35,7 @@ class Jotbook(Markdown):
         return path.startswith(f"{self.inbox}/") and path.lower().endswith(".md")
 
     def adapt(self, note: Note, source: Source) -> None:
-        """Jotbook's fields are all in the frontmatter."""
+        """Add nothing: a Jotbook entry has all of its fields in its frontmatter."""
 
     def entry_of(self, note: Note, source: Source) -> Entry:
         entry = super().entry_of(note, source)

@@ -1,4 +1,4 @@
-"""Claude Journal: every entry of a project in one `journal.md`, which only grows."""
+"""Claude Journal, which appends every entry of a project to one `journal.md`."""
 
 import os
 import re
@@ -36,7 +36,7 @@ _RESUME_WINDOW = 256 * 1024
 
 
 class Place(msgspec.Struct):
-    """Where an entry stood: its neighbours' ids, and how many characters lay in between."""
+    """A forgotten entry's position: its neighbours' ids, and the characters between it and each."""
 
     previous: str = ""
     gap_above: int = 0
@@ -45,7 +45,7 @@ class Place(msgspec.Struct):
 
 
 class Journal:
-    """An entry has a time, a type and content. Its first id is made from them, and then kept."""
+    """An entry has a time, a type and content. Its id is derived from them, and survives edits."""
 
     name = "journal"
     inbox = ""
@@ -104,7 +104,10 @@ class Journal:
         return parsed
 
     def resume_at(self, content: bytes) -> int:
-        """Before the entries of the last second: the last may be unfinished, or repeated."""
+        """The offset of the first entry that has the same time as the last one.
+
+        The last entry may be unfinished, and identical entries are numbered to tell them apart.
+        """
         starts = list(_ENTRY_START.finditer(content, max(len(content) - _RESUME_WINDOW, 0)))
         return next((each.start(1) for each in starts if each[1] == starts[-1][1]), 0)
 
@@ -236,12 +239,12 @@ def _kept_ids(folder: Path) -> dict[str, str]:
 
 
 def _start(text: str, block: Block) -> int:
-    """Where an entry starts. A byte order mark belongs to the file."""
+    """The offset at which an entry starts, after the file's byte order mark if there is one."""
     return block.start + text.startswith(BOM, block.start)
 
 
 def _closing(text: str) -> str:
-    """What must follow the end of a journal before another entry can."""
+    """The text to append to a journal so that its last entry is closed by a rule."""
     if not text.removeprefix(BOM).strip():
         return ""
     blocks = list(split_journal(text))

@@ -1,4 +1,4 @@
-"""Any folder of Markdown, Obsidian's included: one entry a file. Other formats build on it."""
+"""A folder of Markdown files, such as an Obsidian vault. Most other formats extend this one."""
 
 import itertools
 import os
@@ -51,7 +51,7 @@ _UPDATED_KEYS = _spellings(
 
 
 class Markdown:
-    """The id is the file's path in the vault."""
+    """Each file is one entry, whose id is the file's path in the vault."""
 
     name = "markdown"
     inbox = ""
@@ -78,13 +78,13 @@ class Markdown:
         return Parsed([entry], note.problems)
 
     def adapt(self, note: Note, source: Source) -> None:
-        """Add the fields that a note holds in the manner of some other app."""
+        """Add the fields that other apps keep outside frontmatter, such as Logseq's `key::`."""
         dialects.adapt(note, source)
         if decisions.is_record(f"{source.root.name}/{source.path}"):
             decisions.adapt(note)
 
     def entry_of(self, note: Note, source: Source) -> Entry:
-        """The entry that a note amounts to."""
+        """Build the entry from a note's fields and body."""
         created, updated = note.time(*_CREATED_KEYS), note.time(*self.updated_keys)
         if not created:
             # `date` is the day that a note is about, which a later edit does not change.
@@ -174,7 +174,7 @@ class Markdown:
         return splice.set_fields(text, self.with_upkeep(changes, source, now))
 
     def _tag_fields(self, note: Note, tags: list[str]) -> dict[str, splice.Value]:
-        """The header fields that give a note these tags. Those that it has stay as they are."""
+        """The header fields that give a note these tags. Existing tags keep their spelling."""
         wanted = {tag.lower(): tag for tag in tags}
         known = clean_tags(note.items("tags", "tag") + self.implied_tags(note))
         added = [tag for key, tag in wanted.items() if key not in known]
@@ -191,7 +191,7 @@ class Markdown:
     def with_upkeep(
         self, changes: dict[str, splice.Value], source: Source, now: datetime
     ) -> dict[str, splice.Value]:
-        """`changes`, and the keys that any change to this note brings along."""
+        """`changes`, plus the fields that every edit must refresh, such as `updated`."""
         present = read_note(plain_text(source.text)).fields
         if "last_updated" in present:
             return changes | {"last_updated": str(now.date())}
@@ -214,14 +214,14 @@ def _header_links(note: Note, *, label_first: bool) -> list[str]:
 
 
 def _like(old: object, now: datetime) -> str:
-    """The new value of a time field. Dendron reads only the Unix times that it wrote."""
+    """Format `now` as a Unix time if the old value was one, since Dendron reads nothing else."""
     if isinstance(old, str) and old.isdecimal() and len(old) in {10, 13}:
         return str(int(now.timestamp() * 10 ** (len(old) - 10)))
     return format_time(now)
 
 
 def stem(path: str) -> str:
-    """The file name, less its ending."""
+    """The file name without its extension."""
     return path.rpartition("/")[2].rpartition(".")[0]
 
 
@@ -231,12 +231,12 @@ def plain_text(text: str) -> str:
 
 
 def clean_tags(tags: list[str]) -> list[str]:
-    """Tags ignore case and a leading `#`."""
+    """The distinct tags, in lower case and without a leading `#`."""
     return list(dict.fromkeys(filter(None, (tag.lstrip("#").strip().lower() for tag in tags))))
 
 
 def free_names(folder: Path, name: str) -> Iterator[str]:
-    """`name`, else `name-2`, `name-3` and so on, skipping a long run of taken ones in strides."""
+    """`name`, `name-2`, `name-3` and so on, from a free one that a binary search finds."""
 
     def numbered(number: int) -> str:
         return name if number == 1 else f"{name}-{number}"

@@ -58,7 +58,7 @@ def is_memcrate(folder: str) -> bool:
 
 
 def label(name: str) -> str:
-    """A project or topic as Memcrate compares it."""
+    """A project's or topic's name without case, spaces, dots or hyphens, as Memcrate matches it."""
     return re.sub(r"[\s.-]", "", name.casefold())
 
 

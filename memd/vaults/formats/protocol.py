@@ -1,4 +1,4 @@
-"""What memd needs of a vault format. A file may hold one entry or many."""
+"""The interface that every vault format implements. A file may hold one entry or many."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -18,7 +18,7 @@ class Source(NamedTuple):
 
 
 class Format(Protocol):
-    """Reads and writes one layout. Text to revise or cut is the file's own, line ends and all."""
+    """Reads and writes one layout. `span` and `revise` get the text exactly as it is on disk."""
 
     name: str
     inbox: str  # the folder that takes new entries
@@ -44,13 +44,13 @@ class Format(Protocol):
         """The text of a new entry. Refuses a draft that the format cannot hold."""
 
     def placements(self, root: Path, draft: Draft, now: datetime) -> Iterator[tuple[str, str]]:
-        """The file and the text for a new entry; then others, should that file be taken."""
+        """Paths for a new entry, each with its text. The caller uses the first that is free."""
 
     def publish(self, root: Path, path: str, text: str) -> None:
         """Write an entry's text durably. Raises `ConflictError` rather than replace another."""
 
     def span(self, source: Source, entry_id: str) -> tuple[int, int]:
-        """Where in the file an entry's text lies."""
+        """The offsets at which an entry's text starts and ends in its file."""
 
     def revise(self, source: Source, revision: Revision, now: datetime) -> str:
         """The text of the one entry in `source`, changed. Other bytes stay as they are."""
