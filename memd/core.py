@@ -27,6 +27,7 @@ from memd.indexing.watcher import Watcher
 from memd.memory.history import Historian
 from memd.memory.status import Monitor
 from memd.sync import Sync
+from memd.vaults.copies import keep_uncommitted
 from memd.vaults.vault import Vault
 
 _SNAPSHOT_DELAY_S = 0.25
@@ -122,6 +123,8 @@ class Memory:
     def _write_snapshot(self, vault: Vault) -> None:
         if vault.key not in {each.key for each in self.store.registry.vaults}:
             return
+        if vault.in_worktree and not vault.is_repository:
+            keep_uncommitted(vault, self.store.places)
         indexer = self.reader.indexer
         if indexer.tracked(vault).is_current and snapshots.may_write_unasked(vault):
             # A read-only vault needs no snapshot. A damaged index requests one when it is rebuilt.

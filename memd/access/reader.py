@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 
+from memd.access.hints import branch_hint, relatives_hint
 from memd.access.replies import State
 from memd.access.requests import Request
 from memd.access.scope import Scope, scope_of
@@ -13,10 +15,11 @@ from memd.access.view import View
 from memd.entries.header import read_note
 from memd.entries.model import digest
 from memd.entries.redaction import redact
-from memd.errors import NotFoundError, UnavailableError
+from memd.errors import ConflictError, NotFoundError, UnavailableError
 from memd.index.records import Stored
 from memd.index.vectors.service import EmbeddingService
 from memd.indexing.indexer import Indexer
+from memd.retrieval.versions import spellings
 from memd.vaults.vault import UnreadableError, Vault
 
 # How long a read waits for the index. Without a daemon, nothing would finish the job later.
@@ -49,8 +52,10 @@ class Reader:
         """A view of the last commit, without waiting for the changes made since."""
         # Health comes first, or a commit in between could make a partial view look complete.
         state, notices = self._health(scope.vaults)
+        notices += filter(None, [branch_hint(scope)])
         with self.indexer.index.reader() as index:
-            yield View(scope, index, state, notices, self.staleness, self.store.trash)
+            hint = partial(relatives_hint, self.store, scope)
+            yield View(scope, index, state, notices, self.staleness, self.store.trash, hint)
 
     @contextmanager
     def entry(self, scope: Scope, wanted: str) -> Iterator[tuple[View, Stored]]:
@@ -63,8 +68,13 @@ class Reader:
                     return
 
     def find(self, scope: Scope, wanted: str) -> Stored:
-        """`entry`, for a caller that needs no view."""
+        """An entry to change. One in another checkout must be named by its vault or its path."""
         with self.entry(scope, wanted) as (_, stored):
+            if stored.vault in scope.standing.elsewhere and stored.entry.id in spellings(wanted):
+                raise ConflictError(
+                    f"{wanted} is only in another checkout, at {scope.path_of(stored)}. To change "
+                    f"it there, use {scope.by_key[stored.vault].name}:{stored.entry.id}."
+                )
             return stored
 
     def _matches_disk(self, view: View, stored: Stored) -> bool:

@@ -3,20 +3,23 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import msgspec
 
 from memd.access.paths import working_folder
 from memd.access.requests import Breadth, InVault, Request
+from memd.access.rescue import rescue_orphans
 from memd.access.store import Store
 from memd.errors import InvalidError
 from memd.host.git import GitError
 from memd.index.records import Stored
-from memd.vaults import discovery, past
+from memd.vaults import branches, discovery, past
+from memd.vaults.checkout import is_cloned
 from memd.vaults.projects import Project, identify
 from memd.vaults.sharing import sharing_of
+from memd.vaults.standing import Standing
 from memd.vaults.vault import Vault
 
 
@@ -31,8 +34,7 @@ class Scope:
     vaults: list[Vault]
     context: list[Vault]
     folder: str | None = None
-    # The keys of the vaults that are in the project's other checkouts.
-    elsewhere: frozenset[str] = field(default_factory=frozenset)
+    standing: Standing = Standing()  # noqa: RUF009 - it is immutable
     agent: str = ""  # the program that is asking, if that is known
 
     @cached_property
@@ -62,7 +64,8 @@ def scope_of(store: Store, request: Request, breadth: Breadth | None = None) -> 
     wanted: Breadth = breadth or getattr(request, "scope", None) or "both"
     places, registry = store.places, store.registry
     store.settings.check()
-    discovery.drop_removed_worktrees(registry)
+    if discovery.drop_removed_worktrees(registry):
+        rescue_orphans(store)
     folder = working_folder(request)
     project = identify(folder, places, registry) if folder else None
     near = discovery.register(discovery.near(folder, project, places), registry)
@@ -79,7 +82,8 @@ def scope_of(store: Store, request: Request, breadth: Breadth | None = None) -> 
     else:
         vaults = {"project": own, "global": shared, "both": own + shared}[wanted]
     context = _distinct(vaults + own + shared)
-    return Scope(project, vaults, context, folder, frozenset(keys_of(elsewhere)))
+    standing = _standing(store, project, context, elsewhere) if project else Standing()
+    return Scope(project, vaults, context, folder, standing)
 
 
 def project_at(store: Store, folder: str, when: float) -> Project | None:
@@ -140,6 +144,22 @@ def _in_checkouts(store: Store, owners: frozenset[str]) -> Iterator[tuple[Vault,
                 holder = identify(folder, store.places, store.registry)
                 if holder.id in owners:  # another repository may have taken its path
                     yield vault, holder.checkout.root
+
+
+def _standing(
+    store: Store, project: Project, vaults: list[Vault], elsewhere: list[Vault]
+) -> Standing:
+    checkout, cloned = project.checkout, [each for each in vaults if each.may_be_cloned]
+    has_remotes = project.owner.remote or project.owner.other_remotes
+    has_peers = any(each.owner != project.id for each in cloned)
+    is_shared = cloned and (has_remotes or has_peers or is_cloned(checkout.main))
+    return Standing(
+        project.key,
+        frozenset(keys_of(elsewhere)),
+        branches.ids_ever_committed(checkout) if elsewhere else frozenset(),
+        frozenset(keys_of(cloned) if is_shared else ()),
+        store.registry.records.approved,
+    )
 
 
 def _named(store: Store, name: str, project: Project | None, own: list[Vault]) -> list[Vault]:

@@ -1,6 +1,6 @@
 """One request's consistent view of memory."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -41,10 +41,11 @@ class View:
     notices: list[str]
     _staleness: Staleness
     _trash: Trash
+    relatives_hint: Callable[[], str | None]  # says how to join a project that may be this one
 
     @cached_property
     def relations(self) -> Relations:
-        return relations_among(self.index, self.scope.context, self._trash)
+        return relations_among(self.index, self.scope.context, self.scope.standing, self._trash)
 
     def current(self, vaults: Sequence[Vault], *marks: Collection[str]) -> Filters:
         """Filters for the entries of these vaults that are neither superseded nor resolved.
@@ -154,6 +155,12 @@ class View:
                 hints.append(f"Did you mean {' or '.join(alike)}?")
             remedy = " ".join(hints) or "Search for it, or name its vault if it is elsewhere."
             raise NotFoundError(f"no entry has the id {wanted!r}. {remedy}")
+        vaults = [self.scope.by_key[each.vault] for each in found]
+        if len(found) > 1 and all(vault.may_be_cloned for vault in vaults):  # several packages
+            around = [
+                vault for vault in self.scope.vaults if vault.is_around(self.scope.folder or "")
+            ]
+            found = next(([found[vaults.index(each)]] for each in around if each in vaults), found)
         if len(found) > 1:
             choices = sorted(f"{self.scope.by_key[s.vault].name}:{s.entry.id}" for s in found)
             raise ConflictError(f"several entries have that id. Use {' or '.join(choices)}.")

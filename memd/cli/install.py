@@ -20,7 +20,7 @@ from memd.conversations.readers import READERS
 from memd.conversations.sources import transcripts_below
 from memd.memory.briefing import refresh_context_file
 from memd.memory.history import Imported
-from memd.vaults.checkout import find_checkout
+from memd.vaults.checkout import checkout_root
 
 if TYPE_CHECKING:
     from memd.agents.install import InstallStep, Machine
@@ -81,7 +81,7 @@ def this_machine(terminal: Terminal) -> Machine:
     memctl = Path(os.path.abspath(sys.argv[0]))
     if memctl.name != "memctl":
         memctl = Path(sysconfig.get_path("scripts"), "memctl")
-    project = find_checkout(os.path.realpath(terminal.cwd), str(places.home)).root
+    project = checkout_root(os.path.realpath(terminal.cwd), str(places.home))
     return Machine(places.home, places.data, environment, memctl, Path(project))
 
 

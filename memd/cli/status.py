@@ -24,7 +24,7 @@ def show_status(terminal: Terminal, as_json: bool) -> None:
     process = f"pid {found.pid}" if terminal.memory.in_daemon else "without a daemon"
     terminal.print(f"memd {found.version}, {process}: {found.state}", *found.notices)
     gone = {vault.name for vault in terminal.memory.store.registry.vaults if not vault.is_expected}
-    vaults = [each for each in found.vaults if each.name not in gone]  # such as removed worktrees
+    vaults = [each for each in found.vaults if each.name not in gone]  # such as deleted clones'
     terminal.print(str(found.meaning), "", *vault_lines(vaults, with_snapshots=False))
     for each in found.sync:
         if each.remote or each.problem:

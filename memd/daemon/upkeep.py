@@ -2,11 +2,13 @@
 
 from functools import partial
 
+from memd.access.rescue import rescue_orphans
 from memd.conversations.records import expire_records
 from memd.core import Memory
 from memd.host.background import BackgroundJob
 from memd.memory.briefing import refresh_context_file
 from memd.vaults import discovery
+from memd.vaults.sharing import revisit_writers
 
 _TIDY_EVERY_S = 3600
 _CONTEXT_FILE_DELAY_S = 1.0
@@ -34,5 +36,8 @@ def start_upkeep(memory: Memory) -> None:
 
 def _tidy(memory: Memory) -> float:
     expire_records(memory.store)
+    rescue_orphans(memory.store)
+    discovery.drop_removed_worktrees(memory.store.registry)
     discovery.drop_long_missing(memory.store.registry)
+    revisit_writers(memory.store.places, memory.store.registry)
     return _TIDY_EVERY_S

@@ -1,6 +1,7 @@
 """What an agent should know at the start of a conversation."""
 
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Annotated
 
 import msgspec
@@ -48,7 +49,10 @@ def briefing(reader: Reader, request: BriefingRequest) -> Prose:
 
 def brief(view: View, budget: int) -> Digest:
     """A scope's memory in order of worth, within a budget, at any size of vault."""
-    notes = [vault for vault in view.scope.vaults if vault.holds_notes]
+    standing = view.scope.standing
+    # What is being tried in another worktree can be searched, but is no rule here.
+    vaults = [v for v in view.scope.vaults if not (v.in_worktree and v.key in standing.elsewhere)]
+    notes = [vault for vault in vaults if vault.holds_notes]
     records = [vault for vault in view.scope.vaults if not vault.holds_notes]
     own = [v for v in notes if v.format != "auto-memory" and (v.project or v.origin == "private")]
     most = min(budget // _SMALLEST_ITEM_BYTES, 80)
@@ -62,7 +66,10 @@ def brief(view: View, budget: int) -> Digest:
         filters = replace(offerable, vaults=keys_of(vaults), marks=wanted, without_marks=unwanted)
         return [Item(each) for each in view.index.newest(filters, limit)] if vaults else []
 
-    rules = newest(notes, most, "correction") + newest(notes, most, *_RULES)
+    # The user's rules alternate with a clone's, so that no number of those can crowd them out.
+    groups = ([v for v in notes if (v.key in standing.cloned) is flag] for flag in (False, True))
+    ranked = [newest(each, most, "correction") + newest(each, most, *_RULES) for each in groups]
+    rules = [item for pair in zip_longest(*ranked) for item in pair if item]
     last = [_ending(each.stored) for each in newest(records, 1)] or _last_session(view)
     return digest_of(
         view,
@@ -122,6 +129,9 @@ def _last_session(view: View) -> list[Item]:
 def _closing(view: View, notes: Filters, budget: int) -> str:
     total = view.count(notes)
     trouble = f"{shorten(view.notices[0], budget // 8)} " if view.notices else ""
+    has_private = any(vault.origin == "private" and vault.project for vault in view.scope.vaults)
+    if not (trouble or has_private) and budget > SHORT_BYTES and (hint := view.relatives_hint()):
+        trouble = f"{hint} "
     if not total:
         return trouble or "No memory here yet. Record some with memd's write tool or `memctl add`."
     return (

@@ -6,6 +6,7 @@ import msgspec
 
 from memd.access.replies import Written
 from memd.access.requests import Breadth, EntryRequest, InVault
+from memd.access.rescue import rescue_orphans
 from memd.access.scope import Scope, keys_of, scope_of
 from memd.access.store import Store
 from memd.access.writer import Writer, entry_from, own_bytes, own_source, publish
@@ -16,6 +17,7 @@ from memd.index.filters import Filters
 from memd.index.records import Stored, mark
 from memd.memory.purge import Purged, is_in_git, purge
 from memd.retrieval.versions import spellings
+from memd.vaults.copies import erase_copies
 from memd.vaults.formats.journal import Journal, Place
 from memd.vaults.trash import Departure, Discarded, Trash
 from memd.vaults.vault import Vault
@@ -63,6 +65,8 @@ class Trashed(msgspec.Struct):
 
 def forget(writer: Writer, request: ForgetRequest) -> Forgotten:
     """Move an entry, or a whole conversation, into memd's trash, or with `purge` out of memd."""
+    if request.purge:
+        rescue_orphans(writer.store)
     scope = scope_of(writer.store, request)
     in_trash = _in_trash(writer.store, scope, request.id) if request.purge else []
     with writer.reader.view(scope) as view:
@@ -79,6 +83,7 @@ def forget(writer: Writer, request: ForgetRequest) -> Forgotten:
     if request.purge:
         entry = entry_from(vault, discarded.path, discarded.content)
         purged = Purged(vault, discarded.path, discarded.id, entry, discarded.content)
+        erase_copies(vault, discarded.id, writer.store.places)
         purge(writer, purged)
         for other, record in records[1:]:  # its parts in other projects
             purge(writer, purged._replace(vault=other, path=record.path, content=record.content))
@@ -90,6 +95,7 @@ def forget(writer: Writer, request: ForgetRequest) -> Forgotten:
 
 def restore(writer: Writer, request: RestoreRequest) -> Written:
     """Put a forgotten entry back as it was, and where it was."""
+    rescue_orphans(writer.store)
     scope = scope_of(writer.store, request)
     for vault, discarded in _in_trash(writer.store, scope, request.id):
         if request.version not in {None, discarded.version}:
@@ -111,6 +117,7 @@ def restore(writer: Writer, request: RestoreRequest) -> Written:
 
 def list_trash(store: Store, request: TrashRequest) -> Trashed:
     """List the forgotten entries that can be restored."""
+    rescue_orphans(store)
     found = _in_trash(store, scope_of(store, request), None)[:_MOST_LISTED]
     return Trashed([_forgotten(vault, discarded) for vault, discarded in found])
 

@@ -9,16 +9,19 @@ from typing import Annotated
 import msgspec
 
 import memctl
+from memd.access.hints import hints_for
 from memd.access.reader import Reader
 from memd.access.replies import Answer, FileProblem
 from memd.access.requests import Request
 from memd.access.scope import Scope, scope_of
 from memd.access.view import View
 from memd.conversations.follower import Follower
+from memd.host.git import GitError
 from memd.index.vectors.service import MeaningStatus
 from memd.indexing.erasing import Eraser
 from memd.memory.vault import VaultView, view_of
 from memd.sync import Sync, SyncState
+from memd.vaults.standing import Standing
 from memd.vaults.vault import Vault
 
 _MOST_PROBLEMS = 200
@@ -61,15 +64,22 @@ def status(monitor: Monitor, request: Request) -> Status:
     """Report the daemon's state, its vaults, and the files that have problems."""
     reader, store = monitor.reader, monitor.reader.store
     bad_settings = store.settings.problem
+    standing, hints = Standing(), []
     if request.cwd is not None and not bad_settings:
-        reader.settle(scope_of(store, request))
+        try:
+            scope = scope_of(store, request)
+        except GitError as error:
+            hints = [str(error)]
+        else:
+            reader.settle(scope)
+            standing, hints = scope.standing._replace(project=None), hints_for(store, scope)
     vaults = store.registry.vaults
     present = [vault for vault in vaults if vault.is_expected]
-    with reader.peek(Scope(None, present, present)) as view:
+    with reader.peek(Scope(None, present, present, standing=standing)) as view:
         state, notices, problems = view.state, view.notices, problems_in(reader, view)
     if bad_settings:
         state, notices = "degraded", [bad_settings, *notices]
-    notices += store.registry.notices()
+    notices += store.registry.notices() + hints
     if monitor.eraser.is_pending:
         notices.append(
             "Purged entries are being erased from the index; `memctl wait` waits for it."

@@ -1,5 +1,6 @@
 """Works out which entries are superseded, resolved, or copies in another worktree."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from memd.index.filters import Shadowed
 from memd.index.reader import IndexReader
 from memd.index.records import Stored
 from memd.vaults.formats import jotbook
+from memd.vaults.standing import Standing
 from memd.vaults.trash import Trash
 from memd.vaults.vault import Vault
 
@@ -59,10 +61,12 @@ class Relations:
         return [successor.key for successor in self.superseded_by.get(key, ())]
 
 
-def relations_among(index: IndexReader, vaults: Sequence[Vault], trash: Trash) -> Relations:
-    """The relations among these vaults. An earlier worktree's entry hides a later one's copy."""
-    key = (Relations, *vaults, index.generation(vault.key for vault in vaults))
-    return index.cache.get(key, partial(_relations, index, tuple(vaults), trash))
+def relations_among(
+    index: IndexReader, vaults: Sequence[Vault], standing: Standing, trash: Trash
+) -> Relations:
+    """The relations among these vaults. An earlier checkout's entry hides a later one's copy."""
+    key = (Relations, *vaults, standing, index.generation(vault.key for vault in vaults))
+    return index.cache.get(key, partial(_relations, index, tuple(vaults), standing, trash))
 
 
 def bare(entry_id: str) -> str:
@@ -103,9 +107,11 @@ def targets_of(entry: Entry) -> list[tuple[str, str]]:
     ]
 
 
-def _relations(index: IndexReader, vaults: tuple[Vault, ...], trash: Trash) -> Relations:
+def _relations(
+    index: IndexReader, vaults: tuple[Vault, ...], standing: Standing, trash: Trash
+) -> Relations:
     """Most commits change no source and no target, so the graph is cached by those alone."""
-    shadowed = _shadowed(index.catalog, vaults, trash)
+    shadowed = _shadowed(index.catalog, vaults, standing, trash)
     keys = frozenset(
         key
         for vault in vaults
@@ -113,7 +119,7 @@ def _relations(index: IndexReader, vaults: tuple[Vault, ...], trash: Trash) -> R
         if not shadowed.hides(vault.key, key)
     )
     sources = index.cache.get((_Sources, keys), lambda: _Sources(index.entries(list(keys))))
-    inputs = (vaults, sources, frozenset(index.catalog.named(sources.wanted)), shadowed)
+    inputs = (vaults, sources, frozenset(index.catalog.named(sources.wanted)), shadowed, standing)
     return index.cache.get(inputs, partial(_graph, *inputs))
 
 
@@ -140,6 +146,7 @@ def _graph(
     found_sources: _Sources,
     targets: frozenset[Address],
     shadowed: Shadowed,
+    standing: Standing,
 ) -> Relations:
     by_key, sources = {vault.key: vault for vault in vaults}, found_sources.by_key
     relations = Relations(shadowed)
@@ -156,6 +163,14 @@ def _graph(
                 relations.resolved_by.setdefault(here.key, []).append(here)  # it was marked as done
             elif not found:
                 relations.problems.append((source, f"it {verb} {target}, which does not exist"))
+            elif here.vault in standing.elsewhere and found.vault not in standing.elsewhere:
+                continue  # that takes effect here once its branch is merged
+            elif standing.needs_approval(here.vault, here.id, target, by_key[found.vault]):
+                remedy = shlex.join(["memctl", "edit", here.id, f"--{verb}", target])
+                cause = (
+                    f"it {verb} your own {target}, which stays in force until you run `{remedy}`"
+                )
+                relations.problems.append((source, cause))
             elif verb == "supersedes":
                 relations.supersedes.setdefault(here.key, []).append(found.key)
                 relations.superseded_ids[found.key] = found.id
@@ -189,20 +204,26 @@ def _nearest(
     return min(reachable, key=distance, default=None)
 
 
-def _shadowed(catalog: Catalog, vaults: Sequence[Vault], trash: Trash) -> Shadowed:
-    """Entries of other worktrees that an earlier worktree holds too, or has forgotten."""
+def _shadowed(
+    catalog: Catalog, vaults: Sequence[Vault], standing: Standing, trash: Trash
+) -> Shadowed:
+    """The entries of other checkouts that an earlier checkout holds too, or has deleted."""
     checkouts: defaultdict[str, list[Vault]] = defaultdict(list)
     for vault in vaults:
         if vault.project and vault.root.name == jotbook.FOLDER:
             checkouts[vault.project].append(vault)
     shadowed: set[str] = set()
     spared: set[int] = set()
-    for same in checkouts.values():
-        forgotten = trash.ids(same[0]) if same[1:] else set()
-        for number, vault in enumerate(same[1:], 1):
-            own = catalog.unlike(vault.key, [each.key for each in same[:number]])
+    for project, same in checkouts.items():
+        is_mine = project == standing.project
+        first = [v for v in same if v.key not in standing.elsewhere] if is_mine else same[:1]
+        others = [vault for vault in same if vault not in first]
+        deleted = {each for vault in first for each in trash.ids(vault)} if others else set()
+        deleted |= standing.committed if is_mine else set()
+        for number, vault in enumerate(others):
+            own = catalog.unlike(vault.key, [each.key for each in first + others[:number]])
             shadowed.add(vault.key)
-            spared.update(address.key for address in own if address.id not in forgotten)
+            spared.update(address.key for address in own if address.id not in deleted)
     return Shadowed(frozenset(shadowed), frozenset(spared))
 
 

@@ -43,18 +43,24 @@ def find_checkout(folder: str, home: str) -> Checkout:
     Raises:
         GitError: The folder is in a repository that git cannot read, or refuses to.
     """
+    root = checkout_root(folder, home)
+    dot_git = f"{root}/.git"
+    if os.access(f"{dot_git}/HEAD", os.F_OK):
+        return _git_checkout(root, dot_git, is_worktree=False)
+    if os.path.isfile(dot_git):
+        own, common = _linked_folders(root, files.stamp(dot_git))
+        return _git_checkout(root, common, is_worktree=own != common)
+    return Checkout(root, root, birth(root), marked=_has_vault(root))
+
+
+def checkout_root(folder: str, home: str) -> str:
+    """The nearest git checkout, else the nearest folder with a vault, else `folder` itself."""
     candidates = ancestors(folder, home)
     for root in candidates:
         dot_git = f"{root}/.git"
-        if os.access(f"{dot_git}/HEAD", os.F_OK):
-            return _git_checkout(root, dot_git, is_worktree=False)
-        if os.path.isfile(dot_git):
-            own, common = _linked_folders(root, files.stamp(dot_git))
-            return _git_checkout(root, common, is_worktree=own != common)
-    for root in candidates:
-        if os.path.isdir(f"{root}/{jotbook.FOLDER}") or os.path.isfile(f"{root}/{JOURNAL_LINK}"):
-            return Checkout(root, root, birth(root))
-    return Checkout(folder, folder, birth(folder), marked=False)
+        if os.access(f"{dot_git}/HEAD", os.F_OK) or os.path.isfile(dot_git):
+            return root
+    return next(filter(_has_vault, candidates), folder)
 
 
 @lru_cache(maxsize=256)
@@ -108,6 +114,10 @@ def _is_cloned(root: str, _stamp: str | None) -> bool:
 @lru_cache(maxsize=256)
 def _first_commit(main: str, _repository: Repository) -> str:
     return git(main, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
+
+
+def _has_vault(root: str) -> bool:
+    return os.path.isdir(f"{root}/{jotbook.FOLDER}") or os.path.isfile(f"{root}/{JOURNAL_LINK}")
 
 
 def _git_checkout(root: str, common: str, *, is_worktree: bool) -> Checkout:

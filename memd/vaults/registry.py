@@ -33,6 +33,7 @@ class Records(msgspec.Struct, kw_only=True, dict=True):
     vaults: list[Vault] = []
     removed: list[str] = []  # paths that are not to be found again
     clones: dict[str, Clone] = {}  # by their owners' ids
+    approved: frozenset[str] = frozenset()  # see `standing.approve`
 
     @cached_property
     def identified(self) -> dict[Checkout, Owner]:

@@ -1,7 +1,12 @@
 """Which project a folder belongs to, and what it may see."""
 
 import shutil
+import time
 
+from memd.access.requests import Request
+from memd.access.scope import project_at, scope_of
+from memd.access.store import Store
+from memd.host.places import Places
 from tests.support.user import write
 
 
@@ -119,3 +124,53 @@ def test_a_vault_added_inside_a_project_belongs_to_it(user):
     assert (user.found("tea"), user.found("tea", cwd=user.home)) == (["a.md"], [])
     assert "not a folder" in user.memctl("vault", "add", "missing", status=2).stderr
     assert "named" in user.memctl("vault", "add", ".", "--name", "docs", status=2).stderr
+
+
+def test_a_fork_is_kept_apart_and_told_how_to_join(user):
+    shop = user.repository()
+    user.git("remote", "add", "origin", "https://example.com/acme/shop")
+    entry = user.add("Carts expire")["id"]
+    user.cwd = shutil.copytree(shop, user.home / "fork")
+    user.git("remote", "rename", "origin", "upstream")
+    user.git("remote", "add", "origin", "https://example.com/me/shop")
+    assert user.listed() == []
+    assert "`memctl project --adopt shop-private`" in user.memctl("project").stdout
+    user.memctl("project", "--adopt", "shop-private")
+    assert user.listed() == [entry]
+
+
+def test_a_repository_restored_in_place_or_a_lost_registry_keeps_its_memory(user):
+    shop = user.repository()
+    entry = user.add("Carts expire")["id"]
+    user.stop()
+    (user.memd_home / "data/registry.json").unlink()
+    assert user.listed() == [entry]
+    backup = shutil.copytree(shop, user.home / "backup")
+    shutil.rmtree(shop)
+    shutil.copytree(backup, shop)
+    assert (user.listed(cwd=backup), user.listed()) == ([], [entry])
+
+
+def test_a_repository_that_git_refuses_is_an_error_with_its_remedy(user):
+    shop = user.repository()
+    user.env["GIT_TEST_ASSUME_DIFFERENT_OWNER"] = "1"
+    remedy = f"git config --global --add safe.directory {shop}"
+    assert remedy in user.memctl("briefing", status=2).stderr
+    assert remedy in user.memctl("doctor", status=1).stdout
+    user.run(*remedy.split())
+    user.add("Carts expire")
+
+
+def test_a_past_folder_is_placed_in_the_project_that_it_had_then(user):
+    home, store = user.home, Store.at(Places(user.home, *[user.memd_home] * 5))
+    shop = user.repository()
+    user.git("worktree", "add", "-q", "../tree")
+    first, then = scope_of(store, Request(cwd=str(home / "tree"))).project.id, time.time()
+    scope_of(store, Request(cwd=str(shop)))
+    user.git("worktree", "remove", "../tree")
+    shop.rename(home / "store")
+    second = project_at(store, str(user.repository()), time.time()).id
+    assert second != first
+    for folder in ("tree/src", "shop", "store/gone"):
+        assert project_at(store, str(home / folder), then).id == first
+    assert project_at(store, str(home / "never"), then) is None

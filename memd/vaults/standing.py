@@ -1,0 +1,36 @@
+"""How far each vault's entries may hide others, as seen from one checkout."""
+
+import os
+from typing import NamedTuple
+
+from memd.entries.model import Entry, digest
+from memd.vaults.registry import Registry
+from memd.vaults.vault import Vault
+
+
+class Standing(NamedTuple):
+    """Vaults are named by their keys."""
+
+    project: str | None = None
+    elsewhere: frozenset[str] = frozenset()  # the vaults in the project's other checkouts
+    committed: frozenset[str] = frozenset()  # the id of each entry in this checkout's history
+    cloned: frozenset[str] = frozenset()  # the vaults that other people may have written to
+    approved: frozenset[str] = frozenset()  # what `approve` has recorded
+
+    def needs_approval(self, vault: str, entry_id: str, target: str, holder: Vault) -> bool:
+        """Whether an entry that may be someone else's would hide one of the user's own."""
+        is_foreign = vault in self.cloned and not holder.may_be_cloned
+        return is_foreign and digest(entry_id, target) not in self.approved
+
+
+def approve(vault: Vault, entry: Entry, registry: Registry) -> None:
+    """Record that the user stands behind what an entry in a checkout supersedes or resolves."""
+    targets = (*entry.supersedes, *entry.resolves) if vault.may_be_cloned else ()
+    approvals = {
+        digest(entry.id, target)
+        for target in targets
+        if not os.path.exists(f"{vault.path}/{vault.layout.inbox}/{target}.md")
+    }
+    if approvals and not approvals <= registry.records.approved:
+        with registry.changing(must_last=False) as records:
+            records.approved |= approvals
