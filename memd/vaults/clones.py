@@ -10,7 +10,7 @@ import msgspec
 
 from memd.entries.model import digest
 from memd.host import files
-from memd.host.folders import Birth
+from memd.host.folders import Birth, birth
 from memd.host.git import git_folder
 from memd.vaults.checkout import Checkout, holds_commit
 from memd.vaults.private import Owner
@@ -55,8 +55,8 @@ def anchor_of(checkout: Checkout, *, is_split: bool = False) -> Anchor:
 def recognise(checkout: Checkout, clones: Iterable[Clone]) -> Clone | None:
     """The clone that a checkout belongs to, if it is one of these."""
     anchors = [anchor_of(checkout, is_split=True), anchor_of(checkout)]
-    if checkout.repository and not checkout.is_worktree:  # it may have been a folder outside git
-        anchors.append(Anchor("folder", checkout.root, checkout.birth))
+    if checkout.repository:  # it may have been a folder outside git
+        anchors.append(Anchor("folder", checkout.main, birth(checkout.main)))
     for anchor in anchors:
         marked = _read_marker(checkout, anchor.kind)
         for clone in clones:
