@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from memd.viewer.server import API
-from tests.retrieval.test_meaning import model  # noqa: F401
+from tests.conversations.transcripts import ClaudeTranscript
 from tests.viewer.browser import serve
 from tests.viewer.test_serving import ask
 
@@ -44,6 +44,11 @@ def filled(request, user):
     user.repository()
     user.notes(dict(notes(chance, 120)))
     user.notes(dict(notes(chance, 30)), "more")
+    for number in range(6):
+        transcript = ClaudeTranscript(user.home, user.cwd, f"c{number}")
+        for _ in range(number * 3 + 1):
+            transcript.turn(" ".join(chance.sample(WORDS, 2)), chance.choice(WORDS))
+    user.memctl("history", "import")
     user.memctl("wait", *(["--embeddings"] if request.param == "meaning" else []))
 
 
@@ -78,3 +83,40 @@ def test_each_count_equals_its_rows(user, filled):
                 assert len(found["rows"]) == found["total"] == count, (name, value)
 
     check()
+
+
+def test_a_note_is_on_some_page_among_records_that_outscore_it(user):
+    user.repository()
+    note = user.add("Deployment", "--body", "The queue is slow, so drain redis first. " * 3)["id"]
+    for number in range(45):
+        ClaudeTranscript(user.home, user.cwd, f"c{number}").turn("redis queue", "redis queue")
+    user.memctl("history", "import")
+    pages = [user.found("redis queue", "-n", "10", "--offset", str(n)) for n in range(0, 50, 10)]
+    found = [entry for page in pages for entry in page]
+    assert found[-1] == note
+    assert len(set(found)) == len(found) == 46
+    assert found == user.found("redis queue", "-n", "50")
+
+
+def test_one_conversation_does_not_fill_a_page(user):
+    user.repository()
+    chatty = ClaudeTranscript(user.home, user.cwd, "chatty")
+    for _ in range(20):
+        chatty.turn("redis queue", "redis queue")
+    for number in range(7):
+        ClaudeTranscript(user.home, user.cwd, f"c{number}").turn("Is the queue in redis or not?")
+    user.memctl("history", "import")
+    found = user.json("search", "redis queue", "-n", "10")
+    assert [hit["conversation"] == "chatty" for hit in found["hits"]] == [True] * 3 + [False] * 7
+    assert found["total"] == 27
+
+
+def test_at_equal_strength_a_note_wins_and_a_strong_turn_beats_weak_notes(user):
+    user.repository()
+    user.notes({f"weak{n}.md": f"The queue at bakery {n} is long" for n in range(20)})
+    user.notes({"same.md": "Drain the redis queue\n\nDrain the redis queue. Done."}, "more")
+    ClaudeTranscript(user.home, user.cwd).turn("Drain the redis queue")
+    user.memctl("history", "import")
+    user.memctl("wait")
+    first, second, *weak = user.json("search", "queue in redis")["hits"]
+    assert (first["id"], second["type"], len(weak)) == ("same.md", "conversation", 8)
