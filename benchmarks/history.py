@@ -1,6 +1,6 @@
 """How well and how fast memd searches real conversations.
 
-    python -m benchmarks.history DATA [--times 10] [--meaning]
+    python -m benchmarks.history DATA [--times 10] [--meaning] [--vectors FOLDER]
 
 DATA holds `questions.jsonl`, and transcripts as `AGENT/PROJECT/CONVERSATION.jsonl`. A question has
 `project`, `question` and `conversations`, the ids of those that answer it.
@@ -14,10 +14,13 @@ import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from math import inf
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import msgspec
+import psutil
 
 from benchmarks.harness import PYTHON_PASS, Memd, resident_mb, scratch_memd
 from benchmarks.timing import figure, side_by_side, timed
@@ -31,7 +34,7 @@ _CWD = re.compile(rb'"cwd": ?"[^"]*"')
 _IDS = re.compile(rb'"(?:uuid|sessionId|turn_id|id)": ?"')
 _SESSION = re.compile(rb'"sessionId": ?"[^"]*"')
 _LONG_TRANSCRIPT_BYTES = 200_000_000
-_NEW_TURNS = 20
+_CPU_SAMPLES = 40
 
 
 def lay_out(memd: Memd, data: Path, times: int) -> list[Path]:
@@ -62,27 +65,52 @@ def lay_out(memd: Memd, data: Path, times: int) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def decoding_seconds(paths: list[Path]) -> float:
+def decode_all(paths: list[Path]) -> None:
     """The floor for an import: msgspec decoding every line, on one core."""
-    decode, started = msgspec.json.Decoder().decode, time.perf_counter()
+    decode = msgspec.json.Decoder().decode
     for path in paths:
         with path.open("rb", buffering=1 << 20) as file:
             for line in file:
                 with suppress(ValueError):
                     decode(line)
-    return time.perf_counter() - started
 
 
-def accuracy(memd: Memd, questions: list[dict[str, Any]], mode: str) -> str:
-    """How often a right conversation comes first, and among the first five."""
-    first = five = 0
-    for each in questions:
-        memd.cwd = memd.folder / "src" / each["project"]
-        reply = memd.memctl("search", "--json", "--mode", mode, "-n", "50", "--", each["question"])
-        found = (hit["conversation"].rpartition("~")[2] for hit in json.loads(reply)["hits"])
-        is_right = [one in each["conversations"] for one in dict.fromkeys(found)]
-        first, five = first + any(is_right[:1]), five + any(is_right[:5])
-    return f"first {first / len(questions):.3f}, in the first five {five / len(questions):.3f}"
+def import_all(memd: Memd, paths: list[Path]) -> Iterator[str]:
+    """The size of the first import, and its time beside the floor's."""
+    clocks = [(time.perf_counter(), cpu_seconds(memd))]
+    decode_all(paths)
+    clocks.append((time.perf_counter(), cpu_seconds(memd)))
+    imported = json.loads(memd.memctl("history", "import", "--json"))
+    clocks.append((time.perf_counter(), cpu_seconds(memd)))
+    size = sum(path.stat().st_size for path in paths)
+    turns = sum(each["turns"] for each in imported["recorded"])
+    yield f"{size / 1e6:,.0f} MB in {len(paths):,} transcripts, {turns:,} turns"
+    for name, start, middle, end in zip(("Import", "Import, CPU"), *clocks, strict=True):
+        floor, seconds = middle - start, end - middle
+        yield f"{name}: {seconds:.1f} s, {seconds / floor:.1f}x decoding ({floor:.1f} s)"
+
+
+def cpu_seconds(memd: Memd) -> float:
+    """The CPU time so far of this process and the daemon, with their children that have ended."""
+    return sum(sum(psutil.Process(pid).cpu_times()[:4]) for pid in (None, memd.pid()))
+
+
+def accuracy(memd: Memd, questions: list[dict[str, Any]], mode: str) -> Iterator[str]:
+    """How often a right conversation comes first, and among the first five.
+
+    Choose between designs on the odd questions, so that the even ones can check the choice.
+    """
+    ranks = [_rank(memd, each, mode) for each in questions]
+    for name, part in (("all", ranks), ("odd", ranks[::2]), ("even", ranks[1::2])):
+        first, five = (fmean(rank <= most for rank in part) for most in (1, 5))
+        yield f"  {name}: first {first:.3f}, in the first five {five:.3f}"
+
+
+def _rank(memd: Memd, question: dict[str, Any], mode: str) -> float:
+    memd.cwd = memd.folder / "src" / question["project"]
+    reply = memd.memctl("search", "--json", "--mode", mode, "-n", "50", "--", question["question"])
+    found = dict.fromkeys(h["conversation"].rpartition("~")[2] for h in json.loads(reply)["hits"])
+    return next((n for n, each in enumerate(found, 1) if each in question["conversations"]), inf)
 
 
 def speed(memd: Memd, questions: list[dict[str, Any]], transcript: Path) -> Iterator[str]:
@@ -102,12 +130,14 @@ def speed(memd: Memd, questions: list[dict[str, Any]], transcript: Path) -> Iter
         "Socket search": lambda text: memd.search(text, cwd=memd.cwd),
     }
     timings = side_by_side(calls, texts)
-    timings["New turn to searchable"] = timed(
-        lambda _: _add_turn(memd, transcript), range(_NEW_TURNS)
-    )
+    calls["New turn to searchable"] = lambda _: _add_turn(memd, transcript)
     floor = timings["python -c pass"].p50
-    for name, timing in timings.items():
-        yield f"{name}: {figure(timing.p50)} ms, {figure(timing.p50 / floor)}x the floor"
+    for name, call in calls.items():
+        before = cpu_seconds(memd)
+        alone = timed(call, texts[:_CPU_SAMPLES])
+        cpu = (cpu_seconds(memd) - before) * 1000 / len(alone.times)
+        wall = timings.get(name, alone).p50
+        yield f"{name}: {figure(wall)} ms, {figure(wall / floor)}x the floor; CPU {figure(cpu)} ms"
     yield f"Resident memory: {resident_mb(memd.pid()):.0f} MB"
 
 
@@ -145,17 +175,12 @@ def main() -> None:
         if options.vectors:
             memd.keep_vectors_in(options.vectors)
         memd.memd("start")
-        floor, started = decoding_seconds(paths), time.perf_counter()
-        imported = json.loads(memd.memctl("history", "import", "--json"))
-        seconds, size = time.perf_counter() - started, sum(path.stat().st_size for path in paths)
-        turns = sum(each["turns"] for each in imported["recorded"])
-        print(f"{size / 1e6:,.0f} MB in {len(paths):,} transcripts, {turns:,} turns")
-        print(f"Import: {seconds:.1f} s, {seconds / floor:.1f}x decoding ({floor:.1f} s)")
-        print(f"By keyword: {accuracy(memd, questions, 'keyword')}", flush=True)
+        print(*import_all(memd, paths), sep="\n", flush=True)
+        print("By keyword", *accuracy(memd, questions, "keyword"), sep="\n", flush=True)
         if options.meaning:
             memd.configure(meaning=True)
             memd.await_vectors()
-            print(f"With meaning: {accuracy(memd, questions, 'auto')}", flush=True)
+            print("With meaning", *accuracy(memd, questions, "auto"), sep="\n", flush=True)
         largest = max((p for p in paths if ".claude" in p.parts), key=lambda p: p.stat().st_size)
         print(*speed(memd, questions, largest), sep="\n")
 
