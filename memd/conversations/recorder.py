@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from memd.access.store import Store
+from memd.conversations.forks import Lineage
 from memd.conversations.ledger import ReadingLedger, open_ledger
 from memd.conversations.placement import Placement
 from memd.conversations.readers.protocol import Transcript
 from memd.conversations.records import RecordKeeper
 from memd.conversations.sources import Assignment, read_all
+from memd.conversations.turns import Cursor, Excerpt
 from memd.entries.turns import Turn
 from memd.errors import UnavailableError
 from memd.host.processes import WorkerError
@@ -53,7 +55,8 @@ class Recorder:
                     if excerpt is None:
                         unreadable.append(assignment.transcript.path)
                         continue
-                    has_gaps = keeper.add(excerpt.turns, excerpt.earlier_steps)
+                    has_gaps, repeated = keeper.add(excerpt.turns, excerpt.earlier_steps)
+                    self._note_lineage(assignment.cursor, excerpt, repeated)
                     ledger.advance(assignment.transcript, excerpt.cursor, has_gaps=has_gaps)
                     progress(f"Reading: {done:,} of {len(due):,} transcripts")
                     if time.monotonic() - committed > _COMMIT_EVERY_S:
@@ -72,6 +75,15 @@ class Recorder:
         """Move the turns without a project whose project is known by now. Returns how many."""
         with open_ledger(self.store.places.conversations) as ledger:
             return self._keeper(ledger, is_bulk=True).place_strays(self.store)
+
+    def _note_lineage(self, start: Cursor, excerpt: Excerpt, repeated: list[str]) -> None:
+        """Old versions of Claude Code resume under a new id, and copy lines with the old one."""
+        setting = excerpt.cursor.setting
+        named = [start.setting.conversation, setting.conversation]
+        named += (turn.conversation for turn in excerpt.turns)
+        if own := named[-1]:
+            parents = {*named, setting.parent} - {own, ""}
+            Lineage(self.store.places, own).inherit(repeated, parents)
 
     def _keeper(
         self, ledger: ReadingLedger, *, is_import: bool = False, is_bulk: bool = False

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from memd.access.store import Store
 from memd.conversations.ledger import ReadingLedger
@@ -21,6 +22,13 @@ _DAY_S = 86_400
 _LONGEST_NAME = 100
 
 
+class Skipped(NamedTuple):
+    """What was not recorded of some turns."""
+
+    has_gaps: bool  # the settings left some out
+    repeated: list[str]  # the ids of those that are in another record, or were forgotten
+
+
 class RecordKeeper:
     """Changes records while the ledger is open. It calls `changed(vault, path)` for each."""
 
@@ -31,11 +39,8 @@ class RecordKeeper:
         self._placement = placement
         self._changed = changed
 
-    def add(self, turns: Iterable[Turn], earlier_steps: Mapping[str, int]) -> bool:
-        """Record new turns, and the new steps of known ones. This is safe to repeat.
-
-        Returns whether the settings left any turn out.
-        """
+    def add(self, turns: Iterable[Turn], earlier_steps: Mapping[str, int]) -> Skipped:
+        """Record new turns, and the new steps of known ones. This is safe to repeat."""
         placement, has_gaps = self._placement, False
         records: defaultdict[tuple[Vault, str], list[Turn]] = defaultdict(list)
         for turn in turns:
@@ -44,9 +49,10 @@ class RecordKeeper:
             elif self._ledger.knows(turn.id) or not earlier_steps.get(turn.id):
                 placement.shorten_paths(turn)
                 records[placement.vault(placement.project(turn)), _path_of(turn)].append(turn)
+        repeated = []
         for (vault, path), its_turns in records.items():
-            self._extend(vault, path, its_turns, earlier_steps)
-        return has_gaps
+            repeated += self._extend(vault, path, its_turns, earlier_steps)
+        return Skipped(has_gaps, repeated)
 
     def place_strays(self, store: Store) -> int:
         """Move the turns without a project whose project is known by now. Returns how many."""
@@ -74,8 +80,9 @@ class RecordKeeper:
 
     def _extend(
         self, vault: Vault, path: str, turns: list[Turn], earlier_steps: Mapping[str, int]
-    ) -> None:
-        file = vault.root / path
+    ) -> list[str]:
+        """Returns the ids of the turns that were recorded before, but are not in this record."""
+        file, repeated = vault.root / path, []
         with files.locked(file.parent):
             before = record = read_record(file)
             additions: dict[str, str] = {}
@@ -87,7 +94,9 @@ class RecordKeeper:
                         record = (
                             _closed(record[: found.end]) + format_steps(new) + record[found.end :]
                         )
-                elif not self._ledger.knows(turn.id):
+                elif self._ledger.knows(turn.id):
+                    repeated.append(turn.id)
+                else:
                     additions.setdefault(turn.id, format_turn(turn))
             if additions:
                 record = _closed(record) + "".join(additions.values())
@@ -96,6 +105,7 @@ class RecordKeeper:
                 self._changed(vault, path)
         for turn in turns:
             self._ledger.add(turn.id)
+        return repeated
 
 
 def expire_records(store: Store) -> None:
@@ -103,7 +113,8 @@ def expire_records(store: Store) -> None:
     oldest = time.time() - store.settings.current.keep_conversations_days * _DAY_S
     records = store.places.conversations.glob("*/entries/*.md")
     snapshots = store.places.conversations.glob("*/memory.json")
-    for path in (*records, *snapshots, *store.places.cache.glob("conversations/*")):
+    forks = store.places.conversations.glob("forks/*")
+    for path in (*records, *snapshots, *forks, *store.places.cache.glob("conversations/*")):
         # memd 0.2 copied prompts into snapshots, and into logs without a suffix.
         with suppress(OSError):
             if path.suffix in {".json", ""} or path.stat().st_mtime < oldest:

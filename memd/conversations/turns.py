@@ -27,6 +27,7 @@ class Setting(msgspec.Struct, frozen=True):
     folder: str = ""
     branch: str = ""
     remote: str = ""
+    parent: str = ""  # the conversation that this one was forked from, if the agent notes it
     is_subagent: bool = False
     notes: dict[str, str] = {}  # whatever else one reader must remember
 

@@ -114,6 +114,7 @@ def _take_header(builder: TurnBuilder, header: _CodexPayload) -> None:
     git = header.git or _CodexGit()
     builder.update(
         conversation=header.id,
+        parent=header.forked_from_id,
         folder=header.cwd,
         branch=git.branch,
         remote=git.repository_url and remote_key(git.repository_url).removeprefix("remote:"),
