@@ -1,14 +1,5 @@
-"""JavaScript agents cut text in the middle of an emoji, which strict JSON readers refuse."""
+"""Mends the JSON that agents send."""
 
-import re
+from memd.entries.surrogates import without_lone_surrogates
 
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-# Pairs and escaped backslashes are matched only to be stepped over.
-_ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
-
-
-def without_lone_surrogates(json: str) -> str:
-    """JSON text, with the replacement character for each half of a pair that stands alone."""
-    if not _SURROGATE.search(json):
-        return json
-    return _ESCAPE.sub(lambda found: "\\ufffd" if found[1] else found[0], json)
+__all__ = ["without_lone_surrogates"]

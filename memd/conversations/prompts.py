@@ -21,12 +21,15 @@ _NOTICES = (
     "Stop hook feedback:",
     "# AGENTS.md instructions for",
 )
+_TASK_NOTICE = "<task-notification>"  # the agent adds a sentence of its own after this element
 _MOST_TAGS = 50
 
 
 def typed_text(message: str) -> str:
     """The part of a user's message that a person typed. It is empty if there is none."""
     text = without_injected(message).partition(_ATTACHED_FILES)[0].strip()
+    if text.startswith(_TASK_NOTICE):
+        return ""
     text = _EDITOR_PREAMBLE.sub("", text)
     for _ in range(_MOST_TAGS):
         before, text = text, _without_last_element(_without_first_element(text)).strip()

@@ -52,7 +52,7 @@ def test_a_file_read_as_it_grows_gives_the_same_turns(tmp_path, agent):
     path = place_sample(tmp_path, agent)
     content, whole = path.read_bytes(), read(agent, path)
     steps, cursor = {}, Cursor()
-    for end in [*range(0, len(content), 97), len(content)]:
+    for end in [*range(content.index(b"\n"), len(content), 97), len(content)]:
         path.write_bytes(content[:end])
         excerpt = read(agent, path, cursor)
         for turn in excerpt.turns:
@@ -74,6 +74,22 @@ def test_a_bad_line_costs_only_itself(tmp_path, agent):
     assert said(agent, path) == clean
 
 
+def test_half_an_emoji_costs_no_line(tmp_path):
+    log = ClaudeTranscript(tmp_path, "/shop").turn("Ship it \ud83d")
+    log.call("Bash", {"command": "make"}, "cut at \ude00 and \ud83d")
+    assert said("claude-code", log.path) == [
+        [("User", "Ship it \ufffd"), ("Agent", "Done."), ("Ran", "make")]
+    ]
+
+
+@pytest.mark.parametrize("agent", IN_LINES)
+def test_a_file_without_one_readable_line_is_unreadable(tmp_path, agent):
+    path = place_sample(tmp_path, agent)
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r"))
+    with pytest.raises(ValueError, match="no line"):
+        read(agent, path)
+
+
 def test_a_rewritten_file_is_read_from_its_start(tmp_path):
     cursor = read("claude-code", ClaudeTranscript(tmp_path, "/a").turn("Old").path).cursor
     path = ClaudeTranscript(tmp_path, "/a").turn("New").turn("Newer").path
@@ -92,7 +108,7 @@ def test_a_rewritten_file_is_read_from_its_start(tmp_path):
         ("<memd-memory>a rule</memd-memory> Fix it", "Fix it"),
         ("<user_query>Fix it</user_query>", "Fix it"),
         ("# Context from my IDE setup:\n\na.py\n\n## My request for Codex:\nFix it", "Fix it"),
-        ("<task-notification>done</task-notification>", ""),
+        ("<task-notification>done</task-notification>\nRead the output file: /tmp/a", ""),
         ("<bash-stdout>a</bash-stdout><bash-stderr></bash-stderr>", ""),
         ("[Request interrupted by user for tool use]", ""),
         ("<div>Why is this red?</div>", "<div>Why is this red?</div>"),
@@ -115,6 +131,8 @@ def test_claude_code_prompts_in_all_their_places(tmp_path):
     refusal = "The user doesn't want to proceed. To tell you how, the user said:\nno, use pnpm"
     log.call("Bash", {"command": "npm i"}, refusal, failed=True)
     log.call("AskUserQuestion", {}, 'User has answered your questions: "Which?"="v9". You can now')
+    clarifying = 'The user wants to clarify these questions.\n- "Why?"\n  Answer: speed\n- "How?"'
+    log.call("AskUserQuestion", {}, refusal.replace("no, use pnpm", clarifying), failed=True)
     log.call("Edit", {"file_path": "a.py"})
     log.call("Edit", {"file_path": "a.py"})
     log.call("Edit", {"file_path": "b.py"}, "not found", failed=True)
@@ -122,7 +140,14 @@ def test_claude_code_prompts_in_all_their_places(tmp_path):
     log.add("user", "<command-name>/exit</command-name>")
     assert said("claude-code", log.path) == [
         [("User", "/review the cart"), ("Agent", "Fine.")],
-        [("User", "no, use pnpm"), ("Agent", "Which?"), ("User", "v9"), ("Changed", "a.py")],
+        [
+            ("User", "no, use pnpm"),
+            ("Agent", "Which?"),
+            ("User", "v9"),
+            ("Agent", "Why?"),
+            ("User", "speed"),
+            ("Changed", "a.py"),
+        ],
         [("User", "and lint")],
     ]
 

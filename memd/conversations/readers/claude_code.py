@@ -18,6 +18,8 @@ _REFUSAL_REASON = re.compile(
     r"(?:the user said|reason for the rejection):(.*?)(?:\n\nNote: The user's next|\Z)", re.DOTALL
 )
 _ANSWER = re.compile(r'"(.+?)"="(.*?)"(?=, "|\. You can|\.?\s*\Z| user notes| selected)', re.DOTALL)
+_CLARIFYING = "The user wants to clarify these questions."  # Claude Code's words, not the user's
+_EARLY_ANSWER = re.compile(r'^- "(.+)"\n +Answer: (.+)', re.MULTILINE)
 _NEVER_RAN = ("<tool_use_error>", "[Request interrupted", "Permission ")
 _NULL = msgspec.Raw(b"null")
 
@@ -127,11 +129,12 @@ def _take_result(builder: TurnBuilder, line: _ClaudeLine, block: _ClaudeBlock) -
         builder.finish(call)
         return
     output = "\n".join(_texts(_CONTENTS.decode(block.content) or ""))
-    if output.startswith(_REFUSED):
+    is_clarifying = is_question and _CLARIFYING in output
+    if output.startswith(_REFUSED) and not is_clarifying:
         if reason := _REFUSAL_REASON.search(output):
             builder.prompt(line.key, line.timestamp, typed_text(reason[1]))
     elif is_question:
-        for question, answer in _ANSWER.findall(output):
+        for question, answer in (_EARLY_ANSWER if is_clarifying else _ANSWER).findall(output):
             builder.reply(line.key, line.timestamp, question)
             builder.answer(answer)
     elif not output.startswith(_NEVER_RAN):

@@ -11,6 +11,7 @@ from typing import BinaryIO
 import msgspec
 
 from memd.conversations.turns import Cursor, Excerpt, TurnBuilder
+from memd.entries.surrogates import without_lone_surrogates
 from memd.host import files
 
 _CHECKED_BYTES = 512
@@ -55,24 +56,45 @@ class TranscriptFormat:
 def read_lines(
     transcript: Transcript, cursor: Cursor, take: Callable[[TurnBuilder, bytes], None]
 ) -> Excerpt:
-    """Read a JSON Lines transcript from `cursor` on. A line that `take` rejects is skipped."""
+    """Read a JSON Lines transcript from `cursor` on. A line that `take` rejects is skipped.
+
+    Raises:
+        ValueError: The file has lines, but not one of them can be read.
+    """
     with open(transcript.path, "rb", buffering=_BUFFER_BYTES) as file:
         if _checksum(file, cursor.offset) != cursor.checksum:  # it was rewritten or cut short
             cursor = Cursor()
         builder = TurnBuilder(transcript.agent, cursor)
         offset = file.seek(cursor.offset)
+        is_known_format = offset > 0
         while not builder.setting.is_subagent and (line := file.readline()):
             offset += len(line)
             try:
-                take(builder, line.removeprefix(codecs.BOM_UTF8))
+                _take_mended(builder, line.removeprefix(codecs.BOM_UTF8), take)
             except ValueError, RecursionError:
                 continue
+            is_known_format = True
             if line.endswith(b"\n"):  # otherwise the agent may still be writing it
                 builder.checkpoint(offset)
+        if offset and not is_known_format:
+            raise ValueError("no line is a record")
         excerpt = builder.excerpt()
         checksum = _checksum(file, excerpt.cursor.offset)
         excerpt.cursor = msgspec.structs.replace(excerpt.cursor, checksum=checksum)
         return excerpt
+
+
+def _take_mended(
+    builder: TurnBuilder, line: bytes, take: Callable[[TurnBuilder, bytes], None]
+) -> None:
+    """Half an emoji is looked for only in a rejected line, since that costs more than decoding."""
+    try:
+        take(builder, line)
+    except msgspec.DecodeError:
+        text = line.decode()
+        if (mended := without_lone_surrogates(text)) == text:
+            raise
+        take(builder, mended.encode())
 
 
 def _checksum(file: BinaryIO, offset: int) -> int:
