@@ -11,7 +11,7 @@ import json
 import re
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from math import inf
@@ -119,7 +119,7 @@ def speed(memd: Memd, questions: list[dict[str, Any]], transcript: Path) -> Iter
     projects = [each["project"] for each in questions]
     memd.cwd = memd.folder / "src" / max(set(projects), key=projects.count)
     read = {"tool_name": "Read", "tool_input": {"file_path": "README.md"}}
-    calls = {
+    calls: dict[str, Callable[[str], object]] = {
         "python -c pass": lambda _: memd.run(*PYTHON_PASS),
         "Shell search": lambda text: memd.memctl("search", "--", text),
         "Prompt hook": lambda text: memd.hook(

@@ -217,7 +217,7 @@ def test_a_record_of_memd_0_2_stays_readable(user, log):
     log.turn("New question")
     user.memctl("history", "import")
     [entries] = user.memd_home.glob("data/conversations/*/entries")
-    header = "id: conversation-0a1b\ntype: conversation\ntitle: Old question\ncreated: 2026-01-01"
+    header = "id: conversation-0a1b\ntype: conversation\ntitle: Old question\nupdated: 2026-01-01"
     write(entries / "conversation-0a1b.md", f"---\n{header}\n---\n\nAsked: Old question\n")
     user.memctl("wait")
     assert user.json("show", "conversation-0a1b")["body"] == "Asked: Old question"
