@@ -139,7 +139,7 @@ def keep(reader: Reader, request: KeepRequest) -> Kept:
 
 def _reviewed(view: View) -> Filters:
     """The current notes that are in this checkout or in none."""
-    elsewhere = view.scope.elsewhere
+    elsewhere = view.scope.standing.elsewhere
     return view.current([v for v in view.scope.vaults if v.holds_notes and v.key not in elsewhere])
 
 
