@@ -21,6 +21,7 @@ from memd.vaults.projects import Project
 from memd.vaults.registry import Registry
 from memd.vaults.vault import Vault
 
+_RENAMES_PATIENCE_S = 0.3
 _PATIENCE_ALONE_S = 2.0  # without a daemon, nothing would ask git later
 
 _root = lru_cache(maxsize=256)(Path)  # making a Path takes as long as checking a citation
@@ -50,6 +51,14 @@ class Staleness:
         subject = self._checked_subject(project, vault, path, entry) if entry.evidence else None
         faults = dead_ends(subject[1], entry.evidence) if subject else {}
         return {citation: fault for citation, fault in faults.items() if citation not in but}
+
+    def former_paths(self, project: Project, paths: Iterable[str]) -> list[str]:
+        """The absolute paths that these files were renamed from, and that no other file has now."""
+        root = project.checkout.root
+        own = [path.removeprefix(f"{root}/") for path in paths if path.startswith(f"{root}/")]
+        patience = _RENAMES_PATIENCE_S if self._in_daemon else _PATIENCE_ALONE_S
+        former = self.evidence.rename_log.former_paths(_root(root), own, patience)
+        return [path for each in former if not os.path.lexists(path := f"{root}/{each}")]
 
     def ask_git(self, scope: Scope, entries: Iterable[Stored]) -> set[str]:
         """Wait for all that git can tell of these entries' code. Returns what went wrong."""

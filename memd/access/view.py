@@ -112,6 +112,11 @@ class View:
         vault = self.scope.by_key[stored.vault]
         return self._staleness.drift(self.scope.project, vault, stored.path, stored.entry, patience)
 
+    def former_paths(self, paths: Sequence[str]) -> list[str]:
+        """The absolute paths that these files of the project were renamed from."""
+        project = self.scope.project
+        return self._staleness.former_paths(project, paths) if project else []
+
     def summary(self, stored: Stored) -> dict[str, Any]:
         """The fields of a `Summary`, including those that other entries and the code decide."""
         fields = entry_fields(self.scope.by_key[stored.vault], stored.path, stored.entry)

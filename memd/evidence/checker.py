@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from memd.evidence import baselines, history, worktree
 from memd.evidence.claims import Claim, Drift
 from memd.evidence.pins import compare
+from memd.evidence.renames import RenameLog
 from memd.evidence.store import Baseline, BaselineStore
 from memd.host.background import KeyedJob
 from memd.host.files import stamp, stamp_of
@@ -68,6 +69,7 @@ class Evidence:
     """Records baselines, and checks the code against them. Any thread may call it."""
 
     def __init__(self, folder: Path) -> None:
+        self.rename_log = RenameLog()
         self._store = BaselineStore(folder)
         self._verdicts: dict[str, _Verdict] = {}
         self._cited: defaultdict[Path, set[str]] = defaultdict(set)
@@ -162,6 +164,7 @@ class Evidence:
         with self._lock:
             self._waiting.clear()
         self._job.close(timeout=1)
+        self.rename_log.close()
 
     def _settle_waiting(self, checkout: Path) -> None:
         with self._lock:
