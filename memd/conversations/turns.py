@@ -99,11 +99,8 @@ class TurnBuilder:
     def finish(self, call: Call | None, failure: str | None = None) -> None:
         """Add a call that has ended. `failure` is its output if it failed."""
         if call and call.command:
-            command = _start_of(call.command, _LONGEST_COMMAND)
-            if failure is None:
-                self._add("Ran", command)
-            else:
-                self._add("Failed", command, _end_of(failure, _LONGEST_OUTPUT))
+            step = command_step(call.command, failure)
+            self._add(step.kind, step.text, step.output)
         elif call and failure is None:
             for path in call.paths:
                 if path != self._last_change:
@@ -156,6 +153,14 @@ class TurnBuilder:
         if self._turns and text:
             self._turns[-1].steps.append(Step(kind, text, output))
             self._needs_answer, self._last_change = False, ""
+
+
+def command_step(command: str, failure: str | None) -> Step:
+    """A command as a record keeps it. `failure` is its output if it failed."""
+    text = _start_of(command, _LONGEST_COMMAND)
+    if failure is None:
+        return Step("Ran", text)
+    return Step("Failed", text, _end_of(failure, _LONGEST_OUTPUT))
 
 
 def patched_files(patch: str) -> list[str]:

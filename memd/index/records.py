@@ -14,14 +14,16 @@ from memd.entries.outline import Outline, outline, unlinked
 from memd.entries.times import local_day, local_epoch
 from memd.index.hashes import hash_mark, short_hash
 from memd.index.text.passages import Passages, analyse_entry
+from memd.index.text.remedies import remedies_in
 from memd.vaults.formats.memcrate import label
 
 # A mark is an exact label to filter by. "name" is what a link may call the entry, "link" a name
 # that it links to, "cites" the name of a file that it cites, "day" a day on which it was written.
 # "file" is the whole path that it cites, and "conversation" the id of a turn's conversation.
+# "remedy" is a signature of an error that a command put right in a turn.
 MarkKind = Literal[
     "type", "tag", "project", "topic", "name", "link", "cites", "file", "day", "conversation", "is",
-    "property",
+    "property", "remedy",
 ]  # fmt: skip
 STUB_SEPARATOR = ",\n    "
 LONGEST_OPENING = 32_000
@@ -193,6 +195,8 @@ def _marks(entry: Entry, path: str, cited: tuple[Citation, ...], structure: Outl
         marks.update(mark("file", citation.path) for citation in cited)
     if entry.conversation:
         marks.add(mark("conversation", entry.conversation))
+        for remedy in remedies_in(entry.body):
+            marks.update(mark("remedy", each) for each in remedy.failure.signatures)
     if "/archive/" in f"/{path.lower()}":
         marks.add(ARCHIVED)
     return list(marks)

@@ -157,6 +157,10 @@ class TermReader:
         found = self.searcher.terms_with_prefix("mark", prefix, self._among(filters, None))
         return [mark for mark, _ in found]
 
+    def commonest_marks(self, filters: Filters, prefix: str, limit: int) -> list[tuple[str, int]]:
+        """The marks with this prefix that most entries have, each with their number."""
+        return self.searcher.terms_with_prefix("mark", prefix, self._among(filters, None), limit)
+
     def completions(self, prefix: str, limit: int) -> list[str]:
         """The most common terms that start with `prefix`."""
         return [term for term, _ in self.searcher.terms_with_prefix(TEXT, prefix, limit=limit)]

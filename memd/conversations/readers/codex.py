@@ -5,8 +5,10 @@ earliest log only the model's messages and calls, without an envelope.
 """
 
 import glob
+import os
 import re
 import shlex
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,7 @@ from memd.conversations.readers.protocol import TranscriptFormat, read_lines
 from memd.conversations.turns import Call, TurnBuilder, patched_files
 from memd.vaults.checkout import remote_key
 
+_END_BYTES = 256 * 1024
 _SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec"})
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
@@ -90,6 +93,20 @@ def find_rollout(folders: list[str], conversation: str) -> str:
     """The path of a conversation's transcript in these folders, or an empty string."""
     pattern = f"sessions/*/*/*/rollout-*-{glob.escape(conversation)}.jsonl"
     return next((str(path) for folder in folders for path in Path(folder).glob(pattern)), "")
+
+
+def last_exit_code(rollout: str, command: str) -> int | None:
+    """A command's exit code, which Codex tells no hook, if the end of a transcript has it."""
+    if not os.path.isfile(rollout):
+        return None
+    with suppress(OSError), open(rollout, "rb") as file:
+        file.seek(max(os.path.getsize(rollout) - _END_BYTES, 0))
+        for raw in reversed(file.read(_END_BYTES).splitlines()):
+            with suppress(ValueError, RecursionError):
+                event = _LINES.decode(raw).payload if b'"exit_code"' in raw else None
+                if event and _command((item := event.item or event).command) == command:
+                    return item.exit_code
+    return None
 
 
 def _take(builder: TurnBuilder, raw: bytes) -> None:

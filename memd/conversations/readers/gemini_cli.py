@@ -86,6 +86,12 @@ def _take(folder: str, builder: TurnBuilder, raw: bytes | str | msgspec.Raw) -> 
                 _take_call(builder, call)
 
 
+def failure_in(result: str, *, is_error: bool = False) -> str | None:
+    """What a command printed, if the shell tool's result says that it failed."""
+    has_failed = is_error or _FAILED.search(result)
+    return _FRAME.sub("", result.partition("<hook_context>")[0]) if has_failed else None
+
+
 def _is_new(builder: TurnBuilder, key: str) -> bool:
     """A key stays among the open calls until the turn ends, so the next read sees it again."""
     is_new = key not in builder.calls
@@ -97,8 +103,7 @@ def _take_call(builder: TurnBuilder, call: _GeminiCall) -> None:
     if call.name == "run_shell_command":
         responses = (p.function_response.response for p in call.result or [] if p.function_response)
         output = "\n".join(str(each.get("output") or each.get("error", "")) for each in responses)
-        failed = call.status == "error" or _FAILED.search(output)
-        failure = _FRAME.sub("", output.partition("<hook_context>")[0]) if failed else None
+        failure = failure_in(output, is_error=call.status == "error")
         builder.finish(Call(str(call.args.get("command", ""))), failure)
     elif call.name in _EDITING_TOOLS and call.status == "success":
         builder.finish(Call(paths=[str(call.args.get("file_path", ""))]))
