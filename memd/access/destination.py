@@ -28,20 +28,30 @@ def destination(store: Store, scope: Scope, *, named: str | None, is_global: boo
         own = discovery.private_vault(store.places, scope.project)
         is_usual_name = vault.name == own.name and vault.key in scope.by_key
         return made(store, scope, own) if is_usual_name and vault.origin == "private" else vault
-    default = store.settings.current.default_vault
-    if default == "journal":
+    if store.settings.current.default_vault == "journal":
         return journal_of(store, scope, None if is_global else scope.project)
+    vault = usual_vault(store, scope, is_global=is_global)
+    private = [discovery.private_vault(store.places, each) for each in (None, scope.project)]
+    return made(store, scope, vault) if vault in private else vault
+
+
+def usual_vault(store: Store, scope: Scope, *, is_global: bool) -> Vault:
+    """The vault that the settings choose. Nothing is created, so it may not exist yet."""
+    default = store.settings.current.default_vault
+    project = None if is_global else scope.project
+    if default == "journal" and (journal := discovery.journal_vault(store.places, project)):
+        return journal
     if default not in _OWN_CHOICES and not is_global:
         return store.registry.vault(default)
     if is_global or default == "global":
-        return made(store, scope, discovery.private_vault(store.places, None))
-    if scope.project is None:
+        return discovery.private_vault(store.places, None)
+    if project is None:
         raise InvalidError("give `vault`, `cwd` or `global`, to say where the entry goes.")
     for vault in scope.context:  # the nearest comes first
-        is_in_checkout = vault.path.startswith(f"{scope.project.checkout.root}/")
+        is_in_checkout = vault.path.startswith(f"{project.checkout.root}/")
         if is_in_checkout and vault.is_around(scope.folder or "") and os.path.isdir(vault.path):
             return vault
-    return made(store, scope, discovery.private_vault(store.places, scope.project))
+    return discovery.private_vault(store.places, project)
 
 
 def journal_of(store: Store, scope: Scope, project: Project | None) -> Vault:

@@ -80,6 +80,7 @@ class Detail(Summary, kw_only=True):
     resolves: list[str] = []
     properties: Properties = {}  # the metadata that no other field holds
     chain: list[Reference] = []  # every version of it, oldest first
+    resolvers: list[Reference] = []  # the entries that `resolved_by` names
     backlinks: list[Reference] = []
     more_backlinks: int = 0  # how many are not listed
     related: list[Reference] = []

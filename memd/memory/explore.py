@@ -12,6 +12,7 @@ from memd.access.replies import Answer, Summary
 from memd.access.requests import Limit, Offset, Selection
 from memd.access.scope import keys_of, scope_of
 from memd.access.view import View
+from memd.entries.times import local_day
 from memd.index.filters import Filters
 from memd.index.reader import IndexReader
 from memd.index.records import Stored
@@ -32,6 +33,7 @@ class ExploreRequest(Selection, kw_only=True):
 
     q: str = ""
     sort: Sort = "relevance"
+    find_tag: str = ""  # only the tags that contain this are counted
     limit: Limit = 20
     offset: Offset = 0
 
@@ -46,6 +48,7 @@ class Row(msgspec.Struct, kw_only=True):
     excerpt: list[str]
     tags: list[str]
     updated: str
+    day: str  # the day under which the date filters count it
     stale: bool
     superseded: bool
     resolved: bool
@@ -108,6 +111,7 @@ def row_of(entry: Summary, text: str = "", terms: frozenset[str] = frozenset()) 
         excerpt=pieces(excerpt(text, entry.title, terms), terms),
         tags=entry.tags,
         updated=entry.updated,
+        day=local_day(entry.updated),
         stale=entry.stale,
         superseded=bool(entry.superseded_by),
         resolved=bool(entry.resolved_by),
@@ -168,8 +172,9 @@ def _counts(
     def among(within: View, **changed: object) -> Filters:
         return _filters(within, msgspec.structs.replace(request, **changed))
 
-    def facet(name: Facet, filters: Filters) -> list[tuple[str, int]]:
-        return list(terms.facet(filters, name, members).items())[:_MOST_VALUES]
+    def facet(name: Facet, filters: Filters, part: str = "") -> list[tuple[str, int]]:
+        counts = terms.facet(filters, name, members).items()
+        return [(value, count) for value, count in counts if part in value][:_MOST_VALUES]
 
     ages = [(age, terms.count(among(view, since=age, until=None), members)) for age in _AGES]
     return {
@@ -177,7 +182,7 @@ def _counts(
             (whole.scope.by_key[key].name, count) for key, count in facet("vault", among(whole))
         ],
         "type": facet("type", among(view, type=[])),
-        "tag": facet("tag", among(view)),
+        "tag": facet("tag", among(view), request.find_tag.strip().lstrip("#").lower()),
         "since": ages,
     }
 

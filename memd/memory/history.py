@@ -116,7 +116,7 @@ def list_history(reader: Reader, request: HistoryRequest) -> History:
             for turn in turns:
                 latest.setdefault((turn.vault, turn.path), turn)
             filters = _without(filters, turns)
-        page = [_summarise(view, each) for each in list(latest.values())[request.offset : end]]
+        page = [summarise(view, each) for each in list(latest.values())[request.offset : end]]
         return History(
             state=view.state, notices=view.notices, conversations=page, has_more=len(latest) > end
         )
@@ -195,7 +195,8 @@ def _without(filters: Filters, turns: list[Stored]) -> Filters:
     return replace(filters, without=without, without_marks={*filters.without_marks, *marks})
 
 
-def _summarise(view: View, turn: Stored) -> ConversationSummary:
+def summarise(view: View, turn: Stored) -> ConversationSummary:
+    """Describe the conversation that a turn belongs to."""
     keys = view.index.catalog.in_file(turn.vault, turn.path)
     ends = view.index.entries(keys[:1] + keys[1:][-1:])
     first, last = ends[0].entry, ends[-1].entry

@@ -44,6 +44,7 @@ def show(reader: Reader, request: EntryRequest, *, is_use: bool = False) -> Deta
             **view.summary(stored),
             **content_fields(stored.entry),
             chain=view.references(chain[-_LONGEST_CHAIN:]) if len(chain) > 1 else [],
+            resolvers=view.references([e.key for e in relations.resolved_by.get(stored.key, [])]),
             backlinks=view.references(linking.keys[:_MOST_BACKLINKS]),
             more_backlinks=max(linking.total - min(len(linking.keys), _MOST_BACKLINKS), 0),
             related=view.references(alike),

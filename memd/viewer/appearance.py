@@ -25,7 +25,7 @@ class TypeStyle(msgspec.Struct):
 
 
 class Appearance(msgspec.Struct, rename="camel"):
-    """What the file says, less whatever is not valid."""
+    """The valid settings in the file."""
 
     title: str | None = None
     theme: dict[str, str | None] = {}
@@ -49,7 +49,11 @@ def appearance_of(vaults: Sequence[Vault]) -> tuple[Appearance, list[str]]:
 
 def _mend(appearance: Appearance) -> list[str]:
     """Drop the values that cannot be used, and say which they were."""
-    faults = []
+    faults = [
+        f"`theme.{key[:60]}` is not one of {', '.join(_THEME)}"
+        for key in appearance.theme
+        if key not in _THEME
+    ]
 
     def colour(value: str | None, key: str) -> str | None:
         if value and not _COLOUR.fullmatch(value.strip()):

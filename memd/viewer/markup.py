@@ -30,7 +30,16 @@ _BARE_ADDRESS = re.compile(
 _HEADING = re.compile(r"<(h[1-6])>([^<]*+(?:<(?!/?h[1-6]>)[^<]*+)*+)(?=</\1>)")
 _ALIGNED_CELL = re.compile(r'<(t[dh]) style="text-align: (\w+)">')
 _PART = re.compile(r"(?:.*\n|.+){1,200}")
-_ALERTS = ("note", "tip", "important", "warning", "caution")
+_BLOCK_ID = re.compile(r"(?m)(?<!\S)\^([A-Za-z0-9-]+)[ \t]*$")
+_CALLOUT = re.compile(r"<blockquote>\n<p>\[!([\w-]+)\][+-]?(.*?)(?:(</p>)|\n)")
+# GitHub's alerts, each with the other callouts of Obsidian that take its colour.
+_ALERTS = {
+    "note": (),
+    "important": (),
+    "tip": ("hint", "success", "check", "done"),
+    "warning": ("attention", "question", "help", "faq"),
+    "caution": ("danger", "error", "failure", "fail", "missing", "bug"),
+}
 
 _TAGS = (nh3.ALLOWED_TAGS - {"area", "map", "aside", "header", "footer", "nav", "article"}) | {
     "input",
@@ -51,7 +60,8 @@ _CLASSES = {
     "code": {"language-mermaid"},
     "blockquote": {f"markdown-alert-{each}" for each in _ALERTS},
     "div": {"footnote-definition"},
-    "span": {"tag", *filter(None, STANDARD_TYPES.values())},
+    "p": {"callout-title"},
+    "span": {"tag", "block-id", *filter(None, STANDARD_TYPES.values())},
 }
 
 
@@ -75,7 +85,7 @@ def to_html(
     # The content security policy allows no inline style, so cells are aligned by attribute.
     aligned = _ALIGNED_CELL.sub(r'<\1 align="\2">', rendered)
     return nh3.clean(
-        _with_anchors(aligned),
+        _with_anchors(_CALLOUT.sub(_callout, aligned)),
         tags=_TAGS,
         attributes=_ATTRIBUTES,
         allowed_classes=_CLASSES,
@@ -106,6 +116,14 @@ def _highlighted(language: str | None, code: str) -> str | None:
     return f"<pre><code>{pygments.highlight(code, lexer, HtmlFormatter(nowrap=True))}</code></pre>"
 
 
+def _callout(found: re.Match[str]) -> str:
+    """The opening of an Obsidian callout, which unlike an alert may have any kind and a title."""
+    kind, title, is_closed = found[1].lower(), found[2].strip(), found[3]
+    alert = next((name for name, more in _ALERTS.items() if kind in {name, *more}), "note")
+    heading = f'<p class="callout-title">{title or kind.capitalize()}</p>'
+    return f'<blockquote class="markdown-alert-{alert}">{heading}{"" if is_closed else "<p>"}'
+
+
 def _with_anchors(rendered: str) -> str:
     """Give each heading its id. Repeated headings are numbered, as on GitHub."""
     seen: Counter[str] = Counter()
@@ -120,7 +138,7 @@ def _with_anchors(rendered: str) -> str:
 
 
 def _with_extensions(note: Outline, link: LinkResolver, *, label_first: bool) -> str:
-    """A note's text with its wikilinks, tags and bare addresses written as inline HTML."""
+    """A note's text with its wikilinks, tags, block ids and bare addresses as inline HTML."""
     pieces, done = [], 0
     for start, end, markup in sorted(_extensions(note, link, label_first=label_first)):
         if start >= done:
@@ -138,6 +156,9 @@ def _extensions(
         yield found.start() - is_embedded, found.end(), markup
     for name, start, end in note.tags():
         yield start, end, f'<span class="tag">{_literal(f"#{name}")}</span>'
+    for found in _BLOCK_ID.finditer(note.text):
+        if note.prose_around(found.start()):
+            yield *found.span(), f'<span class="block-id" id="{found[1]}"></span>'
     for start, end in zip(note.prose_starts, note.prose_ends, strict=True):
         for found in _BARE_ADDRESS.finditer(note.text, start, end):
             scheme = "mailto:" if found["email"] else "http://" if found["www"] else ""

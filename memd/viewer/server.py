@@ -16,11 +16,12 @@ from memd.api.routes import Route
 from memd.core import Memory
 from memd.errors import UnavailableError
 from memd.host import files
-from memd.memory import add, confirm, edit, explore, forget, overview, show, stale
-from memd.viewer import images
+from memd.memory import add, confirm, edit, explore, forget, history, overview, show, stale
+from memd.viewer import editing, images, merging
 from memd.viewer.changes import Changes
 from memd.viewer.guard import API, protect
 from memd.viewer.rendering import render
+from memd.viewer.thread import thread
 from memd.viewer.workspace import workspace
 
 DEFAULT_PORT = 4123
@@ -28,7 +29,7 @@ _HOST = "127.0.0.1"
 _STATIC = Path(__file__).with_name("static")
 _GRACE_S = 0.5
 _LONGEST_REQUEST_LINE = 256 * 1024
-_ROUTES = (
+ROUTES = (
     Route("GET", f"{API}/workspace", workspace),
     Route("GET", f"{API}/overview", overview.overview),
     Route("GET", f"{API}/entries", explore.explore),
@@ -41,6 +42,14 @@ _ROUTES = (
     Route("GET", f"{API}/trash", forget.list_trash),
     Route("POST", f"{API}/restore", forget.restore),
     Route("POST", f"{API}/render", render),
+    Route("GET", f"{API}/editable", editing.editable),
+    Route("POST", f"{API}/check", editing.check),
+    Route("PUT", f"{API}/text", editing.replace_text),
+    Route("POST", f"{API}/recreate", editing.recreate, 201),
+    Route("POST", f"{API}/diff", merging.diff),
+    Route("POST", f"{API}/merge", merging.merge),
+    Route("GET", f"{API}/conversations", history.list_history),
+    Route("GET", f"{API}/thread", thread),
 )
 
 _running: dict[Memory, Viewer] = {}
@@ -91,7 +100,7 @@ class Viewer:
         self._loop.call_soon_threadsafe(self._changes.announce)
 
     async def _start(self, listener: socket.socket) -> web.AppRunner:
-        app = make_app(self._memory, _ROUTES)
+        app = make_app(self._memory, ROUTES)
         app.router.add_get("/", _page)
         app.router.add_static("/static", _STATIC)
         app.router.add_get(images.ROUTE, images.image_handler(self._memory.store.registry))

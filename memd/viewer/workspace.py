@@ -7,6 +7,7 @@ from memd.access.scope import scope_of
 from memd.access.store import Store
 from memd.entries import journal
 from memd.memory.project import ProjectView, known_projects
+from memd.vaults.vault import Vault
 from memd.viewer.appearance import Appearance, appearance_of
 
 
@@ -16,13 +17,14 @@ class WorkspaceRequest(msgspec.Struct, forbid_unknown_fields=True):
     project: str | None = None
 
 
-class Shelf(msgspec.Struct):
+class WorkspaceVault(msgspec.Struct):
     """A vault. If it has `types`, its entries have one of those, and no title or tags."""
 
     name: str
     path: str
     origin: str
     types: list[str] | None
+    read_only_because: str  # empty if it can be written to
 
 
 class Workspace(msgspec.Struct, kw_only=True):
@@ -30,7 +32,7 @@ class Workspace(msgspec.Struct, kw_only=True):
 
     project: ProjectView | None
     projects: list[ProjectView]
-    vaults: list[Shelf]
+    vaults: list[WorkspaceVault]
     appearance: Appearance
     notices: list[str]
     home: str
@@ -49,11 +51,14 @@ def workspace(store: Store, request: WorkspaceRequest) -> Workspace:
     return Workspace(
         project=project,
         projects=[each for each in projects if each.vaults or each is project],
-        vaults=[
-            Shelf(v.name, v.path, v.origin, list(journal.TYPES) if v.format == "journal" else None)
-            for v in scope.vaults
-        ],
+        vaults=[_described(vault) for vault in scope.vaults],
         appearance=appearance,
         notices=notices,
         home=str(store.places.home),
     )
+
+
+def _described(vault: Vault) -> WorkspaceVault:
+    types = list(journal.TYPES) if vault.format == "journal" else None
+    reason = getattr(vault.layout, "read_only_because", "")
+    return WorkspaceVault(vault.name, vault.path, vault.origin, types, reason)

@@ -1,24 +1,58 @@
-"""Chromium, and the viewer's page in it."""
+"""Browsers, and the viewer's page in them."""
 
 import shutil
+from contextlib import contextmanager
 from urllib.parse import urlencode
 
-_OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+_FLAGS = [
+    "--disable-smooth-scrolling",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+]
 
 
 def launch(playwright):
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     assert path, "these tests need `chromium` on PATH"
-    return playwright.chromium.launch(executable_path=path, args=_OFFLINE)
+    return playwright.chromium.launch(executable_path=path, args=_FLAGS)
+
+
+@contextmanager
+def tab(browser, **options):
+    """A tab in a fresh profile. An uncaught exception in it fails the test."""
+    context = browser.new_context(viewport={"width": 1440, "height": 900}, **options)
+    failures = []
+    context.on("weberror", lambda failure: failures.append(failure.error))
+    yield context.new_page()
+    context.close()
+    assert not failures
 
 
 def serve(user, **place):
     """Start the viewer, and return the address of a place in it."""
     address, _, token = user.json("serve", "--port", "0")["url"].partition("#")
-    user.memctl("wait")
+    user.memctl("wait", "--embeddings")
     if place:
         address += ("&" if "?" in address else "?") + urlencode(place, doseq=True)
     return f"{address}#{token}"
+
+
+def visit(page, **place):
+    """Go to another place without a reload, as Back and Forward do."""
+    page.evaluate(
+        """(query) => {
+          const project = new URLSearchParams(location.search).get("project");
+          history.pushState(null, "", `?${new URLSearchParams({ project, ...query })}`);
+          dispatchEvent(new Event("popstate"));
+        }""",
+        place,
+    )
+
+
+def note(title, body="", **fields):
+    header = "".join(f"{key}: {value}\n" for key, value in fields.items())
+    return f"---\ntitle: {title}\n{header}---\n\n{body}\n"
 
 
 def titles(page):

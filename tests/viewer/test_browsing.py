@@ -5,12 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.user import eventually, write
-from tests.viewer.browser import button, choice, serve, titles
-
-
-def note(title, body="", **fields):
-    header = "".join(f"{key}: {value}\n" for key, value in fields.items())
-    return f"---\ntitle: {title}\n{header}---\n\n{body}\n"
+from tests.viewer.browser import button, choice, note, serve, titles
 
 
 def test_search_follows_typing_with_the_daemons_ranking_and_highlights(user, shop, page):
@@ -205,6 +200,8 @@ def test_viewer_config_sets_title_theme_types_and_sort(user, shop, page):
 
     page.keyboard.press("t")
     expect(page.locator("body")).to_have_css("background-color", "rgb(21, 23, 28)")
+    write(config, '{"theme": {"primary": "teel"}}')
+    expect(page.locator("#notices")).to_contain_text("theme.primary is “teel”")
     write(config, "{")
     expect(page.locator("#notices")).to_contain_text("viewer-config.json is ignored")
 

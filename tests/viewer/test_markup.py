@@ -50,6 +50,18 @@ def test_repeated_headings_get_ids_of_their_own():
     assert ids == ["note-a-b", "note-a-b-1", "note-c--d"]
 
 
+def test_a_callout_of_any_kind_has_a_title_and_a_block_id_is_an_anchor():
+    page = rendered(
+        "> [!tip] Use *this*\n> Text ^a-1\n\n> [!bug]-\n\n`x ^no`\n\n> [!NOTE]\n> Alert"
+    )
+    assert re.findall(r'alert-(\w+)">(?:<p class="callout-title">(.*?)</p>)?', page) == [
+        ("tip", "Use <em>this</em>"),
+        ("caution", "Bug"),
+        ("note", ""),
+    ]
+    assert re.findall(r'id="(.*?)"', page) == ["note-a-1"]
+
+
 def test_bare_addresses_are_links_without_the_punctuation_after_them():
     page = rendered("(https://example.org/a_(b)?c=1&d=2), me@example.org. `www.example.org`")
     assert re.findall(r'href="(.*?)"', page) == [

@@ -77,10 +77,15 @@ def test_links_and_images_resolve_as_in_obsidian(user, page):
             "![[Grid One.png|40]] ![near](../files/grid%20one.png)",
             "work/Plan.md": "---\naliases: [Goals]\n---\n# Work plan\n",
             "home/Plan.md": "# Home plan\n",
-            "My Long.md": "# Long\n\n" + "text\n\n" * 200 + "## Last part\n",
+            "My Long.md": "# Long\n\n[[My Long#^mid|middle]]\n\n"
+            + "text\n\n" * 100
+            + "Half way ^mid\n\n"
+            + "text\n\n" * 100
+            + "## Last part\n\n[[My Long#Long|top]]\n",
             "files/grid one.png": PNG,
         }
     )
+    user.notes({"Far.md": "See [[My Long]]."}, name="other")
     page.goto(serve(user, id="work/Start.md"))
     prose = page.locator(".prose")
     expect(prose.locator(".dangling")).to_have_text(["Nothing"])
@@ -94,6 +99,11 @@ def test_links_and_images_resolve_as_in_obsidian(user, page):
         page.go_back()
     prose.get_by_role("link", name="part").click()
     expect(prose.get_by_role("heading", name="Last part")).to_be_in_viewport()
+    expect(page.locator("aside section", has_text="Backlinks")).to_contain_text("See My Long")
+    prose.get_by_role("link", name="middle").click()
+    expect(prose.get_by_text("Half way")).to_be_in_viewport()
+    prose.get_by_role("link", name="top").click()
+    expect(prose.get_by_role("link", name="middle")).to_be_in_viewport()
 
 
 def test_a_superseded_entry_leads_to_its_successor(user, shop, page):

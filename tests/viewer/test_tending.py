@@ -2,7 +2,6 @@
 
 from playwright.sync_api import expect
 
-from tests.support.user import write
 from tests.viewer.browser import button, serve, titles
 
 NOTE = "---\r\ntitle: Alpha # a remark\r\nowner: me\r\n---\r\n\r\nFirst.\r\n"
@@ -13,7 +12,7 @@ def test_an_entry_is_previewed_and_added_where_the_command_would_add_it(user, pa
     page.goto(serve(user))
     page.get_by_role("link", name="Write the first entry").click()
     button(page, "Save").click()
-    expect(page.get_by_role("alert")).to_contain_text("nothing to remember")
+    expect(page.get_by_role("alert").last).to_contain_text("nothing to remember")
 
     page.get_by_label("Title").fill("Deploy on Tuesdays")
     page.get_by_label("Tags").fill("ops, release")
@@ -26,6 +25,11 @@ def test_an_entry_is_previewed_and_added_where_the_command_would_add_it(user, pa
     expect(titles(page)).to_have_text(["Deploy on Tuesdays"])
     (entry,) = user.json("list")["entries"]
     assert (entry["tags"], entry["vault"]) == (["ops", "release"], user.add("Another")["vault"])
+
+    page.keyboard.press("n")
+    page.get_by_label("Body").fill(f"[[{entry['id']}]] [[Nothing]]")
+    button(page, "Preview").click()
+    expect(page.locator(".preview .dangling")).to_have_text(["Nothing"])
 
 
 def test_an_edit_changes_only_what_was_edited(user, page):
@@ -43,43 +47,6 @@ def test_an_edit_changes_only_what_was_edited(user, page):
 
     expect(page.locator(".prose")).to_have_text("Second.")
     assert (notes / "a.md").read_bytes().decode() == NOTE.replace("First", "Second")
-
-
-def test_an_edit_to_a_file_that_changed_meanwhile_keeps_both_texts(user, page):
-    file = user.notes({"a.md": NOTE}) / "a.md"
-    page.goto(serve(user, id="a.md", view="edit"))
-    page.get_by_label("Body").fill("Mine.")
-    write(file, NOTE.replace("First", "Theirs"))
-    with page.expect_response(lambda reply: reply.status == 409):
-        button(page, "Save").click()
-
-    expect(page.get_by_role("alert").locator("pre")).to_contain_text("Theirs.")
-    expect(page.get_by_label("Body")).to_have_value("Mine.")
-    assert "Theirs." in file.read_text()
-    button(page, "Save mine over it").click()
-    expect(page.locator(".prose")).to_have_text("Mine.")
-    assert "Mine." in file.read_text()
-
-
-def test_an_edit_to_a_file_that_was_deleted_meanwhile_can_be_saved_anew(user, page):
-    notes = user.notes({"a.md": NOTE})
-    page.goto(serve(user, id="a.md", view="edit"))
-    page.get_by_label("Body").fill("Mine.")
-    (notes / "a.md").unlink()
-    button(page, "Save it as a new entry").click()
-    expect(page.locator(".prose")).to_have_text("Mine.")
-    assert ["Mine." in file.read_text() for file in notes.glob("*alpha.md")] == [True]
-
-
-def test_a_journal_entry_is_edited_in_place(user, page):
-    user.sample("journal/home", ".")
-    entry = user.json("list", "--vault", "journal")["entries"][0]
-    page.goto(serve(user, id=entry["id"], view="edit", **{"in": "journal"}))
-    page.get_by_label("Body").fill("Tabs, not spaces.")
-    expect(page.get_by_label("Tags")).to_be_hidden()
-    button(page, "Save").click()
-    expect(page.locator("main h1")).to_have_text("Tabs, not spaces.")
-    assert len(user.listed("--vault", "journal")) == 3
 
 
 def test_a_forgotten_entry_comes_back_by_undo_or_from_the_trash(user, shop, page):

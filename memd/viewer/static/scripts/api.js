@@ -1,6 +1,7 @@
 // Requests to the daemon.
 
-const UNREACHABLE = "The viewer has stopped. Run `memctl serve` to start it again.";
+const UNREACHABLE =
+  "The viewer has stopped or moved. Run `memctl serve`, and open the address that it prints.";
 
 class Failure extends Error {
   constructor({ code, message }) {

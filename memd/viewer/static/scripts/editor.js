@@ -1,288 +1,201 @@
-// Adding and editing an entry. What the user has typed is only ever dropped at their word.
+// Adding, editing and replacing an entry. What was typed is dropped only when the user says so.
 
-import { call, get } from "./api.js";
+import { call, get, oneAtATime, pause } from "./api.js";
 import { fill, h } from "./dom.js";
-import { callout, message, reporting, toast } from "./parts.js";
+import { BLANK, changesTo, difference, drafts, merged, read, reread } from "./drafts.js";
+import { EntryForm, destination } from "./form.js";
+import { bullets, callout, diff, message, outcome, reporting, toast } from "./parts.js";
 import { entryPage, go, place } from "./place.js";
-import { prose, render } from "./prose.js";
-import { vaultNamed, within, workspace } from "./workspace.js";
+import { within, writableVaults } from "./workspace.js";
 
-const TYPES = [
-  "note",
-  "decision",
-  "todo",
-  "convention",
-  "correction",
-  "preference",
-  "failure",
-  "code-area",
-];
-const LONGEST_BODY = 400_000; // megabytes in a textarea freeze the tab for a minute
-const BLANK = { title: "", type: "", tags: [], body: "" };
-
-// Unsaved changes, each with the version of the entry that it was made to. They outlive their page.
-const drafts = new Map();
-addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
+const CHECK_DELAY_MS = 400;
+const CONFLICT_MARKER = /^(<{7} yours|>{7} on disk)$/m;
 
 export function open(element, here) {
-  const read = () => get("entry", { ...within(here.in), id: here.id });
-  const key = here.id ? `${here.in}:${here.id}` : "new";
+  const key = `${here.view}:${here.in}:${here.id}`;
   let editor;
   return async () => {
     if (editor) return editor.compare();
-    editor = new Editor(key, drafts.get(key)?.base ?? (here.id ? await read() : BLANK), read);
-    fill(element, editor.form);
+    editor = new Editor(key, drafts.get(key) ?? (await firstDraft(here)));
+    fill(element, editor.element);
     return drafts.has(key) && editor.compare();
   };
 }
 
-class Editor {
-  constructor(key, base, read) {
-    Object.assign(this, { key, base, read, isNew: base === BLANK });
-    this.trouble = h("div", { role: "alert" });
-    this.preview = h("div.preview", { hidden: true });
-    this.types = h("datalist", { id: "types" });
-    this.form = this.build();
-    this.fields = this.form.elements;
-    this.show({ ...base, ...drafts.get(key)?.changes });
-    if (this.isNew) this.fields.vault.value = drafts.get(key)?.vault ?? "";
-    this.fitVault();
-  }
+/** A replacement starts as a copy of the entry that it `replaces`, in the same vault if it can. */
+async function firstDraft({ view, in: vault, id }) {
+  if (view === "new") return { base: BLANK };
+  if (view === "edit") return { base: await read(vault, id) };
+  const replaces = await get("entry", { ...within(vault), id });
+  const { title, type, tags, evidence = [], body } = replaces;
+  const home = writableVaults().find(({ name, types }) => name === replaces.vault && !types);
+  return { base: { title, type, tags, evidence, body }, replaces, choice: home?.name };
+}
 
-  build() {
-    const field = (label, control) => h(`label.field.${control.name}`, h("span", label), control);
-    const input = (name, more) => h("input", { name, autocomplete: "off", ...more });
-    const tab = (label, isPreview) =>
-      h(
-        "button",
-        {
-          type: "button",
-          "aria-pressed": String(!isPreview),
-          onclick: reporting(() => this.setPreview(isPreview)),
-        },
-        label,
-      );
-    this.tabs = [tab("Write", false), tab("Preview", true)];
+const button = (label, action) => h("button", { type: "button", onclick: reporting(action) }, label);
+
+class Editor {
+  constructor(key, { base, replaces, changes, choice }) {
+    Object.assign(this, { key, base, replaces });
+    this.form = new EntryForm(base);
+    this.form.show({ ...base, ...changes }, choice);
+    this.onDisk = h("div", { role: "alert" });
+    this.objections = h("div", { role: "alert" });
+    this.checkSoon = oneAtATime(async () => {
+      await pause(CHECK_DELAY_MS);
+      if (!this.isSaving) await this.check().catch((error) => this.object(error));
+    });
     const onsubmit = (event) => {
       event.preventDefault();
       this.save();
     };
-    return h(
+    const heading = base.id ? "Edit entry" : replaces ? "Replace entry" : "New entry";
+    this.element = h(
       "form",
-      { onsubmit, oninput: () => this.keepDraft() },
+      { onsubmit, oninput: () => this.noteInput() },
       h(
         "div.toolbar",
-        h("h1", this.isNew ? "New entry" : "Edit entry"),
+        h("h1", heading),
         h(
           "div.actions",
-          h("button", { type: "button", onclick: () => this.discard() }, "Cancel"),
+          button("Cancel", async () => this.discard()),
           h("button.primary", { id: "save", title: "Save (Ctrl+Enter)" }, "Save"),
         ),
       ),
-      this.trouble,
-      field("Title", input("title", { autofocus: this.isNew, dir: "auto" })),
-      h(
-        "div.fields",
-        field("Type", input("type", { list: "types" })),
-        field("Tags", input("tags", { placeholder: "payments, api" })),
-        this.isNew && field("Vault", this.vaultChoice()),
-      ),
-      this.types,
-      h("div.tabs", this.tabs),
-      h("textarea", {
-        name: "body",
-        "aria-label": "Body",
-        dir: "auto",
-        autofocus: !this.isNew,
-      }),
-      this.preview,
+      replaces &&
+        h("p.muted", `This takes the place of “${replaces.title}”, which stays as its history.`),
+      base.isWholeFile &&
+        callout(
+          "warning",
+          h("strong", "The header cannot be read, so this is the whole file."),
+          bullets(base.header_problems),
+        ),
+      this.onDisk,
+      this.form.element,
+      this.objections,
     );
   }
 
-  vaultChoice() {
-    const usual = new Option(workspace.project ? "This project's usual" : "Global", "");
-    const others = workspace.vaults.filter((vault) => vault.origin !== "conversations");
-    const global =
-      workspace.project &&
-      !others.some(({ name }) => name === "global") &&
-      new Option("global", ":global");
-    const onchange = () => this.fitVault();
-    return h(
-      "select",
-      { name: "vault", onchange },
-      usual,
-      others.map(({ name }) => new Option(name)),
-      global,
-    );
+  get changes() {
+    return changesTo(this.base, this.form.values);
   }
 
-  get vault() {
-    return vaultNamed(this.isNew ? this.fields.vault.value : this.base.vault);
+  noteInput() {
+    const { key, base, replaces, changes } = this;
+    if (!Object.keys(changes).length) drafts.delete(key);
+    else drafts.set(key, { base, replaces, changes, choice: this.form.choice });
+    this.checkSoon();
   }
 
-  /** A journal has its own types, no tags, and no title but its first line. */
-  fitVault() {
-    const fixed = this.vault?.types;
-    const types = fixed ?? [...new Set([...TYPES, ...Object.keys(workspace.appearance.types)])];
-    fill(
-      this.types,
-      types.map((type) => new Option(type)),
-    );
-    this.fields.type.placeholder = types[0];
-    this.fields.tags.parentElement.hidden = Boolean(fixed);
-    this.fields.title.parentElement.hidden = Boolean(fixed) && !this.isNew;
-  }
-
-  show({ title, type, tags, body }) {
-    for (const [name, value] of Object.entries({ title, type, tags: tags.join(", ") })) {
-      this.fields[name].value = value;
+  /** Show the daemon's warnings about the draft, or throw its reason to refuse it. */
+  async check() {
+    const { id, isWholeFile } = this.base;
+    if (CONFLICT_MARKER.test(this.changes.body ?? "")) {
+      throw new Error("Both sides changed the lines between `<<<<<<<` and `>>>>>>>`. Choose.");
     }
-    const disabled = body === this.base.body && body.length > LONGEST_BODY;
-    const placeholder = disabled
-      ? `This body is too long to edit here. Use: memctl edit ${this.base.path}`
-      : "Markdown, [[wikilinks]] and Mermaid diagrams";
-    Object.assign(this.fields.body, { disabled, placeholder, value: disabled ? "" : body });
-    this.fields.body.setSelectionRange(0, 0);
+    const { cwd, vault } = destination(this.form.choice);
+    const fields = id ? this.changes : this.form.values;
+    const { warnings } = isWholeFile
+      ? { warnings: [] }
+      : await call("POST", "check", { cwd, vault, id, ...fields });
+    fill(this.objections, warnings.length && callout("warning", bullets(warnings)));
   }
 
-  get body() {
-    return this.fields.body.disabled ? this.base.body : this.fields.body.value;
-  }
-
-  /** Only what the user has changed is sent, so the rest of the file keeps its bytes. */
-  changes() {
-    const { title, type, tags } = this.fields;
-    const typed = { title: title.value, type: type.value, body: this.body };
-    if (!this.vault?.types)
-      typed.tags = tags.value
-        .split(",")
-        .map((tag) => tag.trim())
-        .filter(Boolean);
-    return Object.fromEntries(
-      Object.entries(typed).filter(([name, v]) => String(v) !== String(this.base[name])),
-    );
-  }
-
-  keepDraft() {
-    const changes = this.changes();
-    if (!Object.keys(changes).length) drafts.delete(this.key);
-    else drafts.set(this.key, { base: this.base, changes, vault: this.fields.vault?.value });
-  }
-
-  async setPreview(isPreview) {
-    if (isPreview) {
-      const { html } = await render({
-        vault: this.vault?.name,
-        path: this.base.path,
-        body: this.body,
-      });
-      fill(this.preview, prose(html));
-    }
-    this.preview.hidden = !isPreview;
-    this.fields.body.hidden = isPreview;
-    this.tabs.forEach((tab, n) =>
-      tab.setAttribute("aria-pressed", String(Boolean(n) === isPreview)),
-    );
+  /** That the entry has changed or gone is for `compare` to say. */
+  object(error) {
+    const isOnDisk = this.base.id && ["not_found", "conflict"].includes(error.code);
+    const isSaid = isOnDisk && this.onDisk.hasChildNodes();
+    fill(this.objections, !isSaid && callout("warning", message(error.message)));
   }
 
   /** Look at the disk, and say so if the entry is no longer the one that the edit began with. */
   async compare() {
-    if (this.isNew || this.isSaving) return;
-    const theirs = await this.read().catch((error) => error);
-    if (this.isSaving || theirs.version === this.base.version) return;
-    if (theirs.code === "not_found") return this.offerAsNew();
-    if (theirs instanceof Error) return;
-    if (drafts.has(this.key)) return this.showConflict(theirs);
-    this.base = theirs;
-    this.show(theirs);
-  }
-
-  showConflict(theirs) {
-    if (this.conflict === theirs.version) return;
-    this.conflict = theirs.version;
-    const text = `${theirs.title}\n${[theirs.type, ...theirs.tags.map((tag) => `#${tag}`)].join(" ")}\n\n${theirs.body}`;
-    fill(
-      this.trouble,
-      callout(
-        "warning",
-        h("strong", "This entry has changed on disk. Your text is kept below."),
-        h("details", h("summary", "What the file says now"), h("pre", text)),
-        h(
-          "div.actions",
-          h(
-            "button",
-            { type: "button", onclick: () => this.save(theirs.version) },
-            "Save mine over it",
-          ),
-          h("button", { type: "button", onclick: () => this.discard() }, "Discard mine"),
-        ),
-      ),
+    if (!this.base.id || this.isSaving) return;
+    const { base } = this;
+    const theirs = await reread(base).catch(() => base); // the draft must stay in view
+    const version = theirs?.version ?? "gone";
+    if (this.isSaving || base !== this.base || version === (this.reported ?? base.version)) return;
+    this.reported = version;
+    if (!theirs) return this.offerToSaveAgain();
+    if (version === base.version) return fill(this.onDisk);
+    if (!drafts.has(this.key)) return this.rebase(theirs, theirs);
+    this.report(
+      "This entry has changed on disk. Your text is kept below.",
+      diff(await difference(base, theirs)),
+      button("Merge with mine", () => this.merge(theirs)),
+      button("Discard mine", async () => this.discard(theirs)),
     );
   }
 
-  offerAsNew() {
-    if (this.conflict === "gone") return;
-    this.conflict = "gone";
-    const untitled = this.vault?.types && { title: "" };
-    const onclick = () => this.submit("POST", { ...this.base, ...this.changes(), ...untitled });
-    fill(
-      this.trouble,
-      callout(
-        "warning",
-        h("strong", "This entry is no longer on disk. Your text is kept below."),
-        h("div.actions", h("button", { type: "button", onclick }, "Save it as a new entry")),
-      ),
+  report(heading, details, ...buttons) {
+    const actions = h("div.actions", buttons);
+    fill(this.onDisk, callout("warning", h("strong", heading), details, actions));
+  }
+
+  async merge(theirs) {
+    const { changes } = this;
+    const { values, hasConflict } = await merged(this.base, changes, theirs);
+    if (JSON.stringify(changes) !== JSON.stringify(this.changes)) return this.merge(theirs);
+    this.rebase(theirs, values);
+    if (!hasConflict) fill(this.onDisk, callout("good", "Both changes are in the text below."));
+  }
+
+  rebase(base, values) {
+    this.base = base;
+    this.form.show(values);
+    fill(this.onDisk);
+    this.noteInput();
+  }
+
+  offerToSaveAgain() {
+    const save = () => {
+      const { path, text, type, body, isWholeFile } = this.base;
+      if (this.form.journalTypes) return this.send("POST", "entry", { type, body, ...this.changes });
+      const file = isWholeFile ? { text: this.form.body } : { text: text ?? "", ...this.changes };
+      return this.send("POST", "recreate", { path, ...file });
+    };
+    this.report(
+      "This entry is no longer on disk. Your text is kept below.",
+      null,
+      button("Save it again", () => this.submit(save)),
     );
   }
 
-  save(version = this.base.version) {
-    const changes = this.changes();
-    if (this.isNew) return this.submit("POST", changes);
-    if (!Object.keys(changes).length) return this.discard();
-    return this.submit("PATCH", changes, { id: this.base.id, version });
+  save() {
+    const { id, version, isWholeFile } = this.base;
+    if (id && !drafts.has(this.key)) return this.discard();
+    return this.submit(async () => {
+      await this.check();
+      if (isWholeFile) return this.send("PUT", "text", { id, version, text: this.form.body });
+      if (id) return this.send("PATCH", "entry", { id, version, ...this.changes });
+      const supersedes = this.replaces && [this.replaces.id];
+      return this.send("POST", "entry", { ...this.form.values, supersedes });
+    });
   }
 
-  async submit(method, { title, type, tags, body }, which) {
+  send(method, route, fields) {
+    return call(method, route, { ...destination(this.form.choice), ...fields });
+  }
+
+  async submit(write) {
     if (this.isSaving) return;
-    const where = this.vault ? within(this.vault.name) : this.usualPlace();
     this.isSaving = true;
     try {
-      const written = await call(method, "entry", { ...where, ...which, title, type, tags, body });
+      const written = await write();
       drafts.delete(this.key);
       go(entryPage(written), { replace: true });
-      toast(outcome(written));
+      toast(outcome("Saved.", written));
     } catch (error) {
       this.isSaving = false;
-      this.conflict = null;
-      fill(this.trouble, callout("warning", message(error.message)));
-      await this.compare();
-      this.trouble.scrollIntoView({ block: "nearest" });
+      await this.compare().catch(() => {}); // then `error` says what is wrong
+      this.object(error);
+      this.onDisk.scrollIntoView({ block: "nearest" });
     }
   }
 
-  usualPlace() {
-    if (!this.isNew) return within(this.base.vault);
-    return {
-      cwd: workspace.project?.root,
-      global: !workspace.project || this.fields.vault.value === ":global",
-    };
-  }
-
-  discard() {
+  discard({ id } = this.replaces ?? this.base) {
     if (drafts.has(this.key) && !confirm("Discard your changes?")) return;
     drafts.delete(this.key);
-    go({ view: "" }, { replace: Boolean(place().id) });
+    go({ view: "", id: id ?? "" }, { replace: Boolean(place().id) });
   }
-}
-
-function outcome({ duplicate, redacted_lines: redacted, similar, warnings = [] }) {
-  if (duplicate) return "This entry was there already.";
-  return [
-    "Saved.",
-    redacted?.length && `A credential was redacted: “${redacted.join("”, “")}”.`,
-    similar?.length && `It resembles “${similar[0].title}”.`,
-    ...warnings,
-  ]
-    .filter(Boolean)
-    .join(" ");
 }

@@ -1,14 +1,12 @@
 // One entry, with its versions, its evidence and its neighbours.
 
-import { call, get } from "./api.js";
+import { confirmButton, forgetButton } from "./actions.js";
+import { get } from "./api.js";
 import { changeDetector, fill, h, icon } from "./dom.js";
-import { backLink, badge, callout, entryLink, message, reporting, time, toast } from "./parts.js";
-import { NO_PAGE, go, leadTo } from "./place.js";
+import { backLink, badge, bullets, callout, diff, entryLink, time } from "./parts.js";
+import { entryPage, filtering, go, leadTo } from "./place.js";
 import { prose, render, wire } from "./prose.js";
-import { restore } from "./trash.js";
-import { shortPath, within, workspace } from "./workspace.js";
-
-const DIFF_LINES = { "+": "ins", "-": "del", "@": "span.hunk" };
+import { shortPath, vaultNamed, within, workspace } from "./workspace.js";
 
 export function open(element, here) {
   const entryChanged = changeDetector();
@@ -17,10 +15,11 @@ export function open(element, here) {
   let body;
   return async (isNews) => {
     const entry = await get("entry", { ...within(here.in), id: here.id });
+    if (entry.conversation && !here.in) go(entryPage(entry), { replace: true }); // to its thread
     const hasChanged = entryChanged(entry, workspace.appearance);
     const hasImages = body?.querySelector("img[src^='/'], .unloaded"); // which no index follows
     if (!hasChanged && !isNews && !hasImages) return;
-    const { html, links } = await render(entry);
+    const { html, links } = await render(within(entry.vault), entry);
     const isNewBody = htmlChanged(html, entry.title);
     if (isNewBody) body = prose(html, entry.title);
     if (linksChanged(links) || isNewBody || hasChanged) {
@@ -31,13 +30,7 @@ export function open(element, here) {
 }
 
 function head(entry) {
-  const edit = h(
-    "a.button",
-    { id: "edit", title: "Edit (e)", "data-key": "edit" },
-    icon("edit"),
-    "Edit",
-  );
-  const onclick = reporting(() => forget(entry));
+  const tag = (name) => leadTo(h("a.chip", `#${name}`), () => filtering({ tag: [name] }));
   return h(
     "header",
     backLink(),
@@ -45,24 +38,26 @@ function head(entry) {
       "div.toolbar",
       badge(entry.type),
       h("span.muted", "Updated ", time(entry.updated)),
-      h(
-        "div.actions",
-        leadTo(edit, { view: "edit" }),
-        h(
-          "button",
-          { id: "forget", title: "Forget (#)", "data-key": "forget", onclick },
-          icon("trash"),
-          "Forget",
-        ),
-      ),
+      h("div.actions", actions(entry)),
     ),
     h("h1", { dir: "auto" }, entry.title),
-    entry.tags.length &&
-      h(
-        "div.tags",
-        entry.tags.map((tag) => leadTo(h("a.chip", `#${tag}`), { tag: [tag] })),
-      ),
+    entry.tags.length && h("div.tags", entry.tags.map(tag)),
   );
+}
+
+function actions(entry) {
+  const keyed = (id, title) => ({ id, title, "data-key": id });
+  const link = (view, label, key) =>
+    leadTo(h("a.button", keyed(view, `${label} (${key})`), icon(view), label), { view });
+  const { origin, read_only_because: readOnlyBecause } = vaultNamed(entry.vault) ?? {};
+  const isNote = origin !== "conversations";
+  const replace = isNote && !entry.superseded_by && link("replace", "Replace", "r");
+  if (readOnlyBecause) return [h("span.flag", { title: readOnlyBecause }, "Read-only"), replace];
+  return [
+    isNote && link("edit", "Edit", "e"),
+    replace,
+    forgetButton(entry, "Forget", keyed("forget", "Forget (#)")),
+  ];
 }
 
 /** The note's metadata, in which wikilinks lead to their entries. */
@@ -81,67 +76,37 @@ function properties(entry, links) {
   return rows.length && h("dl.properties", rows);
 }
 
-async function forget({ vault, id, title }) {
-  const forgotten = await call("DELETE", "entry", { ...within(vault), id });
-  go(NO_PAGE);
-  toast(
-    `Forgot “${title}”.`,
-    reporting(() => restore(forgotten)),
-  );
-}
-
 function warnings(entry) {
-  const { superseded_by: successors = [], resolved_by: resolvers = [], chain = [] } = entry;
-  // Without a vault, an id is looked for in the whole project.
-  const named = (id, n) => {
-    const known = chain.find((each) => each.id === id);
-    return [
-      n > 0 && ", ",
-      entryLink(known ?? { id, vault: workspace.project ? "" : entry.vault }, known?.title ?? id),
-    ];
-  };
+  const { superseded_by: ids = [], resolvers = [], chain = [] } = entry;
+  const named = (each, n) => [n > 0 && ", ", entryLink(each, each.title)];
+  const successors = chain.filter(({ id }) => ids.includes(id));
+  // A todo that was closed as done names itself as its resolver.
+  const others = resolvers.filter(({ id, vault }) => id !== entry.id || vault !== entry.vault);
   return [
     successors.length && callout("warning", "Superseded by ", successors.map(named), "."),
-    resolvers.length && callout("good", "Resolved by ", resolvers.map(named), "."),
+    resolvers.length &&
+      callout("good", others.length ? ["Resolved by ", others.map(named), "."] : "This is done."),
     entry.stale && staleness(entry),
     entry.warnings?.length &&
-      callout(
-        "warning",
-        h("strong", "This file has problems"),
-        h(
-          "ul",
-          entry.warnings.map((each) => h("li", message(each))),
-        ),
-      ),
+      callout("warning", h("strong", "This file has problems"), bullets(entry.warnings)),
   ];
 }
 
-function staleness({ vault, id, drift }) {
-  const onclick = reporting(async () => {
-    await call("POST", "confirm", { ...within(vault), id });
-    toast("Confirmed against the code as it stands.");
-  });
-  const change = ({ citation, state, now, diff }) => [
+function staleness(entry) {
+  const change = ({ citation, state, now, diff: lines }) => [
     h(
       "p",
       h("code", citation),
       state === "gone" ? " is gone." : " has changed.",
       now && [" See ", h("code", now), "."],
     ),
-    diff &&
-      h(
-        "pre.diff",
-        diff
-          .trimEnd()
-          .split("\n")
-          .map((line) => h(DIFF_LINES[line[0]] ?? "span", `${line}\n`)),
-      ),
+    diff(lines),
   ];
   return callout(
     "warning.stale",
     h("strong", "The code that this entry cites has changed"),
-    drift.filter(({ state }) => state !== "moved").map(change),
-    h("button", { onclick }, icon("check"), "It still holds"),
+    entry.drift.filter(({ state }) => state !== "moved").map(change),
+    !vaultNamed(entry.vault)?.read_only_because && confirmButton(entry),
   );
 }
 

@@ -1,7 +1,7 @@
 // The keyboard. The dialog in index.html lists these keys.
 
 import { $ } from "./dom.js";
-import { NO_PAGE, go, place } from "./place.js";
+import { NO_PAGE, go, isEditing } from "./place.js";
 import { step } from "./results.js";
 import { toggleScheme } from "./theme.js";
 
@@ -24,11 +24,12 @@ const ANYWHERE = {
   k: move(-1),
   n: press("new"),
   o: () => go({ ...NO_PAGE, view: "overview" }),
+  r: press("replace"),
   t: toggleScheme,
   u: press("undo"),
   Escape: () => {
     if ($("app").classList.contains("filtering")) $("app").classList.remove("filtering");
-    else go(place().view === "edit" ? { view: "" } : NO_PAGE);
+    else go(isEditing() ? { view: "" } : NO_PAGE);
   },
 };
 

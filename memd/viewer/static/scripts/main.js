@@ -6,13 +6,14 @@ import "./keys.js";
 import { follow } from "./live.js";
 import { refreshPage, showPage } from "./pages.js";
 import { notify } from "./parts.js";
-import { NO_FILTERS, NO_PAGE, go, leadTo, place } from "./place.js";
+import { NO_FILTERS, NO_PAGE, filtering, go, leadTo, place } from "./place.js";
 import { refreshResults, showResults } from "./results.js";
 import { showPlaces } from "./sidebar.js";
-import { applyTheme, toggleScheme } from "./theme.js";
+import { applyTheme, colourFaults, toggleScheme } from "./theme.js";
 import { isCurrent, loadWorkspace, siteTitle, workspace } from "./workspace.js";
 
-const isNarrow = matchMedia("(max-width: 760px)");
+// Keystrokes in a row make one step in the history. Any other change of place ends the run.
+let isTyping = false;
 
 async function showWorkspace() {
   await loadWorkspace();
@@ -20,7 +21,7 @@ async function showWorkspace() {
   $("title").textContent = siteTitle();
   $("app").hidden = false;
   $("locked").hidden = true;
-  notify("workspace", workspace.notices);
+  notify("workspace", [...workspace.notices, ...colourFaults()]);
 }
 
 async function showPlace() {
@@ -30,9 +31,9 @@ async function showPlace() {
   await showResults();
 }
 
-async function showAll() {
+async function showAll(hash = location.hash) {
   if (!isCurrent()) await showPlace(); // the list first: it is what people came for
-  await Promise.all([showPlace(), showPage()]);
+  await Promise.all([showPlace(), showPage(hash)]);
 }
 
 async function look(isNews) {
@@ -50,10 +51,8 @@ function fail(error) {
 }
 
 function search() {
-  const { q, view } = place();
-  // Where the list and the page share the screen, searching shows the list.
-  const page = isNarrow.matches && !["new", "edit"].includes(view) ? NO_PAGE : {};
-  go({ ...page, q: $("query").value }, { replace: Boolean(q) });
+  go(filtering({ q: $("query").value }), { replace: isTyping });
+  isTyping = true;
 }
 
 function closeDrawer({ target }) {
@@ -71,7 +70,10 @@ $("scheme").onclick = toggleScheme;
 $("menu").onclick = () => $("app").classList.toggle("filtering");
 addEventListener("click", closeDrawer, { capture: true }); // before the link is drawn anew
 addEventListener("hashchange", takeToken);
-addEventListener("placechange", () => showAll().catch(fail));
+addEventListener("placechange", ({ detail }) => {
+  isTyping = false;
+  showAll(detail.hash).catch(fail);
+});
 
 const [seen] = await Promise.all([get("changes", {}), showAll()]).catch((error) => [fail(error)]);
 follow(seen?.count, look, fail);

@@ -4,24 +4,34 @@
 import { oneAtATime } from "./api.js";
 import { $, changeDetector, fill, h } from "./dom.js";
 import { backLink, empty } from "./parts.js";
-import { place } from "./place.js";
-import { siteTitle } from "./workspace.js";
+import { isEditing, place } from "./place.js";
+import { siteTitle, vaultNamed } from "./workspace.js";
+
+const LISTS = ["conversations", "review", "trash"];
 
 const isAnotherPage = changeDetector();
 let refresh = async () => {};
 let opened = 0;
 
-function moduleFor({ view, id }) {
-  if (view === "new" || (view === "edit" && id)) return "editor";
+function moduleFor({ view, in: vault, id }) {
+  if (view === "new" || (isEditing() && id)) return "editor";
+  if (id.startsWith("turn-") && vaultNamed(vault)?.origin === "conversations") return "thread";
   if (id) return "entry";
-  return view === "trash" ? "trash" : "overview";
+  return LISTS.includes(view) ? view : "overview";
 }
 
-export async function showPage() {
+/** Follow the place, and scroll to the part of the page that `hash` names. */
+export async function showPage(hash) {
   const here = place();
   const name = moduleFor(here);
   $("app").classList.toggle("reading", Boolean(here.view || here.id));
-  if (!isAnotherPage(name, here.project, here.in, here.id)) return;
+  if (isAnotherPage(name, isEditing() && here.view, here.project, here.in, here.id)) {
+    await openPage(name, here);
+  }
+  if (hash) $("page").querySelector(idSelector(hash))?.scrollIntoView();
+}
+
+async function openPage(name, here) {
   const turn = ++opened;
   const { open } = await import(`./${name}.js`);
   if (turn !== opened) return;
@@ -60,7 +70,7 @@ function present(element) {
   $("page").replaceChildren(element);
   $("page").scrollTop = 0;
   (element.querySelector("[autofocus]") ?? (hadFocus ? $("page") : null))?.focus();
-  if (location.hash) element.querySelector(idSelector(location.hash))?.scrollIntoView();
+  element.querySelector("[data-start]")?.scrollIntoView();
 }
 
 function idSelector(hash) {

@@ -5,6 +5,8 @@ import { queryOf } from "./api.js";
 const SINGLE = ["project", "q", "vault", "since", "until", "versions", "sort", "view", "in", "id"];
 const LISTS = ["type", "tag"];
 const WRITE_DELAY_MS = 300;
+const EDITING = ["new", "edit", "replace"];
+const isNarrow = matchMedia("(max-width: 760px)");
 
 export const NO_FILTERS = { vault: "", type: [], tag: [], since: "", until: "", versions: "" };
 export const NO_PAGE = { view: "", in: "", id: "" };
@@ -30,6 +32,12 @@ function address(changes) {
 /** The change of place that opens an entry. */
 export const entryPage = (entry) => ({ view: "", in: entry.vault, id: entry.id });
 
+export const isEditing = () => EDITING.includes(place().view);
+
+/** A change to the search or the filters. On a narrow screen, it also brings up the list. */
+export const filtering = (changes) =>
+  isNarrow.matches && !isEditing() ? { ...NO_PAGE, ...changes } : changes;
+
 export function go(changes, { replace = false, hash = "" } = {}) {
   const [from, to] = [address({}), address(changes) + hash];
   current = { ...current, ...changes };
@@ -40,7 +48,7 @@ export function go(changes, { replace = false, hash = "" } = {}) {
     writeSoon(null);
     history.pushState(null, "", to);
   }
-  dispatchEvent(new Event("placechange"));
+  dispatchEvent(new CustomEvent("placechange", { detail: { hash } }));
 }
 
 /** Browsers refuse a page that rewrites its URL as fast as a held key repeats. */
@@ -54,15 +62,19 @@ function writeSoon(url) {
     }, WRITE_DELAY_MS);
 }
 
-/** Make an `<a>` change some of the place, and keep the rest as it is when it is followed. */
+/**
+ * Make an `<a>` change some of the place, and keep the rest as it is when it is followed.
+ * `changes` may be a function, which is then asked at that moment.
+ */
 export function leadTo(anchor, changes, hash = "") {
-  const aim = () => (anchor.href = address(changes) + hash);
+  const latest = () => (changes instanceof Function ? changes() : changes);
+  const aim = () => (anchor.href = address(latest()) + hash);
   aim();
   anchor.onpointerenter = anchor.onfocus = aim;
   anchor.onclick = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    go(changes, { hash });
+    go(latest(), { hash });
   };
   return anchor;
 }
@@ -70,5 +82,5 @@ export function leadTo(anchor, changes, hash = "") {
 addEventListener("popstate", () => {
   writeSoon(null);
   current = placeInUrl();
-  dispatchEvent(new Event("placechange"));
+  dispatchEvent(new CustomEvent("placechange", { detail: { hash: location.hash } }));
 });

@@ -4,10 +4,10 @@ import { call } from "./api.js";
 import { drawDiagram } from "./diagrams.js";
 import { h, icon, trusted } from "./dom.js";
 import { entryPage, leadTo } from "./place.js";
-import { within } from "./workspace.js";
 
-export const render = ({ vault, path, body, links }) =>
-  call("POST", "render", { ...within(vault || undefined), path, body, links });
+/** The HTML of a body, as it reads from `path` in the vault that `where` names. */
+export const render = (where, { path, body, links }) =>
+  call("POST", "render", { ...where, path, body, links });
 
 /** The element for rendered HTML. An opening heading that only repeats `title` is left out. */
 export function prose(html, title) {
@@ -15,7 +15,8 @@ export function prose(html, title) {
   template.innerHTML = trusted.createHTML(html);
   const { content } = template;
   const first = content.firstElementChild;
-  if (first?.matches("h1, h2, p") && first.textContent.trim() === title) first.remove();
+  const isTitle = first?.matches("h1, h2, p") && first.textContent.trim() === title;
+  if (isTitle && !first.querySelector("a, img")) first.remove();
   content.querySelectorAll("a").forEach(wire);
   content.querySelectorAll("img[src^='#']").forEach((image) => image.replaceWith(unloaded(image)));
   content.querySelectorAll("pre > code.language-mermaid").forEach(drawDiagram);

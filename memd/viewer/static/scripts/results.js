@@ -1,32 +1,37 @@
 // The list of entries, which follows the search box and the filters.
 
 import { get, oneAtATime } from "./api.js";
-import { $, changeDetector, fill, h } from "./dom.js";
+import { $, changeDetector, fill, h, memoized } from "./dom.js";
 import { badge, empty, entries, marked, notify, time } from "./parts.js";
 import { NO_FILTERS, NO_PAGE, entryPage, go, leadTo, place } from "./place.js";
-import { appliedFilters, showFilters } from "./sidebar.js";
+import { showAppliedFilters, showFilters, tagFinder } from "./sidebar.js";
 import { scope, workspace } from "./workspace.js";
 
 const PAGE = 20;
 const MOST_PER_REQUEST = 1000;
 const MOST_TAGS = 3;
+const SORTS = [...$("sort").options].map((option) => option.value);
 
 const selectionChanged = changeDetector();
 const rowsChanged = changeDetector();
 const isNewSelection = changeDetector();
-const endInSight = new IntersectionObserver(([end]) => end.isIntersecting && showMore(), {
+const entryChanged = changeDetector();
+const rowElements = memoized(({ row }) => rowOf(row));
+const endInSight = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && showMore(), {
   root: $("rows"),
   rootMargin: "400px",
 });
 let rows = [];
 let wanted = PAGE;
 let isOutdated = true;
+let hasMore = false;
+let openedUnder; // the query that stood in the search box when the open entry was chosen
 
 function selection() {
   const { q, vault, type, tag, since, until, versions, sort } = place();
   const usual = workspace.appearance.defaultSort ?? "updated-desc";
   const isSearch = Boolean(q.trim());
-  const chosen = sort || (isSearch ? "relevance" : usual);
+  const chosen = SORTS.includes(sort) ? sort : isSearch ? "relevance" : usual;
   const order = chosen === "relevance" && !isSearch ? "updated-desc" : chosen;
   return {
     ...scope(),
@@ -51,17 +56,19 @@ const load = oneAtATime(async () => {
     let page;
     do {
       const limit = Math.min(Math.max(wanted - found.length, 1), MOST_PER_REQUEST);
-      page = await get("entries", { ...asked, limit, offset: found.length });
+      const paging = { limit, offset: found.length, find_tag: tagFinder.value };
+      page = await get("entries", { ...asked, ...paging });
       found = [...found, ...page.rows];
     } while (page.rows.length === MOST_PER_REQUEST && found.length < wanted);
     rows = found;
+    hasMore = rows.length < page.total;
     show(asked, page);
   } catch (error) {
     if (["unreachable", "forbidden"].includes(error.code)) return; // the bar at the top says so
     rowsChanged();
     rows = [];
     fill($("total"));
-    fill($("applied"), appliedFilters());
+    showAppliedFilters();
     fill($("rows"), empty("That cannot be listed", error.message));
   }
   if (isNew) $("rows").scrollTop = 0;
@@ -70,6 +77,10 @@ const load = oneAtATime(async () => {
 /** Follow the place. */
 export function showResults() {
   const asked = selection();
+  const { q, sort, id, in: vault } = place();
+  const isUnknown = sort && !SORTS.includes(sort);
+  notify("sort", isUnknown ? [`\`sort=${sort}\` is ignored. Use ${SORTS.join(", ")}.`] : []);
+  if (entryChanged(id, vault)) openedUnder = q;
   $("sort").value = asked.sort;
   $("sort").options[0].hidden = !asked.q.trim();
   markCurrent();
@@ -82,12 +93,17 @@ export function refreshResults() {
   return load();
 }
 
-/** Open the entry after or before the open one. Returns its row, if there is one. */
+/**
+ * Open the entry after or before the open one, or the first after a new query.
+ * Returns its row, if there is one.
+ */
 export async function step(by) {
   if (isOutdated || $("rows").dataset.query !== place().q) await refreshResults();
-  const at = currentIndex();
+  const at = openedUnder === place().q ? currentIndex() : -1;
   const next = at < 0 ? 0 : Math.max(at + by, 0);
+  if (!rows[next] && hasMore) await showMore();
   if (!rows[next]) return null;
+  openedUnder = place().q;
   go(entryPage(rows[next]), { replace: at >= 0 });
   const row = $("rows").children[next];
   row.scrollIntoView({ block: "nearest" });
@@ -96,21 +112,20 @@ export async function step(by) {
 
 function showMore() {
   wanted = rows.length + PAGE;
-  load();
+  return load();
 }
 
 function show(asked, { total, counts, corrections, state, notices }) {
   notify("results", notices);
   showFilters(counts);
-  if (!rowsChanged(asked, rows, total, state, workspace.appearance, new Date().getMinutes()))
-    return;
+  const looks = [workspace.appearance, new Date().getMinutes()]; // a row shows its age
+  if (!rowsChanged(asked, rows, total, state, looks)) return;
   const spelled = Object.values(corrections).join(", ");
-  const chips = appliedFilters();
-  const end =
-    rows.length && rows.length < total && h("button.more", { onclick: showMore }, "Show more");
+  const isFiltered = showAppliedFilters();
+  const end = rows.length && hasMore && h("button.more", { onclick: showMore }, "Show more");
+  const elements = rowElements(rows.map((row) => ({ row, looks })));
   fill($("total"), entries(total), spelled && [", spelled ", h("em", spelled)]);
-  fill($("applied"), chips);
-  fill($("rows"), rows.map(rowOf), end, !rows.length && nothing(asked, state, chips.length));
+  fill($("rows"), elements, end, !rows.length && nothing(asked, state, isFiltered));
   $("rows").dataset.query = asked.q;
   endInSight.disconnect();
   if (end) endInSight.observe(end);
@@ -133,7 +148,7 @@ function rowOf(row) {
         "span.origin",
         [row.vault, ...row.tags.slice(0, MOST_TAGS).map((tag) => `#${tag}`)].join("  "),
       ),
-      time(row.updated),
+      time(row.updated, row.day),
     ),
   );
   return leadTo(element, entryPage(row));
@@ -165,3 +180,4 @@ function markCurrent() {
 }
 
 $("sort").onchange = () => go({ sort: $("sort").value });
+tagFinder.oninput = refreshResults;

@@ -2,7 +2,7 @@
 
 import { $, changeDetector, fill, h, icon } from "./dom.js";
 import { day, number } from "./parts.js";
-import { NO_FILTERS, NO_PAGE, go, leadTo, place } from "./place.js";
+import { NO_FILTERS, NO_PAGE, filtering, go, leadTo, place } from "./place.js";
 import { typeStyle } from "./theme.js";
 import { shortPath, workspace } from "./workspace.js";
 
@@ -16,17 +16,31 @@ const AGES = new Map([
 
 const placesChanged = changeDetector();
 const filtersChanged = changeDetector();
+const datesChanged = changeDetector();
 const expanded = new Set();
-const groups = h("div");
+const filter = (changes) => go(filtering(changes));
+const groups = { vault: h("div"), type: h("div"), tag: h("div"), since: h("div") };
 const dates = { since: dateField("since"), until: dateField("until") };
 const versions = h("input", {
   type: "checkbox",
-  onchange: () => go({ versions: versions.checked ? "all" : "" }),
+  onchange: () => filter({ versions: versions.checked ? "all" : "" }),
+});
+
+/** Narrows the tags on offer, of which a vault can have thousands. */
+export const tagFinder = h("input.finder", {
+  type: "search",
+  "aria-label": "Find a tag",
+  placeholder: "Find a tag",
+  hidden: true,
 });
 
 fill(
   $("filters"),
-  groups,
+  groups.vault,
+  groups.type,
+  groups.tag,
+  tagFinder,
+  groups.since,
   h("div.dates", h("label", "From", dates.since), h("label", "To", dates.until)),
   h("label.choice", versions, h("span", "Superseded and done")),
 );
@@ -45,109 +59,106 @@ export function showPlaces() {
     h("div.narrow", link("", "Entries", "list", !page)),
     h("div.narrow", link("overview", "Overview", "chart")),
     h("div.wide", link("overview", "Overview", "chart", !id && ["", "overview"].includes(page))),
+    link("conversations", "Conversations", "chat"),
     link("trash", "Trash", "trash"),
   );
 }
 
 export function showFilters(counts) {
   const { vault, type, tag, since, until, versions: which } = place();
-  if (
-    !filtersChanged(
-      counts,
-      workspace.appearance,
-      [...expanded],
-      vault,
-      type,
-      tag,
-      since,
-      until,
-      which,
-    )
-  )
-    return;
-  const toggled = (list, value) =>
-    list.includes(value) ? list.filter((v) => v !== value) : [...list, value];
-  const group = (name, heading, chosen, label, change) => {
-    const values = new Map(counts[name]);
-    for (const value of chosen) if (!values.has(value)) values.set(value, 0);
-    const shown = [...values].filter(
-      ([v], n) => n < FEW || expanded.has(name) || chosen.includes(v),
-    );
-    const choice = ([value, count]) => {
-      const attributes = {
-        "aria-pressed": String(chosen.includes(value)),
-        "data-key": `${name}:${value}`,
-        onclick: () => go(change(value)),
-      };
-      return h("button.choice", attributes, label(value), h("span.count", number(count)));
-    };
-    const expand = () => {
-      if (!expanded.delete(name)) expanded.add(name);
-      showFilters(counts);
-    };
-    const more = expanded.has(name) ? "Fewer" : `${values.size - shown.length} more`;
-    return (
-      values.size &&
-      h(
-        "section",
-        { "aria-label": heading },
-        h("h2", heading),
-        shown.map(choice),
-        values.size > FEW && h("button.choice.more", { "data-key": name, onclick: expand }, more),
-      )
-    );
-  };
+  if (datesChanged(since, until)) showDates({ since, until });
+  versions.checked = Boolean(which);
+  const chosen = { vault: vault ? [vault] : [], type, tag, since: AGES.has(since) ? [since] : [] };
+  if (!filtersChanged(counts, workspace.appearance, [...expanded], chosen)) return;
   const plain = (text) => h("span", { title: text }, text);
   const dotted = (value) => {
     const { label, colour } = typeStyle(value);
     return [h("i.dot", { "--tint": colour }), plain(label)];
   };
-  fill(
-    groups,
-    group("vault", "Vault", vault ? [vault] : [], plain, (v) => ({ vault: v === vault ? "" : v })),
-    group("type", "Type", type, dotted, (v) => ({ type: toggled(type, v) })),
-    group(
-      "tag",
-      "Tag",
-      tag,
-      (v) => plain(`#${v}`),
-      (v) => ({ tag: toggled(tag, v) }),
-    ),
-    group(
-      "since",
-      "Updated",
-      AGES.has(since) ? [since] : [],
-      (v) => plain(AGES.get(v)),
-      (v) => ({ since: v === since ? "" : v, until: "" }),
-    ),
+  const group = (name, heading, label, change) =>
+    fill(groups[name], choices(name, heading, counts, chosen[name], label, change));
+  // A count is what its value leaves. So a tag adds to the others, and a type takes their place.
+  group("vault", "Vault", plain, (v) => ({ vault: v === vault ? "" : v }));
+  group("type", "Type", dotted, (v) => ({ type: type.includes(v) ? without(type, v) : [v] }));
+  group(
+    "tag",
+    "Tag",
+    (v) => plain(`#${v}`),
+    (v) => ({ tag: tag.includes(v) ? without(tag, v) : [...tag, v] }),
   );
-  for (const [name, value] of Object.entries({ since, until })) {
-    if (dates[name] !== document.activeElement) dates[name].value = isDate(value) ? value : "";
-  }
-  versions.checked = Boolean(which);
+  group(
+    "since",
+    "Updated",
+    (v) => plain(AGES.get(v)),
+    (v) => ({ since: v === since ? "" : v, until: "" }),
+  );
+  tagFinder.hidden = counts.tag.length <= FEW && !tagFinder.value && !tagFinder.matches(":focus");
 }
 
-/** A button for each filter in force, which takes it off. */
-export function appliedFilters() {
-  const { vault, type, tag, since, until, versions: which } = place();
-  const chip = (label, change) =>
+/** One filter's values with their counts. `change(value)` says what a click on one does. */
+function choices(name, heading, counts, chosen, label, change) {
+  const values = new Map(counts[name]);
+  for (const value of chosen) if (!values.has(value)) values.set(value, null);
+  const shown = [...values].filter(([v], n) => n < FEW || expanded.has(name) || chosen.includes(v));
+  const choice = ([value, count]) => {
+    const attributes = {
+      "aria-pressed": String(chosen.includes(value)),
+      "data-key": `${name}:${value}`,
+      onclick: () => filter(change(value)),
+    };
+    const figure = count !== null && h("span.count", number(count));
+    return h("button.choice", attributes, label(value), figure);
+  };
+  const expand = () => {
+    if (!expanded.delete(name)) expanded.add(name);
+    showFilters(counts);
+  };
+  const more = expanded.has(name) ? "Fewer" : `${values.size - shown.length} more`;
+  return (
+    values.size &&
     h(
-      "button.chip",
-      { "aria-label": `Remove ${label}`, onclick: () => go(change) },
-      h("span", label),
-      icon("close"),
-    );
+      "section",
+      { "aria-label": heading },
+      h("h2", heading),
+      shown.map(choice),
+      values.size > FEW && h("button.choice.more", { "data-key": name, onclick: expand }, more),
+    )
+  );
+}
+
+/** Assigning to a date field, even its own value, would interrupt typing in it. */
+function showDates(bounds) {
+  for (const [name, bound] of Object.entries(bounds)) {
+    const value = isDate(bound) ? bound : "";
+    if (dates[name].value !== value) dates[name].value = value;
+  }
+}
+
+/** Show a button for each filter in force, which takes it off. Returns whether there are any. */
+export function showAppliedFilters() {
+  const { vault, type, tag, since, until, versions: which } = place();
+  const chip = (label, change) => {
+    const onclick = ({ currentTarget: { nextSibling, previousSibling } }) => {
+      (nextSibling ?? previousSibling ?? $("sort")).focus();
+      go(change);
+    };
+    const attributes = { "aria-label": `Remove ${label}`, "data-key": label, onclick };
+    return h("button.chip", attributes, h("span", label), icon("close"));
+  };
   const spelled = (date) => (isDate(date) ? day(date) : date);
-  return [
+  return fill(
+    $("applied"),
     vault && chip(vault, { vault: "" }),
-    type.map((each) => chip(typeStyle(each).label, { type: type.filter((v) => v !== each) })),
-    tag.map((each) => chip(`#${each}`, { tag: tag.filter((v) => v !== each) })),
+    type.map((each) => chip(typeStyle(each).label, { type: without(type, each) })),
+    tag.map((each) => chip(`#${each}`, { tag: without(tag, each) })),
     since && chip(AGES.get(since) ?? `From ${spelled(since)}`, { since: "" }),
     until && chip(`To ${spelled(until)}`, { until: "" }),
     which && chip("Superseded and done", { versions: "" }),
-  ]
-    .flat()
-    .filter(Boolean);
+  ).hasChildNodes();
+}
+
+function without(list, value) {
+  return list.filter((each) => each !== value);
 }
 
 function projectSwitcher() {
@@ -163,7 +174,7 @@ function projectSwitcher() {
 }
 
 function dateField(name) {
-  const onchange = ({ target }) => target.validity.valid && go({ [name]: target.value });
+  const onchange = ({ target }) => target.validity.valid && filter({ [name]: target.value });
   return h("input", { type: "date", min: "1970-01-01", max: "9999-12-31", onchange });
 }
 

@@ -39,6 +39,18 @@ export function applyTheme() {
   dispatchEvent(new Event("schemechange"));
 }
 
+/** A message for each colour that has the right form, but that the browser does not know. */
+export function colourFaults() {
+  const { theme, types } = workspace.appearance;
+  const colours = [
+    ...Object.entries(theme).map(([name, colour]) => [`theme.${name}`, colour]),
+    ...Object.entries(types).map(([name, { color }]) => [`types.${name}.color`, color]),
+  ];
+  return colours
+    .filter(([, colour]) => colour && !valid(colour))
+    .map(([key, colour]) => `viewer-config.json: \`${key}\` is “${colour}”, which is no CSS colour.`);
+}
+
 export function toggleScheme() {
   localStorage.setItem("scheme", isDark() ? "light" : "dark");
   applyTheme();

@@ -1,10 +1,10 @@
 // Forgotten entries, and restoring them.
 
-import { call, get } from "./api.js";
+import { restore } from "./actions.js";
+import { get } from "./api.js";
 import { changeDetector, fill, h } from "./dom.js";
-import { backLink, empty, reporting, time, toast } from "./parts.js";
-import { entryPage, go } from "./place.js";
-import { scope, within } from "./workspace.js";
+import { actionButton, backLink, empty, time } from "./parts.js";
+import { scope } from "./workspace.js";
 
 export function open(element) {
   const changed = changeDetector();
@@ -28,17 +28,7 @@ export function open(element) {
   };
 }
 
-export async function restore({ vault, id, version }) {
-  const entry = await call("POST", "restore", { ...within(vault), id, version });
-  go(entryPage(entry));
-  toast(`Restored “${entry.title}”.`);
-}
-
 function line(entry) {
-  const attributes = {
-    "aria-label": `Restore ${entry.title}`,
-    onclick: reporting(() => restore(entry)),
-  };
   return h(
     "li",
     h(
@@ -46,6 +36,6 @@ function line(entry) {
       h("strong", entry.title),
       h("small", `${entry.vault} · forgotten `, time(entry.forgotten)),
     ),
-    h("button", attributes, "Restore"),
+    actionButton({ "aria-label": `Restore ${entry.title}` }, () => restore(entry), "Restore"),
   );
 }

@@ -30,6 +30,9 @@ export function within(vault) {
 
 export const vaultNamed = (name) => workspace.vaults.find((vault) => vault.name === name);
 
+export const writableVaults = () =>
+  workspace.vaults.filter((vault) => vault.origin !== "conversations" && !vault.read_only_because);
+
 export const siteTitle = () => workspace.appearance.title || workspace.project?.name || "memd";
 
 export function shortPath(path) {
