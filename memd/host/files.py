@@ -139,9 +139,10 @@ def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
                 staged.replace(path)
             else:
                 late = old.readall()
+                old.close()  # a file is shortened only while nothing else has it open
                 _overwrite(path, before + late, after + late)
         _sync_folder(path.parent)
-        if not os.path.samestat(status, path.stat()):
+        if not old.closed:
             with suppress(BlockingIOError):  # for a program that opened it just before the rename
                 locks.await_writers(old.fileno(), _TIME_TO_APPEND_S)
             if late := old.readall():

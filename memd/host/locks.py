@@ -4,7 +4,8 @@ import fcntl
 import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 _POLL_S = 0.005
 
@@ -34,14 +35,32 @@ def await_writers(descriptor: int, patience: float) -> bool:
 
     Linux grants a read lease only then. Raises BlockingIOError after `patience` seconds.
     """
-    if sys.platform == "linux":
-        try:
-            # Opening a leased file signals the holder, by default with a SIGIO that would end it.
-            fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
-            when_free(lambda: fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK), patience)
-            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
-        except BlockingIOError:
-            raise
-        except OSError:
-            return False
-    return sys.platform == "linux"
+    with _leased(descriptor, fcntl.F_RDLCK, patience) as is_granted:
+        return is_granted
+
+
+def sole_use(descriptor: int, patience: float) -> AbstractContextManager[bool]:
+    """Wait until nothing else has a file open, and make whatever opens it wait in turn.
+
+    Yields False if the system cannot do that. Raises BlockingIOError after `patience` seconds.
+    """
+    return _leased(descriptor, fcntl.F_WRLCK, patience)
+
+
+@contextmanager
+def _leased(descriptor: int, kind: int, patience: float) -> Iterator[bool]:
+    with ExitStack() as held:
+        is_granted = False
+        if sys.platform == "linux":
+            try:
+                # Opening a leased file signals the holder, by default with a fatal SIGIO.
+                fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
+                when_free(lambda: fcntl.fcntl(descriptor, fcntl.F_SETLEASE, kind), patience)
+            except BlockingIOError:
+                raise
+            except OSError:
+                pass  # the file is another user's, or its file system has no leases
+            else:
+                held.callback(fcntl.fcntl, descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+                is_granted = True
+        yield is_granted

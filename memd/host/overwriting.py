@@ -4,13 +4,16 @@ import errno
 import fcntl
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 import msgspec
 
 from memd.errors import ConflictError
+from memd.host import locks
 
 type Sync = Callable[[int], None]
+_TIME_TO_CLOSE_S = 2.0
 
 
 class Redo(msgspec.Struct):
@@ -32,11 +35,17 @@ def overwrite(path: Path, before: bytes, after: bytes, sync: Sync) -> None:
     """
     with open(os.open(path, os.O_RDWR | os.O_APPEND), "r+b") as file:
         descriptor, extra = file.fileno(), after[len(before) :]
-        if os.lseek(descriptor, 0, os.SEEK_END) != len(before):
-            raise ConflictError(f"another program is changing {path}. Try again.")
-        if len(after) < len(before):
-            os.ftruncate(descriptor, len(after))
-        elif extra:
+        is_shorter = len(after) < len(before)
+        try:
+            # Truncating would cut off an append that came just after the check of the size.
+            with locks.sole_use(descriptor, _TIME_TO_CLOSE_S) if is_shorter else nullcontext():
+                if os.lseek(descriptor, 0, os.SEEK_END) != len(before):
+                    raise ConflictError(f"another program is changing {path}. Try again.")
+                if is_shorter:
+                    os.ftruncate(descriptor, len(after))
+        except BlockingIOError:
+            raise ConflictError(f"another program has {path} open. Close it there first.") from None
+        if extra:
             if os.write(descriptor, extra) < len(extra):
                 os.ftruncate(descriptor, len(before))
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))

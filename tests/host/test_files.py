@@ -3,7 +3,8 @@
 import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import nullcontext
 
 import pytest
 
@@ -24,6 +25,7 @@ def file(tmp_path):
 def without_leases(monkeypatch):
     """As on macOS, where memd cannot tell who has a file open."""
     monkeypatch.setattr(locks, "await_writers", lambda *_: False)
+    monkeypatch.setattr(locks, "sole_use", lambda *_: nullcontext(False))
 
 
 @linux_only
@@ -56,6 +58,21 @@ def test_a_file_that_is_open_for_writing_is_refused(file, monkeypatch):
             files.rewrite(file, bytes.upper)
         held.write(b"late\n")
     assert contents(file.parent) == {"a.md": b"one two\nlate\n"}
+
+
+@linux_only
+def test_an_append_just_before_a_linked_file_is_shortened_is_kept(file, tmp_path, monkeypatch):
+    os.link(file, tmp_path / "other.md")
+    truncate = os.ftruncate
+    with ThreadPoolExecutor() as pool:
+
+        def truncate_after_an_append(*arguments):
+            wait([pool.submit(files.append, file, b"late\n")], timeout=0.2)
+            truncate(*arguments)
+
+        monkeypatch.setattr(os, "ftruncate", truncate_after_an_append)
+        files.rewrite(file, lambda _: b"1\n")
+    assert file.read_bytes() == b"1\nlate\n"
 
 
 @pytest.mark.usefixtures("without_leases")
