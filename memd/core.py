@@ -2,9 +2,11 @@
 
 import threading
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Self
 
 from memd.access.reader import Reader
+from memd.access.renames import follow_renames
 from memd.access.staleness import Staleness
 from memd.access.store import Store
 from memd.access.writer import Writer
@@ -42,7 +44,12 @@ class Memory:
     def __init__(self, places: Places, *, in_daemon: bool) -> None:
         self.in_daemon = in_daemon
         self.store = Store.at(places)
-        self.sync = Sync(journal=places.journal, private=places.private, trash=self.store.trash)
+        self.sync = Sync(
+            journal=places.journal,
+            private=places.private,
+            trash=self.store.trash,
+            on_renames=partial(follow_renames, self.store),
+        )
         self.listeners: list[Listener] = [self._request_snapshot]
         self.closing = ExitStack()
         # For listeners' last work: it is closed after the last commit, and before the index.

@@ -82,7 +82,7 @@ class Committer:
         staging, path = Staging(repository), repository.root / write.name
         is_journal = repository.layout.is_journal(write.name)
         if is_journal and path.is_file() and write.size < path.stat().st_size:
-            content = path.read_bytes()[: write.size]
+            content = (repository.on_disk(write.name) or b"")[: write.size]
             committed = int(repository.ask("cat-file", "-s", f"HEAD:{write.name}") or 0)
             if committed < write.size and content.endswith(b"\n---\n"):
                 return staging.add_content(write.name, content)

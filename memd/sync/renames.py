@@ -56,6 +56,8 @@ def rename_clashes(
         if layout.holds(name) and name not in {*clashes, *copies.values()} and our_own(name):
             files.rewrite(tree.path(name), partial(updated, name))
             tree.touched.append(name)
+    if repository.on_renames:
+        repository.on_renames({tree.root / old: tree.root / new for old, new in copies.items()})
     return clashes
 
 

@@ -22,7 +22,7 @@ from memd.sync.commits import Committer, Write
 from memd.sync.erasing import erase
 from memd.sync.exchange import Exchange
 from memd.sync.layouts import PRIVATE, Layout
-from memd.sync.repository import Repository
+from memd.sync.repository import OnRenames, Repository
 from memd.sync.status import SyncStatus
 from memd.vaults.trash import Trash
 
@@ -46,8 +46,10 @@ _LONGEST_CAUSE = 300
 class Replica:
     """Commits and exchanges run on separate threads, so a dead remote delays no commit."""
 
-    def __init__(self, root: Path, layout: Layout, trash: Trash) -> None:
-        self._repository = Repository(root, layout)
+    def __init__(
+        self, root: Path, layout: Layout, trash: Trash, on_renames: OnRenames | None = None
+    ) -> None:
+        self._repository = Repository(root, layout, on_renames)
         self.status = SyncStatus(self._repository)
         self._committer = Committer(self._repository, self.status)
         self._exchanger = Exchange(self._repository, self._committer, self.status, trash)

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,9 @@ from memd.host import files
 from memd.host.git import GitError, ask_git, end_git, git_bytes, git_folder, read_blobs
 from memd.sync.git_locks import remove_abandoned_locks
 from memd.sync.layouts import JOURNAL, Layout
+
+# Is given the new path of each file that a merge is about to rename, by its old path.
+type OnRenames = Callable[[dict[Path, Path]], None]
 
 _TIMEOUT_SECONDS = 120
 _BLOBS_AT_ONCE = 128
@@ -67,7 +70,8 @@ class FileChange(NamedTuple):
 class Repository:
     """Runs git in one folder. A `name` is a file's path relative to `root`."""
 
-    def __init__(self, root: Path, layout: Layout) -> None:
+    def __init__(self, root: Path, layout: Layout, on_renames: OnRenames | None = None) -> None:
+        self.on_renames = on_renames
         self.root = root.absolute()
         self.layout = layout
         self.hung_up = False
@@ -110,7 +114,11 @@ class Repository:
         found = (
             name for mark, name in _UNFINISHED.items() if os.access(f"{folder}/{mark}", os.F_OK)
         )
-        return next(found, None)
+        command = next(found, None)
+        # A stash that is applied with a conflict is kept, and leaves no mark but in the index.
+        if command is None and os.access(f"{folder}/logs/refs/stash", os.F_OK):
+            return "stash pop" if self.ask("ls-files", "--unmerged") else None
+        return command
 
     def require_idle(self) -> None:
         """Raise an error if the user is in the middle of a git command."""
@@ -202,6 +210,15 @@ class Repository:
         reply = self.output("cat-file", "--batch", stdin=os.fsencode(f"{revision}\n"), index=index)
         header, _, content = reply.partition(b"\n")
         return content[:-1] if header.split()[-1].isdigit() else None
+
+    def on_disk(self, name: str) -> bytes | None:
+        """A file's content, never from the middle of an edit, or None if there is no such file."""
+        path = self.root / name
+        try:
+            with files.locked(path.parent):
+                return path.read_bytes()
+        except FileNotFoundError, IsADirectoryError, NotADirectoryError:
+            return None
 
     def read_all(self, objects: Sequence[str]) -> Iterator[bytes | None]:
         """The content of each object in turn, or None for an id of zeros."""

@@ -6,6 +6,7 @@ from memd.errors import UnavailableError
 from memd.sync.history import history_holds
 from memd.sync.layouts import JOURNAL, PRIVATE
 from memd.sync.replica import Replica
+from memd.sync.repository import OnRenames
 from memd.sync.status import SyncState
 from memd.vaults.trash import Trash
 
@@ -13,9 +14,11 @@ from memd.vaults.trash import Trash
 class Sync:
     """`written`, `warning` and `states` never wait for a sync, so any request may call them."""
 
-    def __init__(self, *, journal: Path, private: Path, trash: Trash) -> None:
+    def __init__(
+        self, *, journal: Path, private: Path, trash: Trash, on_renames: OnRenames | None = None
+    ) -> None:
         self._journal = Replica(journal, JOURNAL, trash)
-        self._private = Replica(private, PRIVATE, trash)
+        self._private = Replica(private, PRIVATE, trash, on_renames)
         self._replicas = (self._journal, self._private)
 
     def start(self) -> None:

@@ -36,18 +36,19 @@ class Staging:
 
     def add_files(self, names: Iterable[str]) -> Staging:
         """Stage files as they are on disk, or their removal if they are gone."""
-        whole = []
+        root, stamps = self._repository.root, {}
         for name in names:
-            try:
-                content = (self._repository.root / name).read_bytes()
-            except FileNotFoundError, IsADirectoryError, NotADirectoryError:
-                whole.append(name)
-                continue
-            if (kept := self._screened(name, content)) == content:
-                whole.append(name)
+            stamp, content = files.stamp(root / name), self._repository.on_disk(name)
+            if content is None or (kept := self._screened(name, content)) == content:
+                stamps[name] = stamp
             elif kept is not None:
                 self._add_blob(name, kept)
-        return self._update(whole, "--add", "--remove", "--replace", "--stdin")
+        self._update(stamps, "--add", "--remove", "--replace", "--stdin")
+        # git has read each file again. If one changed meanwhile, git may have half of that change.
+        for name, stamp in stamps.items():
+            if files.stamp(root / name) != stamp:
+                self._restage(name)
+        return self
 
     def add_content(self, name: str, content: bytes) -> Staging:
         """Stage `content` as the file `name`, whatever is on disk."""
@@ -81,6 +82,17 @@ class Staging:
         self._publish_index()
         if commit != self.head:
             self._repository.run("update-ref", "-m", "memd", "HEAD", commit, self.head or "")
+
+    def _restage(self, name: str) -> None:
+        """Replace what git has read of a file by a whole version that was screened."""
+        repository = self._repository
+        content = repository.on_disk(name)
+        if content is not None and (content := self._screened(name, content)) is None:
+            content = repository.read(f"HEAD:{name}")
+        if content is None:
+            self._update([name], "--force-remove", "--stdin")
+        else:
+            self._add_blob(name, content)
 
     def _screened(self, name: str, content: bytes) -> bytes | None:
         if self._allow_secrets:

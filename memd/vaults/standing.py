@@ -23,6 +23,13 @@ class Standing(NamedTuple):
         return is_foreign and digest(entry_id, target) not in self.approved
 
 
+def carry_approval(entry_id: str, target: str, new_target: str, registry: Registry) -> None:
+    """Let an entry's approval follow its target to a new id."""
+    if digest(entry_id, target) in registry.records.approved:
+        with registry.changing(must_last=False) as records:
+            records.approved |= {digest(entry_id, new_target)}
+
+
 def approve(vault: Vault, entry: Entry, registry: Registry) -> None:
     """Record that the user stands behind what an entry in a checkout supersedes or resolves."""
     targets = (*entry.supersedes, *entry.resolves) if vault.may_be_cloned else ()

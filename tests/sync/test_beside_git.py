@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from memd.host.git import git
+from memd.sync.repository import Repository
 from tests.support.user import eventually
 from tests.sync.machines import IDENTITY, NOTE, commit_all, entry, subjects
 
@@ -103,7 +104,7 @@ def test_the_daemon_restores_notes_after_an_abort_unasked(a):
     assert a.notes() == expected
 
 
-def test_the_conflict_of_a_stash_is_not_committed(a):
+def test_the_conflict_of_a_stash_is_not_committed_and_loses_no_write(a):
     a.write(NOTE, entry("first"))
     a.now()
     (a.private / NOTE).write_text(entry("stashed"))
@@ -111,8 +112,31 @@ def test_the_conflict_of_a_stash_is_not_committed(a):
     a.write(NOTE, entry("second"))
     a.now()
     by_hand(a.private, "stash", "pop")
-    assert "conflict is unresolved" in a.sync.sync_now()[1].problem
+    assert "git stash pop is unfinished" in a.sync.sync_now()[1].problem
+    a.write("global/entries/new.md", entry("new", "new"))
+    git(a.private, "add", "global/entries/new.md")
+    git(a.private, "reset", "--hard")
+    a.now()
+    assert a.notes() == {"note.md": entry("second"), "new.md": entry("new", "new")}
     assert not a.sync.history_holds(a.private / NOTE, "<<<<<<<")
+
+
+def test_half_of_an_edit_is_never_committed(a, monkeypatch):
+    a.write(NOTE, entry("first"))
+    run = Repository.run
+
+    def run_during_an_edit(repository, *arguments, **how):
+        if "--replace" not in arguments or not how["stdin"].startswith(NOTE.encode()):
+            return run(repository, *arguments, **how)
+        (a.private / NOTE).write_text("half an edit")
+        output = run(repository, *arguments, **how)
+        (a.private / NOTE).write_text(entry("the second"))
+        return output
+
+    monkeypatch.setattr(Repository, "run", run_during_an_edit)
+    a.now()
+    assert a.sync.history_holds(a.private / NOTE, "the second")
+    assert not a.sync.history_holds(a.private / NOTE, "half an edit")
 
 
 @pytest.mark.parametrize("is_empty", [True, False])

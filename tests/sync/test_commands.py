@@ -160,3 +160,19 @@ def test_reading_a_journal_makes_no_repository_of_it(user):
     eventually((path.parents[2] / ".git").exists)
     user.stop()
     assert not (journal / ".git").exists()
+
+
+def test_a_reference_in_the_project_follows_a_renamed_private_entry(machines, remotes):
+    a, b = machines
+    with offline(remotes):
+        a.add("Deploys", "--body", "On Fridays", "--global")
+        old = b.add("Deploys", "--body", "On Mondays", "--global")["id"]
+        (b.cwd / ".claude-memory/entries").mkdir(parents=True)
+        new = b.add("Ship daily", "--body", f"See [[global:{old}]]", "--supersedes", old)
+        b.stop()
+    a.memctl("sync")
+    b.memctl("sync")
+    [renamed] = (path.stem for path in b.memd_home.glob(f"data/private/global/*/{old}-*.md"))
+    assert f"[[global:{renamed}]]" in Path(new["path"]).read_text()
+    b.memctl("wait")
+    assert sorted(b.listed()) == sorted([old, new["id"]])
