@@ -15,7 +15,7 @@ from memd.conversations.placement import Placement
 from memd.entries.turns import Turn, find_turn, format_steps, format_turn, parse_steps, split_turns
 from memd.host import files
 from memd.vaults import discovery
-from memd.vaults.formats.conversations import read_record, write_record
+from memd.vaults.formats.conversations import read_ending, read_record, write_record
 from memd.vaults.vault import Vault
 
 _DAY_S = 86_400
@@ -84,7 +84,7 @@ class RecordKeeper:
         """Returns the ids of the turns that were recorded before, but are not in this record."""
         file, repeated = vault.root / path, []
         with files.locked(file.parent):
-            before = record = read_record(file)
+            before = record = read_ending(file, (turn.id for turn in turns))
             additions: dict[str, str] = {}
             for turn in turns:
                 if found := find_turn(record, turn.id):

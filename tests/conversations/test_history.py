@@ -65,6 +65,21 @@ def test_new_turns_and_new_transcripts_are_followed(user, log):
     eventually(lambda: user.found("down"))
 
 
+def test_a_turn_that_grows_leaves_the_turns_around_it_as_they_are(user, log):
+    log.turn("First, in Köln").turn("Second zebra")
+    user.memctl("history", "import")
+    copy = ClaudeTranscript(user.home, user.cwd, "copy")
+    copy.session = log.session
+    copy.turn(f"Third, about {user.found('zebra')[0]}")
+    user.memctl("history", "import")
+    [record] = user.memd_home.glob("data/conversations/*/entries/*.md")
+    before = record.read_text()
+    log.call("Bash", {"command": "make"})
+    user.memctl("history", "import")
+    head, _, third = before.rpartition("## ")
+    assert record.read_text() == f"{head}Ran:\n>     make\n\n## {third}"
+
+
 def test_a_fork_is_not_doubled(user, log):
     log.turn("Shared question")
     fork = ClaudeTranscript(user.home, user.cwd, "two")

@@ -1,7 +1,7 @@
 """memd's records of conversations: one file for each conversation, one entry for each turn."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import NoReturn
@@ -82,12 +82,21 @@ def read_record(file: Path) -> str:
     return file.read_bytes().decode(errors="surrogateescape") if os.path.exists(file) else ""
 
 
+def read_ending(file: Path, turn_ids: Iterable[str]) -> str:
+    """The end of a record, which has its last turn and any of these. Only that part is decoded."""
+    content = file.read_bytes() if os.path.exists(file) else b""
+    mentions = (content.find(turn_id.encode()) for turn_id in turn_ids)
+    first = min((each for each in mentions if each >= 0), default=len(content))
+    return content[content.rfind(b"\n## ", 0, first) + 1 :].decode(errors="surrogateescape")
+
+
 def write_record(file: Path, before: str, after: str) -> None:
-    """Change a record durably, by appending where that is enough. Hold its folder's lock."""
+    """Durably replace `before`, which is a record or its end. Hold its folder's lock."""
     if before and after.startswith(before):
         files.append(file, after[len(before) :].encode(errors="surrogateescape"))
     else:
-        files.replace(file, after.encode(errors="surrogateescape"), 0o600)
+        record = read_record(file).removesuffix(before) + after
+        files.replace(file, record.encode(errors="surrogateescape"), 0o600)
 
 
 def _entry(turn: Turn, body: str, line: int) -> Entry:
