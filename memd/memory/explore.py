@@ -113,7 +113,7 @@ def row_of(entry: Summary, text: str = "", terms: frozenset[str] = frozenset()) 
         updated=entry.updated,
         day=local_day(entry.updated),
         stale=entry.stale,
-        superseded=bool(entry.superseded_by),
+        superseded=bool(entry.superseded_by) or entry.withdrawn,
         resolved=bool(entry.resolved_by),
     )
 

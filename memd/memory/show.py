@@ -35,7 +35,7 @@ def show(reader: Reader, request: EntryRequest, *, is_use: bool = False) -> Deta
         relations = view.relations
         chain = relations.chain(stored.key)
         notes = view.current([each for each in view.scope.context if each.holds_notes])
-        others = replace(notes, without={*relations.superseded_by, *chain})
+        others = replace(notes, without={*relations.superseded, *chain})
         alike = related(view.index, stored, others, _MOST_RELATED, reader.meaning.vectors())
         problems = view.index.catalog.problems(stored.vault, stored.path)
         previous, following = _neighbours(view, stored)

@@ -20,6 +20,7 @@ from memd.vaults.trash import Trash
 from memd.vaults.vault import Vault
 
 IN_A_CYCLE = "its `supersedes` leads back to itself"
+_MOST_NAMESAKES = 10  # decision records that share a number
 
 
 @dataclass
@@ -31,24 +32,26 @@ class Relations:
     superseded_ids: dict[int, str] = field(default_factory=dict)
     supersedes: dict[int, list[int]] = field(default_factory=dict)
     resolved_by: dict[int, list[Address]] = field(default_factory=dict)
+    withdrawn: frozenset[int] = frozenset()  # decisions whose status is superseded or deprecated
     problems: list[tuple[Stored, str]] = field(default_factory=list)
 
     @cached_property
     def retired(self) -> frozenset[int]:
         """The entries that an agent should no longer be offered."""
-        return frozenset((*self.superseded_by, *self.resolved_by))
+        return self.superseded.union(self.resolved_by)
 
     @cached_property
     def superseded(self) -> frozenset[int]:
-        return frozenset(self.superseded_by)
+        return self.withdrawn.union(self.superseded_by)
 
     @cached_property
     def heads(self) -> dict[int, frozenset[int]]:
         """For each superseded entry, the current entries that have taken its place."""
-        successors = {key: self._successors(key) for key in self.superseded_by}
+        successors = {key: self._successors(key) for key in self.superseded}
         heads: dict[int, frozenset[int]] = {}
         for key in TopologicalSorter(successors).static_order():  # the latest versions first
-            later = [heads[each] for each in successors.get(key, ())] or [frozenset({key})]
+            itself = frozenset({key}) - self.withdrawn
+            later = [heads[each] for each in successors.get(key, ())] or [itself]
             heads[key] = later[0].union(*later[1:]) if later[1:] else later[0]
         return heads
 
@@ -119,12 +122,17 @@ def _relations(
         if not shadowed.hides(vault.key, key)
     )
     sources = index.cache.get((_Sources, keys), lambda: _Sources(index.entries(list(keys))))
-    inputs = (vaults, sources, frozenset(index.catalog.named(sources.wanted)), shadowed, standing)
+    targets = frozenset(index.catalog.named(sources.wanted))
+    replacements = index.cache.get(
+        (_replacements, sources, index.generation(each.vault for each in sources.withdrawn)),
+        partial(_replacements, index.catalog, sources.withdrawn),
+    )
+    inputs = (vaults, sources, targets, replacements, shadowed, standing)
     return index.cache.get(inputs, partial(_graph, *inputs))
 
 
 class _Sources:
-    """The entries that supersede or resolve others, and the ids that they may mean."""
+    """The entries that supersede or resolve others or are withdrawn, and the ids that they name."""
 
     def __init__(self, entries: Iterable[Stored]) -> None:
         self.by_key = {
@@ -133,6 +141,7 @@ class _Sources:
             )
             for each in entries
         }
+        self.withdrawn = [each for each in self.by_key.values() if each.entry.withdrawn]
         self.wanted = {
             spelling
             for stored in self.by_key.values()
@@ -141,22 +150,42 @@ class _Sources:
         }
 
 
+def _replacements(catalog: Catalog, withdrawn: list[Stored]) -> tuple[tuple[Address, int], ...]:
+    """Each successor that a withdrawn decision names in its own vault, with that decision's key."""
+
+    def named(prefix: str, vault: str) -> list[Address]:
+        found = catalog.starting(prefix, [vault], _MOST_NAMESAKES)
+        exact = [each for each in found if bare(each.id) == bare(prefix)]
+        return exact or [each for each in found if not each.id.removeprefix(prefix)[:1].isalnum()]
+
+    return tuple(
+        (successor, old.key)
+        for old in withdrawn
+        for prefix in old.entry.replaced_by
+        for successor in named(prefix, old.vault)
+        if successor.key != old.key
+    )
+
+
 def _graph(
     vaults: tuple[Vault, ...],
     found_sources: _Sources,
     targets: frozenset[Address],
+    replacements: tuple[tuple[Address, int], ...],
     shadowed: Shadowed,
     standing: Standing,
 ) -> Relations:
     by_key, sources = {vault.key: vault for vault in vaults}, found_sources.by_key
-    relations = Relations(shadowed)
+    withdrawn = frozenset(each.key for each in found_sources.withdrawn)
+    relations = Relations(shadowed, withdrawn=withdrawn)
+    addresses = {key: Address(key, each.vault, each.entry.id) for key, each in sources.items()}
     named: defaultdict[str, list[Address]] = defaultdict(list)
     for address in sorted(targets):
         if address.vault in by_key and not shadowed.hides(address.vault, address.key):
             named[bare(address.id)].append(address)
             named[f"{by_key[address.vault].name}:{bare(address.id)}"].append(address)
     for source in sources.values():
-        here = Address(source.key, source.vault, source.entry.id)
+        here = addresses[source.key]
         for verb, target in targets_of(source.entry):
             found = _nearest(here, named[bare(target)], by_key)
             if verb == "resolves" and source.entry.type == "todo" and bare(target) == bare(here.id):
@@ -176,15 +205,18 @@ def _graph(
                 relations.superseded_ids[found.key] = found.id
             elif found.key != here.key:
                 relations.resolved_by.setdefault(found.key, []).append(here)
+    for successor, key in replacements:
+        addresses[successor.key] = successor
+        relations.superseded_ids[key] = addresses[key].id
+        if key not in relations.supersedes.setdefault(successor.key, []):
+            relations.supersedes[successor.key].append(key)
     cyclic = in_cycles(relations.supersedes)
     for key, older in relations.supersedes.items():
-        source = sources[key]
         if key in cyclic:
-            relations.problems.append((source, IN_A_CYCLE))
+            relations.problems += [(sources[key], IN_A_CYCLE)] if key in sources else []
             older[:] = [each for each in older if each not in cyclic]
         for each in older:
-            successor = Address(key, source.vault, source.entry.id)
-            relations.superseded_by.setdefault(each, []).append(successor)
+            relations.superseded_by.setdefault(each, []).append(addresses[key])
     return relations
 
 

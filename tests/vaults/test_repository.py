@@ -99,7 +99,10 @@ def test_it_is_found_read_only_and_stays_removed(user):
     for path, text in FILES.items():
         write(shop / path, text)
     user.commit()
-    assert set(user.listed()) == set(FILES) - {"docs/guide.md"}
+    hidden = {"docs/guide.md", "docs/adr/0001-redis.md", "docs/adr/0003-soap.md"}
+    assert set(user.listed()) == set(FILES) - hidden
+    assert (user.found("redis"), user.found("soap")) == (["docs/adr/0002-postgres.md"], [])
+    assert "no longer holds" in user.memctl("search", "soap", "--all-versions").stdout
     assert "read-only" in user.memctl("forget", "CLAUDE.md", status=2).stderr
     assert user.git("status", "--porcelain", "--ignored") == ""
 
@@ -115,15 +118,27 @@ def test_it_is_found_read_only_and_stays_removed(user):
     assert user.listed() == []
 
 
+def test_a_successor_is_found_by_its_whole_number_even_if_it_comes_later(user):
+    shop = user.repository()
+    write(shop / "adr/1-a.md", "Status: Superseded by ADR-2\n\nRedis.")
+    write(shop / "adr/20-b.md", "Status: Accepted")
+    write(shop / "adr/3-c.md", "Status: Superseded by ADR-4\n\nRedis.")
+    write(shop / "adr/4-d.md", "Status: Superseded by ADR-3")
+    assert (user.listed(), user.found("redis")) == (["adr/20-b.md"], [])
+    write(shop / "adr/2-e.md", "Status: Accepted")
+    eventually(lambda: user.found("redis") == ["adr/2-e.md"])
+
+
 def test_an_agent_is_not_given_what_it_loads_itself(user):
     shop = user.repository()
     for path, text in FILES.items():
         write(shop / path, text)
+    eventually(lambda: "AGENTS.md" in user.listed())  # a hook does not wait for a first index
     claude, codex = user.hook("session-start"), user.hook("session-start", **CODEX)
     assert ("Tuesdays" in claude, "Sign each" in claude) == (False, True)
     assert ("Tuesdays" in codex, "Sign each" in codex) == (True, False)
     assert all(text in claude for text in ("One store.", "Indent with tabs."))
-    assert not any(text in claude for text in ("template", "default exports"))
+    assert not any(text in claude for text in ("Redis", "SOAP", "template", "default exports"))
 
     def reading(path):
         return user.hook("file", tool_name="Read", tool_input={"file_path": str(shop / path)})
