@@ -6,8 +6,10 @@ only there: not in code, in HTML or in the text of a link.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from pyromark import Markdown, Options
@@ -59,15 +61,18 @@ class Outline:
     text: str
     headings: list[Heading] = field(default_factory=list)
     addresses: list[str] = field(default_factory=list)  # the destinations of CommonMark links
-    prose_starts: list[int] = field(default_factory=list)
-    prose_ends: list[int] = field(default_factory=list)
+    prose_bytes: list[Any] = field(default_factory=list)  # the parser's spans for `prose`
+
+    @cached_property
+    def prose(self) -> list[range]:
+        """The unbroken runs of prose. Only notes with tags or wikilinks need them for indexing."""
+        offset = _character_offsets(self.text)
+        return [range(offset(span["start"]), offset(span["end"])) for span in self.prose_bytes]
 
     def prose_around(self, offset: int) -> range:
         """The unbroken run of prose that holds an offset. It is empty if none does."""
-        number = bisect_right(self.prose_starts, offset) - 1
-        if number < 0 or offset >= self.prose_ends[number]:
-            return range(0)
-        return range(self.prose_starts[number], self.prose_ends[number])
+        number = bisect_right(self.prose, offset, key=attrgetter("start")) - 1
+        return self.prose[number] if number >= 0 and offset in self.prose[number] else range(0)
 
     def wikilinks(self, *, label_first: bool = False) -> Iterator[tuple[re.Match[str], WikiLink]]:
         """Each wikilink in prose, paired with the match that gives its position."""
@@ -110,7 +115,8 @@ def headings(text: str) -> Iterator[Heading]:
 
 def inline_tags(text: str) -> list[str]:
     """The names of the tags in `text`."""
-    return [tag.name for tag in outline(text).tags()] if _TAG.search(text) else []
+    might_have_tags = any(not _NUMBERS.fullmatch(name) for name in _TAG.findall(text))
+    return [tag.name for tag in outline(text).tags()] if might_have_tags else []
 
 
 def unlinked(text: str) -> str:
@@ -120,25 +126,31 @@ def unlinked(text: str) -> str:
     return WIKILINK.sub(lambda found: link.label if (link := read_wikilink(found[1])) else "", text)
 
 
-def _parse(found: Outline) -> Iterator[Heading]:
-    """Yield the headings, and record the links and the prose in `found` on the way."""
-    text = found.text
-    # A file that is being edited may hold bytes that are not UTF-8, which the parser refuses.
+def _character_offsets(text: str) -> Callable[[int], int]:
+    """A function that converts the parser's byte offsets, given in rising order, to characters."""
+    if text.isascii():
+        return int
     encoded = text.encode(errors="replace")
-    is_ascii = len(encoded) == len(text)
     bytes_read = characters_read = 0
 
     def offset(byte: int) -> int:
-        """Convert the parser's byte offset to characters. Offsets must come in rising order."""
         nonlocal bytes_read, characters_read
         characters_read += len(encoded[bytes_read:byte].decode())
         bytes_read = byte
         return characters_read
 
+    return offset
+
+
+def _parse(found: Outline) -> Iterator[Heading]:
+    """Yield the headings, and record the links and the prose in `found` on the way."""
+    text, offset = found.text, _character_offsets(found.text)
+    # A file that is being edited may hold bytes that are not UTF-8, which the parser refuses.
+    valid = text.encode(errors="replace").decode()
     words: list[str] | None = None  # the text so far of the heading being read
     heading_start = opaque = literal = in_image = 0
     event: Any
-    for event, span in _PARSER.events_with_range(encoded.decode(), merge_text=True):
+    for event, span in _PARSER.events_with_range(valid, merge_text=True):
         if isinstance(event, str):  # a line break or a rule
             if words is not None:
                 words.append(" ")
@@ -148,8 +160,7 @@ def _parse(found: Outline) -> Iterator[Heading]:
             if words is not None and not in_image:
                 words.append(value)
             if not (opaque or literal):
-                found.prose_starts.append(span["start"] if is_ascii else offset(span["start"]))
-                found.prose_ends.append(span["end"] if is_ascii else offset(span["end"]))
+                found.prose_bytes.append(span)
         elif kind == "Start":
             if isinstance(value, dict):
                 name, details = value.popitem()

@@ -171,7 +171,7 @@ def _in_pieces(body: str, passages: Passages) -> LongBody:
 
 def _marks(entry: Entry, path: str, cited: tuple[Citation, ...], structure: Outline) -> list[str]:
     marks = {mark("type", entry.type), hash_mark(short_hash(entry.id))}
-    marks.update(mark("day", local_day(time)) for time in (entry.created, entry.updated))
+    marks.update(mark("day", local_day(time)) for time in {entry.created, entry.updated})
     for tag in entry.tags:  # `a/b` is also an `a`
         levels = tag[:_LONGEST_MARK].split("/")
         marks.update(mark("tag", "/".join(levels[: n + 1])) for n in range(len(levels)))

@@ -26,7 +26,8 @@ Listener = Callable[[Vault, Change], None]
 
 _TICK_S = 3.0
 _BACKLOG_SLICE_S = 0.02
-_BACKLOG_COMMIT_S = 2.0
+# Each commit of a backlog leaves a segment to be merged, so the time between them keeps doubling.
+_FIRST_COMMIT_S, _SLOWEST_COMMIT_S = 2.0, 16.0
 # A vault that never stops changing gets a tenth of the time, unless a reader asks for more.
 _REST_PER_STEP = 9
 _LONGEST_REST_S = 2.0
@@ -56,6 +57,7 @@ class Loop:
         self._vaults: list[Vault] | None = None
         self._ignore = settings.current.ignore
         self._next_tick = self._next_commit = 0.0
+        self._commit_interval = _FIRST_COMMIT_S
         self._failures = 0
         self._rescans: dict[Tracked, int] = {}  # the scans requested after the last failure
         self._needs_roll_back = False
@@ -156,7 +158,9 @@ class Loop:
     def _commit(self, requests: list[ScanRequest], started: float) -> None:
         changes = self._index.commit()
         now = time.monotonic()
-        self._next_commit = now + _BACKLOG_COMMIT_S
+        doubled = min(2 * self._commit_interval, _SLOWEST_COMMIT_S)
+        self._commit_interval = doubled if changes and self._backlog else _FIRST_COMMIT_S
+        self._next_commit = now + self._commit_interval
         done = {request.tracked: request.number for request in requests}
         progress = []
         for tracked in self._indexer.all_tracked():

@@ -159,8 +159,8 @@ def _extensions(
     for found in _BLOCK_ID.finditer(note.text):
         if note.prose_around(found.start()):
             yield *found.span(), f'<span class="block-id" id="{found[1]}"></span>'
-    for start, end in zip(note.prose_starts, note.prose_ends, strict=True):
-        for found in _BARE_ADDRESS.finditer(note.text, start, end):
+    for prose in note.prose:
+        for found in _BARE_ADDRESS.finditer(note.text, prose.start, prose.stop):
             scheme = "mailto:" if found["email"] else "http://" if found["www"] else ""
             address = _literal(html.unescape(found[0]))
             yield *found.span(), f'<a href="{scheme}{address}">{address}</a>'

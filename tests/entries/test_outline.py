@@ -75,4 +75,5 @@ def test_offsets_fit_any_text(text):
     note = outline(text)
     assert all(text[tag.start : tag.end] == f"#{tag.name}" for tag in note.tags())
     assert all(each.start == 0 or text[each.start - 1] == "\n" for each in note.headings)
-    assert note.prose_starts == sorted(note.prose_starts)
+    starts = [each.start for each in note.prose]
+    assert starts == sorted(starts)

@@ -8,13 +8,15 @@ other spellings that should find it, such as the parts of `getUserName`.
 import re
 import threading
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import cache, lru_cache
 
 import Stemmer
 
 from memd.index.text.english import BASE_FORMS, STOP_WORDS
 
-_CACHED_CHUNKS = 60_000
+_MEMO_BYTES = 6_000_000
+_BYTES_PER_CHUNK = 90  # what the memo spends on a chunk besides its text
 _LONGEST_TERM = 128  # long enough for a SHA-512 in hex
 _KEPT = b"_+#"
 _TO_SPACES = bytes(
@@ -40,32 +42,35 @@ _stemmers = threading.local()  # a stemmer must not be shared between threads
 
 
 class _Memo(dict[bytes, str]):
-    """A bounded cache whose hits cost no Python call."""
+    """The words of each chunk that has been analysed. A hit costs no Python call."""
 
-    def __init__(self, compute: Callable[[bytes], str]) -> None:
-        self._compute = compute
+    def __init__(self) -> None:
+        self.variants: dict[bytes, str] = {}  # only of the few chunks that have any
+        self.size = 0
 
     def __missing__(self, chunk: bytes) -> str:
-        if len(self) >= _CACHED_CHUNKS:
-            self.clear()
-        value = self._compute(chunk)
-        if len(chunk) <= _LONGEST_TERM:
-            self[chunk] = value
-        return value
+        if variants := _variants(chunk):
+            self.variants[chunk] = variants
+        self.size += len(chunk) + _BYTES_PER_CHUNK
+        words = self[chunk] = _words(chunk)
+        return words
 
-    def joined(self, chunks: list[bytes]) -> str:
-        return " ".join(filter(None, map(self.__getitem__, chunks)))
+
+_current_memo = cache(_Memo)
 
 
 def analyse(text: str) -> tuple[str, str]:
     """The words and the variants of `text`, each as terms with spaces between them."""
-    chunks = _chunks(text)
-    return _WORDS.joined(chunks), _VARIANTS.joined(chunks)
+    chunks, memo = text.encode(errors="replace").translate(_TO_SPACES).split(), _current_memo()
+    words = " ".join(filter(None, map(memo.__getitem__, chunks)))
+    if memo.size > _MEMO_BYTES:
+        _current_memo.cache_clear()  # it is replaced, not emptied, as other threads may be using it
+    return words, " ".join(filter(None, map(memo.variants.get, chunks)))
 
 
 def words_of(text: str) -> list[str]:
     """The terms for the words of `text`, without their variants."""
-    return _WORDS.joined(_chunks(text)).split()
+    return analyse(text)[0].split()
 
 
 def is_code(text: str) -> bool:
@@ -100,13 +105,8 @@ def highlights(text: str, terms: frozenset[str]) -> Iterator[tuple[int, int]]:
             yield chunk.span()
 
 
-def _chunks(text: str) -> list[bytes]:
-    return text.encode(errors="replace").translate(_TO_SPACES).split()
-
-
 def _gives(chunk: str, terms: frozenset[str]) -> bool:
-    key = chunk.encode(errors="replace")
-    return not terms.isdisjoint(f"{_WORDS[key]} {_VARIANTS[key]}".split())
+    return not terms.isdisjoint(" ".join(analyse(chunk)).split())
 
 
 def _dense_spans(token: re.Match[str], terms: frozenset[str]) -> list[tuple[int, int]]:
@@ -141,8 +141,9 @@ def _words(chunk: bytes) -> str:
 
 
 def _variants(chunk: bytes) -> str:
-    if chunk.isalnum() and (chunk.islower() or chunk.isupper() or chunk[1:].islower()):
-        return ""
+    if chunk.isalnum():  # the usual case, which needs no tokens
+        is_one_word = chunk.islower() or chunk.isupper() or chunk[1:].islower()
+        return "" if is_one_word or len(chunk) > _LONGEST_TERM else " ".join(_humps(chunk.decode()))
     terms: list[str] = []
     for token in _tokens(chunk):
         text = token[0]
@@ -156,11 +157,19 @@ def _variants(chunk: bytes) -> str:
                 terms.append(stem(fold("".join(parts))))
             for part in parts:
                 if not (part.isupper() or part[1:].islower() or part.islower()):
-                    humps = _CAMEL_PART.findall(part)
-                    terms += [stem(fold(hump)) for hump in humps] if len(humps) > 1 else []
+                    terms += _humps(part)
     return " ".join(terms)
 
 
-_WORDS = _Memo(_words)
-_VARIANTS = _Memo(_variants)
+def _humps(name: str) -> list[str]:
+    """The terms for the parts of a name such as `getUserName`, if it has several."""
+    humps = _CAMEL_PART.findall(name)
+    return [_hump_term(hump) for hump in humps] if len(humps) > 1 else []
+
+
+@lru_cache(maxsize=4096)
+def _hump_term(hump: str) -> str:
+    return stem(fold(hump))
+
+
 STOP_TERMS = frozenset(map(stem, STOP_WORDS))
