@@ -1,9 +1,11 @@
 """Finds the failed commands of a turn that another command put right."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
+from itertools import pairwise
 
 from memd.entries import shell
 from memd.entries.model import digest
@@ -14,6 +16,10 @@ _STEPS_AHEAD = 4
 _LONGEST_COMMAND = 240
 _LAST_MESSAGES = 8
 _SAME_ERROR = 0.6  # the share of two outputs' words that stand in messages common to both
+_MISTYPED = 0.8
+_DAILY_WORK = (["git", "add"], ["git", "commit"])
+_QUOTED = re.compile(r"""'[^']*(?:'|\Z)|"(?:[^"\\]|\\.)*(?:"|\Z)""", re.DOTALL)
+_LONGEST_QUOTED = 80
 _INTO_CHECKOUT = re.compile(r"""\Acd (?:[/~]\S*|"/[^"]*"|'/[^']*') *(?:&&|;|\n)\s*""")
 _NUMBER = re.compile(r"\b(?=[a-f]*\d)[\da-f]+\b")
 
@@ -26,8 +32,9 @@ class CommandLine:
 
     @property
     def portable(self) -> str:
-        """Its text without a first step into one particular checkout."""
-        return _INTO_CHECKOUT.sub("", self.text)
+        """Its text without what holds for one occasion: a step into a checkout, or a message."""
+        text = _INTO_CHECKOUT.sub("", self.text).replace("\\\n", " ")
+        return _QUOTED.sub(lambda m: m[0] if len(m[0]) <= _LONGEST_QUOTED else '"…"', text)
 
     @cached_property
     def commands(self) -> list[list[str]]:
@@ -46,7 +53,7 @@ class CommandLine:
     @cached_property
     def words(self) -> set[str]:
         """The words of its core. All numbers and commit hashes count as the same."""
-        return {_NUMBER.sub("0", word) for command in self.core for word in command}
+        return {_without_numbers(word) for command in self.core for word in command}
 
     @property
     def programs(self) -> set[str]:
@@ -85,9 +92,11 @@ class Failure:
         return [digest(wording)[:12] for wording in self.messages]
 
     def has_error_of(self, other: Failure) -> bool:
-        ours, theirs = self.messages.keys(), other.messages.keys()
-        common, every = (len(" ".join(each).split()) for each in (ours & theirs, ours | theirs))
-        return common > 0 and common >= _SAME_ERROR * every
+        """Whether the two outputs are much the same, or at least their complaints are."""
+        if _overlap(self.messages.keys(), other.messages.keys()):
+            return True
+        ours, theirs = (messages("\n".join(complaints(each.output))) for each in (self, other))
+        return not blames_code(other.output) and _overlap(ours.keys(), theirs.keys())
 
 
 @dataclass(frozen=True)
@@ -125,7 +134,7 @@ def remedies_in(body: str) -> list[Remedy]:
     found = (
         _remedy(Failure(CommandLine(step.text), step.output), steps[at : at + _STEPS_AHEAD])
         for at, step in enumerate(steps, 1)
-        if step.kind == "Failed"
+        if step.kind == "Failed" and shell.simple_commands(step.text)
     )
     return [each for each in found if each and each.failure.messages and _may_be_named(each)]
 
@@ -135,8 +144,8 @@ def _remedy(failure: Failure, following: Sequence[Step]) -> Remedy | None:
     failed = failure.command
     tried: list[CommandLine] = []
     for command in _successes(following):
-        is_retry = command.core == failed.core
-        if is_retry and len(tried) == 1 and not (command.hides_status or tried[0].only_looks):
+        is_retry = command.core == failed.core[-len(command.core) :]
+        if is_retry and len(tried) == 1 and _prepares(tried[0]) and not command.hides_status:
             return Remedy(failure, tried[0], is_replacement=False)
         if not command.only_looks or failed.only_looks:
             tried.append(command)
@@ -152,8 +161,8 @@ def _successes(steps: Sequence[Step]) -> Iterator[CommandLine]:
     for step in steps:
         if step.kind in {"Changed", "User"}:
             return
-        if step.kind == "Ran":
-            yield CommandLine(step.text)
+        if step.kind == "Ran" and (command := CommandLine(step.text)).commands:
+            yield command
 
 
 def _corrects(failure: Failure, later: CommandLine) -> bool:
@@ -165,17 +174,39 @@ def _corrects(failure: Failure, later: CommandLine) -> bool:
         is_prefixed = later.core[0][0] != failed.core[0][0] or len(later.core) > len(failed.core)
         if is_prefixed:  # by a variable, a runner such as `uv run`, or a step that prepares it
             return True
-    dropped = failed.words - later.words
+    dropped, added = failed.words - later.words, later.words - failed.words
     if blames_code(failure.output) or 2 * len(dropped) > len(failed.words):
         return False
     if not dropped:
-        return any(word.startswith("-") for word in later.words - failed.words)
-    # Apart from options, only what the error names may go.
+        return any(word.startswith("-") for word in added)
+    # Only options with their values may go, or a mistyped word, or what the error names.
+    pairs = (pair for command in failed.core for pair in pairwise(map(_without_numbers, command)))
+    values = {value for option, value in pairs if option.startswith("-") and option in dropped}
     blamed = set(wording(failure.error))
-    return all(word.startswith("-") or blamed.issuperset(wording(word)) for word in dropped)
+    return all(
+        word.startswith("-")
+        or blamed.issuperset(wording(word))
+        or (word.isalpha() and get_close_matches(word, added, cutoff=_MISTYPED))
+        for word in dropped - values
+    )
+
+
+def _prepares(command: CommandLine) -> bool:
+    """Whether a command may help another day. Staging or committing that day's work does not."""
+    return not command.only_looks and all(each[:2] not in _DAILY_WORK for each in command.core)
+
+
+def _overlap(ours: Set[str], theirs: Set[str]) -> bool:
+    common, every = (len(" ".join(each).split()) for each in (ours & theirs, ours | theirs))
+    return common > 0 and common >= _SAME_ERROR * every
+
+
+def _without_numbers(word: str) -> str:
+    return _NUMBER.sub("0", word)
 
 
 def _may_be_named(remedy: Remedy) -> bool:
     command = remedy.command.portable
-    is_whole_line = len(command) <= _LONGEST_COMMAND and command.isprintable()
-    return is_whole_line and not shell.is_risky(command)
+    is_whole = len(command) <= _LONGEST_COMMAND and not remedy.command.text.endswith("…")
+    is_visible = '"…"' not in command or all(len(word) < _LONGEST_QUOTED for word in remedy.change)
+    return is_whole and is_visible and command.isprintable() and not shell.is_risky(command)
