@@ -51,6 +51,9 @@ def _adding(name: str, summary: str) -> click.Command:
     @command(name, TextCommand)
     @click.argument("text", nargs=-1)
     @_entry_options
+    @click.option(
+        "--link", "links", multiple=True, metavar="ID", help="A related entry, or a source turn."
+    )
     @click.option("--global", "is_global", is_flag=True, help="Remember it for every project.")
     @click.option("--vault", metavar="NAME", help="Write to this vault, in its format.")
     @secrets_option

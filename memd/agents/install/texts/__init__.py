@@ -6,7 +6,7 @@ import re
 from importlib.resources import files
 
 SKILL = "memd"
-COMMANDS = ("remember", "load", "save", "pin")
+COMMANDS = ("remember", "load", "save", "pin", "learn")
 
 _SEAL = "<!-- `memctl update` renews this file until you edit it. {} -->\n"
 
