@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
+from memd.access.handles import is_handle
 from memd.access.hints import branch_hint, relatives_hint
 from memd.access.replies import State
 from memd.access.requests import Request
@@ -55,7 +56,7 @@ class Reader:
         notices += filter(None, [branch_hint(scope)])
         with self.indexer.index.reader() as index:
             hint = partial(relatives_hint, self.store, scope)
-            yield View(scope, index, state, notices, self.staleness, self.store.trash, hint)
+            yield View(scope, index, state, notices, self.staleness, self.store, hint)
 
     @contextmanager
     def entry(self, scope: Scope, wanted: str) -> Iterator[tuple[View, Stored]]:
@@ -70,7 +71,8 @@ class Reader:
     def find(self, scope: Scope, wanted: str) -> Stored:
         """An entry to change. One in another checkout must be named by its vault or its path."""
         with self.entry(scope, wanted) as (_, stored):
-            if stored.vault in scope.standing.elsewhere and stored.entry.id in spellings(wanted):
+            names_no_place = is_handle(wanted) or stored.entry.id in spellings(wanted)
+            if stored.vault in scope.standing.elsewhere and names_no_place:
                 raise ConflictError(
                     f"{wanted} is only in another checkout, at {scope.path_of(stored)}. To change "
                     f"it there, use {scope.by_key[stored.vault].name}:{stored.entry.id}."

@@ -11,6 +11,7 @@ from memd.access.replies import Reference, State, entry_fields
 from memd.access.requests import Selection
 from memd.access.scope import Scope, keys_of
 from memd.access.staleness import Staleness
+from memd.access.store import Store
 from memd.entries.times import parse_bound
 from memd.errors import ConflictError, NotFoundError
 from memd.evidence import Drift
@@ -22,7 +23,6 @@ from memd.index.text.query import Query
 from memd.retrieval.matching import phrase
 from memd.retrieval.search import Outcome, run_search
 from memd.retrieval.versions import Relations, bare, relations_among, spellings
-from memd.vaults.trash import Trash
 from memd.vaults.vault import Vault
 
 if TYPE_CHECKING:
@@ -40,12 +40,14 @@ class View:
     state: State
     notices: list[str]
     _staleness: Staleness
-    _trash: Trash
+    store: Store
     relatives_hint: Callable[[], str | None]  # says how to join a project that may be this one
 
     @cached_property
     def relations(self) -> Relations:
-        return relations_among(self.index, self.scope.context, self.scope.standing, self._trash)
+        return relations_among(
+            self.index, self.scope.context, self.scope.standing, self.store.trash
+        )
 
     def current(self, vaults: Sequence[Vault], *marks: Collection[str]) -> Filters:
         """Filters for the entries of these vaults that are neither superseded nor resolved.

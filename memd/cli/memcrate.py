@@ -85,7 +85,7 @@ def save_command(
 def pin_command(
     terminal: Terminal, fact: tuple[str, ...], as_json: bool, **options: object
 ) -> None:
-    """Add a lasting fact to your profile, a project or your current state."""
+    """Put a lasting fact, or the entry with this id, in every briefing."""
     text = terminal.text_or_stdin(" ".join(fact))
     pinned = pin(terminal.memory.writer, request(PinRequest, terminal, fact=text, **options))
     if as_json or pinned.section is None:

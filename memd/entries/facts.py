@@ -1,6 +1,7 @@
 """Adds one fact to a section of a Markdown file, in the style of its neighbours."""
 
 import re
+from collections.abc import Iterator
 
 from memd.entries.markdown import Section, sections, without_comments
 from memd.entries.verbatim import like
@@ -30,25 +31,38 @@ def with_section(text: str, heading: str) -> str:
 def with_fact(text: str, section: Section, fact: str, day: str | None) -> str:
     """`text`, with a bullet for the fact, dated if `day` is given. A known fact is not repeated."""
     visible = without_comments(text[section.start : section.end])
-    bullets = [b for b in _BULLET.finditer(text, section.start, section.end) if b[0] in visible]
+    known = [b for b in _BULLET.finditer(text, section.start, section.end) if b[0] in visible]
     labelled = _LABELLED.fullmatch(fact)
-    for bullet in bullets:
+    for bullet in known:
         if fact.split() in (bullet[3].split(), bullet[0].split()[1:]):
             return text
         old = _LABELLED.fullmatch(bullet[3]) if bullet[3].startswith("**") else None
         if labelled and old and old[1].casefold().split() == labelled[1].casefold().split():
             return text[: bullet.start(3) + old.start(2)] + labelled[2] + text[bullet.end(3) :]
-    if labelled and bullets and all(bullet[3].startswith("**") for bullet in bullets):
+    if labelled and known and all(bullet[3].startswith("**") for bullet in known):
         fact = f"**{labelled[1]}**: {labelled[2]}"
     line = f"{day}: {fact}" if day and not _DATED.match(fact) else fact
-    if len(bullets) == 1 and _PLACEHOLDER.fullmatch(bullets[0][3]):
-        return text[: bullets[0].start(3)] + line + text[bullets[0].end(3) :]
-    if bullets:  # after the last one, and the lines that continue it
-        last = _WHOLE_BULLET.match(text, bullets[-1].start())
+    if len(known) == 1 and _PLACEHOLDER.fullmatch(known[0][3]):
+        return text[: known[0].start(3)] + line + text[known[0].end(3) :]
+    if known:  # after the last one, and the lines that continue it
+        last = _WHOLE_BULLET.match(text, known[-1].start())
         end = last.end() if last else section.end
-        return text[:end] + like(text, f"\n{bullets[-1][1]} {line}") + text[end:]
+        return text[:end] + like(text, f"\n{known[-1][1]} {line}") + text[end:]
     end = len(text[: section.end].rstrip("\r\n"))
     return text[:end] + like(text, f"\n\n- {line}") + text[end:]
+
+
+def bullets(text: str) -> Iterator[tuple[str, str]]:
+    """The first line of each bullet in a section of `text`, after that section's heading."""
+    for section in sections(text):
+        for bullet in _BULLET.finditer(text, section.start, section.end):
+            yield section.title, bullet[0][1:].strip()
+
+
+def wording(fact: str) -> str:
+    """A fact's words, which are the same with or without the date and style of its bullet."""
+    date = _DATED.match(fact)
+    return _words(fact[date.end() if date else 0 :])
 
 
 def _words(text: str) -> str:

@@ -1,31 +1,44 @@
 """What an agent should know at the start of a conversation."""
 
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import zip_longest
 from typing import Annotated
 
 import msgspec
 
-from memd.access.digest import Digest, DigestSection, Item, digest_of
+from memd.access.digest import MOST_BYTES, Digest, DigestSection, Item, digest_of
+from memd.access.handles import handle_of, with_handles
 from memd.access.memcrate import context_files
 from memd.access.offers import offered
+from memd.access.pinned import PINNED, PINNED_TAG, listed_pins
 from memd.access.reader import Reader
 from memd.access.replies import Prose
 from memd.access.requests import Request
 from memd.access.scope import keys_of
 from memd.access.view import View
 from memd.entries.markdown import sections, shorten
-from memd.entries.turns import prompt_and_reply
 from memd.host import files
 from memd.index.filters import Filters
 from memd.index.records import Stored, mark
 from memd.vaults.vault import Vault
 
 SHORT_BYTES = 2000
-_SMALLEST_ITEM_BYTES = 120
-_RULES = ("preference", "convention", "feedback", "user")
+_SHORT_LINE_BYTES = 50
+_PIN_WIDTH = 2100  # the longest fact that `pin` takes, and its heading
+# The types of each kind of rule. Claude Code's own notes call two of them `feedback` and `user`.
+_KINDS = {
+    "## Corrections": ("correction", "feedback"),
+    "## Conventions": ("convention",),
+    "## Preferences": ("preference", "user"),
+}
+_RULES = [each for types in _KINDS.values() for each in types]
 _OUTCOMES = ("decision", "failure")
-_LISTED_ELSEWHERE = ("correction", "todo", "context", "session", "rule", *_RULES, *_OUTCOMES)
+_LISTED_ELSEWHERE = ("todo", "context", "session", "rule", *_RULES, *_OUTCOMES)
+_SAVE_CORRECTIONS = (
+    "When the user gives a lasting correction, save it with memd's write tool or `memctl add`."
+)
 
 
 class BriefingRequest(Request, kw_only=True):
@@ -40,50 +53,28 @@ class BriefingRequest(Request, kw_only=True):
 
 def briefing(reader: Reader, request: BriefingRequest) -> Prose:
     """The briefing that an agent gets when it starts in this project."""
+    budget = request.budget or reader.store.settings.current.briefing_bytes
     with reader.view(request) as view:
         view.scope.agent = request.agent
-        return Prose(
-            brief(view, request.budget or reader.store.settings.current.briefing_bytes).text
-        )
+        return Prose(brief(view, budget).text)
 
 
 def brief(view: View, budget: int) -> Digest:
     """A scope's memory in order of worth, within a budget, at any size of vault."""
-    standing = view.scope.standing
-    # What is being tried in another worktree can be searched, but is no rule here.
-    vaults = [v for v in view.scope.vaults if not (v.in_worktree and v.key in standing.elsewhere)]
-    notes = [vault for vault in vaults if vault.holds_notes]
-    records = [vault for vault in view.scope.vaults if not vault.holds_notes]
-    own = [v for v in notes if v.format != "auto-memory" and (v.project or v.origin == "private")]
-    most = min(budget // _SMALLEST_ITEM_BYTES, 80)
-    offerable = offered(view, view.current(notes), view.scope.agent)
-
-    def newest(
-        vaults: list[Vault], limit: int, *types: str, but: tuple[str, ...] = ()
-    ) -> list[Item]:
-        wanted = [[mark("type", each) for each in types]] if types else []
-        unwanted = [*offerable.without_marks, *(mark("type", each) for each in but)]
-        filters = replace(offerable, vaults=keys_of(vaults), marks=wanted, without_marks=unwanted)
-        return [Item(each) for each in view.index.newest(filters, limit)] if vaults else []
-
-    # The user's rules alternate with a clone's, so that no number of those can crowd them out.
-    groups = ([v for v in notes if (v.key in standing.cloned) is flag] for flag in (False, True))
-    ranked = [newest(each, most, "correction") + newest(each, most, *_RULES) for each in groups]
-    rules = [item for pair in zip_longest(*ranked) for item in pair if item]
-    last = [_ending(each.stored) for each in newest(records, 1)] or _last_session(view)
-    return digest_of(
-        view,
-        [
-            DigestSection("## Corrections, preferences and conventions", rules, 0.45),
-            DigestSection("## Profile and current state", _context(view), 0.2, width=700),
-            DigestSection("## Where the last conversation ended", last, 0.1, width=600),
-            DigestSection("## Open todos", newest(notes, most // 2, "todo"), 0.12, width=160),
-            DigestSection("## Recent decisions and failures", newest(notes, 12, *_OUTCOMES), 0.13),
-            DigestSection("## Recent notes", newest(own, 8, but=_LISTED_ELSEWHERE), 0, width=120),
-        ],
-        budget,
-        _closing(view, view.current(notes), budget),
-    )
+    memory = _Candidates(view, min(budget, MOST_BYTES) // _SHORT_LINE_BYTES)
+    own_pins, cloned_pins = map(memory.pins, memory.by_source)
+    plain = partial(DigestSection, is_labelled=False)
+    parts = [  # `_closing` relies on the pins coming first, and then the rules
+        plain("## Pinned", own_pins, 0.5, _PIN_WIDTH, first_claim=1),
+        plain("## Pinned", cloned_pins, 0.25, _PIN_WIDTH, first_claim=0.5),
+        *(plain(heading, memory.rules(types), 0.2, 200) for heading, types in _KINDS.items()),
+        plain("## Profile and current state", _context(view), 0.2, 700),
+        DigestSection("## Where the last conversation ended", memory.last_turn(), 0.1, 600),
+        plain("## Open todos", memory.todos(), 0.1, 160),
+        DigestSection("## Recent decisions and failures", memory.outcomes(), 0.13, 200),
+        plain("## Recent notes", memory.other_notes(), 0.03, 120),
+    ]
+    return digest_of(view, parts, budget, partial(_closing, memory, _warning(view, budget)))
 
 
 def refresh_context_file(reader: Reader) -> None:
@@ -93,6 +84,115 @@ def refresh_context_file(reader: Reader) -> None:
         content = f"{briefing(reader, BriefingRequest()).text}\n".encode()
         if content != path.read_bytes():
             files.replace(path, content)
+
+
+@dataclass
+class _Candidates:
+    """Finds the entries for each section, best first. No section reads more than a page holds."""
+
+    view: View
+    most_lines: int
+
+    def __post_init__(self) -> None:
+        scope = self.view.scope
+        # What is being tried in another worktree can be searched, but is no rule here.
+        self.notes = [
+            vault
+            for vault in scope.vaults
+            if vault.holds_notes
+            and not (vault.in_worktree and vault.key in scope.standing.elsewhere)
+        ]
+        cloned = [vault for vault in self.notes if vault.key in scope.standing.cloned]
+        self.by_source = ([vault for vault in self.notes if vault not in cloned], cloned)
+        self.current = offered(self.view, self.view.current(self.notes), scope.agent)
+        self.unpinned = replace(self.current, without_marks=[*self.current.without_marks, PINNED])
+        self.total = self.view.count(self.view.current(self.notes))
+        self.pin_count = 0
+
+    @cached_property
+    def type_counts(self) -> dict[str, int]:
+        """How many unpinned entries there are of each type."""
+        return self.view.index.terms.facet(self.unpinned, "type")
+
+    @cached_property
+    def _most_rules(self) -> int:
+        """The most of one type that can fit beside those of the other types."""
+        left, counts = self.most_lines, sorted(self.type_counts.get(each, 0) for each in _RULES)
+        while counts[1:] and counts[0] * len(counts) < left:
+            left -= counts.pop(0)
+        return max(left // len(counts), 2)
+
+    def pins(self, vaults: list[Vault]) -> list[Item]:
+        """What is pinned in these vaults. Adds their number to `pin_count`."""
+        if not vaults:
+            return []
+        tagged = replace(self.current, vaults=keys_of(vaults), marks=[[PINNED]])
+        listed = listed_pins(self.view, vaults)
+        entries = [Item(each) for each in self.view.index.newest(tagged, self.most_lines)]
+        is_cut = len(entries) == self.most_lines
+        self.pin_count += len(listed) + (self.view.count(tagged) if is_cut else len(entries))
+        return _in_turns([listed[: self.most_lines], entries])
+
+    def rules(self, types: Sequence[str]) -> list[Item]:
+        """Each type takes turns with the others, and the user's own rules with a clone's."""
+        present = [each for each in types if each in self.type_counts]
+        return _in_turns(
+            self._newest_and_most_used(vaults, each)
+            for vaults in self.by_source
+            for each in present
+            if vaults
+        )
+
+    def todos(self) -> list[Item]:
+        return self._newest(self.notes, ["todo"], self.most_lines // 4)
+
+    def outcomes(self) -> list[Item]:
+        return self._newest(self.notes, _OUTCOMES, 12)
+
+    def other_notes(self) -> list[Item]:
+        own = [
+            vault
+            for vault in self.notes
+            if vault.format != "auto-memory"
+            if vault.project or vault.origin == "private"
+        ]
+        types = [each for each in self.type_counts if each not in _LISTED_ELSEWHERE]
+        return self._newest(own, types, 8)
+
+    def last_turn(self) -> list[Item]:
+        """The last recorded turn, or else the title of the project's last session log."""
+        view, project = self.view, self.view.scope.project
+        records = [vault for vault in view.scope.vaults if not vault.holds_notes]
+        if records and (turns := view.index.newest(view.current(records), 1)):
+            return [Item(turns[0])]
+        if project is None:
+            return []
+        marks = [[mark("type", "session")], [mark("project", project.name)]]
+        logs = view.index.newest(Filters(keys_of(view.scope.vaults), marks), 1)
+        return [Item(each, "") for each in logs]
+
+    def _newest_and_most_used(self, vaults: list[Vault], entry_type: str) -> list[Item]:
+        """The two orders take turns, so a new rule gets in at once and a useful one stays in."""
+        by_key, among = self.view.scope.by_key, self._filters(vaults, [entry_type])
+        newest = self._newest(vaults, [entry_type], self._most_rules)
+        handles = self.view.store.usage.most_used(vaults, [entry_type], self._most_rules // 2)
+        used = with_handles(self.view.index, by_key, among, handles)
+        used.sort(key=lambda each: handles.index(handle_of(by_key[each.vault], each.entry.id)))
+        return list({i.stored.key: i for i in _in_turns([newest, map(Item, used)])}.values())
+
+    def _newest(self, vaults: list[Vault], types: Sequence[str], limit: int) -> list[Item]:
+        if not vaults or self.type_counts.keys().isdisjoint(types):
+            return []
+        return [Item(each) for each in self.view.index.newest(self._filters(vaults, types), limit)]
+
+    def _filters(self, vaults: list[Vault], types: Sequence[str]) -> Filters:
+        marks = [[mark("type", each) for each in types]]
+        return replace(self.unpinned, vaults=keys_of(vaults), marks=marks)
+
+
+def _in_turns(rankings: Iterable[Iterable[Item]]) -> list[Item]:
+    """The first of each ranking, then the second of each, and so on."""
+    return [item for rank in zip_longest(*rankings) for item in rank if item]
 
 
 def _context(view: View) -> list[Item]:
@@ -112,29 +212,25 @@ def _filled_in(stored: Stored) -> str:
     return " ".join(f"{title}: {text}" for title, text in parts if text)
 
 
-def _ending(turn: Stored) -> Item:
-    """A turn is introduced by its prompt, so the quote is its last reply."""
-    return Item(turn, prompt_and_reply(turn.entry.body)[1] if turn.entry.agent else None)
-
-
-def _last_session(view: View) -> list[Item]:
-    if view.scope.project is None:
-        return []
-    marks = [[mark("type", "session")], [mark("project", view.scope.project.name)]]
-    return [
-        Item(each, "") for each in view.index.newest(Filters(keys_of(view.scope.vaults), marks), 1)
+def _closing(memory: _Candidates, warning: str, shown: list[int]) -> list[str]:
+    """What to save, what was left out, and how to find it. `shown` counts each section's items."""
+    if not memory.total:
+        return [_SAVE_CORRECTIONS, warning or "No memory here yet."]
+    pins = memory.pin_count - sum(shown[:2])
+    rules = sum(memory.type_counts.get(each, 0) for each in _RULES) - sum(shown[2:][: len(_KINDS)])
+    sentences = [
+        warning,
+        f"{pins:,} more pinned: `memctl list --tag {PINNED_TAG}`." if pins else "",
+        f"{rules:,} {'rule' if rules == 1 else 'rules'} left out." if rules else "",
+        f"{memory.total:,} {'entry' if memory.total == 1 else 'entries'} in all;",
+        "use memd's search tool or `memctl search WORDS`.",
     ]
+    return [_SAVE_CORRECTIONS, " ".join(filter(None, sentences))]
 
 
-def _closing(view: View, notes: Filters, budget: int) -> str:
-    total = view.count(notes)
-    trouble = f"{shorten(view.notices[0], budget // 8)} " if view.notices else ""
+def _warning(view: View, budget: int) -> str:
+    """Why memory may be missing from the briefing, if it may."""
+    if view.notices:
+        return shorten(view.notices[0], budget // 8)
     has_private = any(vault.origin == "private" and vault.project for vault in view.scope.vaults)
-    if not (trouble or has_private) and budget > SHORT_BYTES and (hint := view.relatives_hint()):
-        trouble = f"{hint} "
-    if not total:
-        return trouble or "No memory here yet. Record some with memd's write tool or `memctl add`."
-    return (
-        f"{trouble}{total:,} {'entry' if total == 1 else 'entries'} in all. For more, use memd's "
-        "search and read tools, or `memctl search WORDS` and `memctl show ID`."
-    )
+    return "" if has_private or budget <= SHORT_BYTES else view.relatives_hint() or ""

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import msgspec
 
-from memd.access.drafts import cleaned, from_checkout
+from memd.access.drafts import cleaned, from_checkout, replace_handles
 from memd.access.reader import Reader
 from memd.access.redactor import Redactor
 from memd.access.replies import Written
@@ -52,6 +52,7 @@ def edit(writer: Writer, request: EditRequest) -> Written:
         raise InvalidError("nothing to change. Give a `title`, `body`, `type`, `tags` or more.")
     if "" in {revision.title, revision.type}:
         raise InvalidError("`title` and `type` cannot be empty.")
+    replace_handles(writer.reader, scope, revision)
     revision = _differences(revision, stored.entry)
     if revision == Revision():
         written = replace_text(writer, scope, stored, request.version, lambda source: source.text)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import msgspec
 
+from memd.access.handles import handle_of, is_handle
 from memd.access.replies import Written
 from memd.access.requests import Breadth, EntryRequest, InVault
 from memd.access.rescue import rescue_orphans
@@ -236,6 +237,9 @@ def _in_trash(store: Store, scope: Scope, wanted: str | None) -> list[tuple[Vaul
         for each in store.trash.find(entry_id)
         if each.vault_path in vaults and not each.moved_to
     ]
+    if wanted and not found and is_handle(wanted):
+        every = _in_trash(store, scope, None)
+        return [(vault, each) for vault, each in every if handle_of(vault, each.id) == wanted]
     return sorted(found, key=lambda each: each[1].forgotten, reverse=True)
 
 

@@ -1,4 +1,4 @@
-"""Memcrate's `pin`: one lasting fact, added to a context file."""
+"""Pin a lasting fact, so that every briefing has it."""
 
 import re
 from typing import Literal
@@ -7,18 +7,22 @@ import msgspec
 
 from memd.access.destination import destination
 from memd.access.drafts import cleaned
+from memd.access.handles import handle_of
 from memd.access.memcrate import memcrate_of
+from memd.access.pinned import PINNED_TAG, fact_key, list_as_pinned
+from memd.access.redactor import Redactor
 from memd.access.replies import Written
 from memd.access.requests import InVault
-from memd.access.scope import scope_of
+from memd.access.scope import Scope, scope_of
 from memd.access.writer import Writer, entry_from, own_bytes, own_source
 from memd.entries import facts, splice
 from memd.entries.markdown import Section, sections
-from memd.entries.model import Draft
+from memd.entries.model import Draft, Revision
 from memd.entries.times import now
 from memd.errors import InvalidError, NotFoundError
 from memd.host import files
 from memd.memory.add import add_to
+from memd.memory.edit import revise
 from memd.vaults.formats.memcrate import CONTEXT, EXAMPLE_SECTION, label
 from memd.vaults.vault import Vault
 
@@ -38,7 +42,7 @@ _FALLBACKS = {"profile": "How I Work", "state": _DATED_SECTION}
 
 
 class PinRequest(InVault, kw_only=True):
-    """A fact. Without `section`, its wording or a project that it names decides."""
+    """A fact, or an entry's id. Without `section`, the fact's wording or project decides."""
 
     fact: str
     to: Literal["profile", "projects", "state"] | None = None
@@ -56,6 +60,8 @@ class Pinned(Written, kw_only=True):
 def pin(writer: Writer, request: PinRequest) -> Pinned:
     """Add a fact to a Memcrate context file; without that vault, write a global entry."""
     scope = scope_of(writer.store, request)
+    if _names_entry(writer, scope, request.fact):
+        return Pinned(**msgspec.structs.asdict(_pin_entry(writer, scope, request.fact)))
     vault = memcrate_of(writer.store, scope, request, for_writing=True)
     request, redacted = cleaned(
         msgspec.structs.replace(request, cwd=None),
@@ -65,9 +71,7 @@ def pin(writer: Writer, request: PinRequest) -> Pinned:
     if not request.fact:
         raise InvalidError("give the `fact` to pin.")
     if vault is None:
-        draft = Draft(body=request.fact, type="preference")
-        target = destination(writer.store, scope, named=None, is_global=True)
-        return Pinned(**msgspec.structs.asdict(add_to(writer, scope, target, draft, redacted)))
+        return Pinned(**msgspec.structs.asdict(_add_pinned(writer, scope, request.fact, redacted)))
     path, heading = _place(vault, request)
     before = after = b""
 
@@ -87,12 +91,37 @@ def pin(writer: Writer, request: PinRequest) -> Pinned:
         return after
 
     files.rewrite(vault.writable(path), change)
+    list_as_pinned(writer.store.places, fact_key(request.fact))
     entry = entry_from(vault, path, after)
     written, _ = writer.announce(scope, vault, path, entry, is_new=before != after)
     if after.count(b"\n") > _LONG_FILE_LINES:
         written.warnings.append(f"{path} is over {_LONG_FILE_LINES} lines; consider pruning it")
     written.duplicate = before == after
     return Pinned(**msgspec.structs.asdict(redacted.report(written)), section=heading)
+
+
+def _names_entry(writer: Writer, scope: Scope, text: str) -> bool:
+    """Whether this is an entry's id or handle. A word that only names a note's file is a fact."""
+    if len(text.split()) != 1:
+        return False
+    with writer.reader.view(scope) as view:
+        return any(each.entry.id != f"{text}.md" for each in view.candidates(text))
+
+
+def _pin_entry(writer: Writer, scope: Scope, wanted: str) -> Written:
+    stored = writer.reader.find(scope, wanted)
+    tags = list(dict.fromkeys([*stored.entry.tags, PINNED_TAG]))
+    return revise(writer, scope, stored, stored.entry.version, Revision(tags=tags))
+
+
+def _add_pinned(writer: Writer, scope: Scope, fact: str, redacted: Redactor) -> Written:
+    vault = destination(writer.store, scope, named=None, is_global=True)
+    takes_tags = vault.format != "journal"
+    draft = Draft(body=fact, type="preference", tags=[PINNED_TAG] if takes_tags else [])
+    written = add_to(writer, scope, vault, draft, redacted)
+    if not takes_tags:
+        list_as_pinned(writer.store.places, handle_of(vault, written.id))
+    return written
 
 
 def _place(vault: Vault, request: PinRequest) -> tuple[str, str]:

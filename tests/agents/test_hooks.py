@@ -100,7 +100,7 @@ def test_the_index_of_claude_codes_own_memory_is_not_offered(user):
         write(user.home / ".claude/projects" / slug / "memory" / name, f"{ANSWER}.\n")
     user.memctl("wait")
     assert len(user.found("webhook")) == 2
-    assert re.findall(r"- \[(.*?)\]", user.hook("prompt", prompt=QUESTION)) == ["webhooks.md"]
+    assert user.ids_in(user.hook("prompt", prompt=QUESTION)) == ["webhooks.md"]
 
 
 def test_a_prompt_that_was_cut_inside_an_emoji_is_still_read(user, shop):

@@ -83,8 +83,9 @@ async def test_every_tool(user, mode):
         new = await saved(client, title="Carts live in Postgres", type="decision", **links)
         assert "cart.py:1" in (shop / f".claude-memory/entries/{new}.md").read_text()
         found = await call(client, "search", query="redis")
-        for text in (found, await call(client, "briefing")):
-            assert re.findall(r"\[(2\S+)\]", text) == [new]
+        assert re.findall(r"\[(2\S+)\]", found) == [new]
+        (handle,) = re.findall(r"- \[(\w+)\]", await call(client, "briefing"))
+        assert (await call(client, "read", id=handle)).startswith(f"[{new}]")
 
         version = re.search(r"version: (\S+)", await call(client, "read", id=new))[1]
         await call(client, "edit", id=new, version=version, body="Redis lost them.")

@@ -188,8 +188,12 @@ def test_without_the_model_search_goes_by_keyword_and_status_says_why(user, name
 
 
 def test_the_prompt_hook_speaks_only_when_a_note_bears_on_the_prompt(user, notes):
-    assert "pool.md" in user.hook("prompt", prompt="Can I raise the size of the Postgres pool?")
-    assert "login.md" in user.hook("prompt", prompt="why do users lose their session so soon")
+    assert "pool.md" in user.ids_in(
+        user.hook("prompt", prompt="Can I raise the size of the Postgres pool?")
+    )
+    assert "login.md" in user.ids_in(
+        user.hook("prompt", prompt="why do users lose their session so soon")
+    )
     for prompt in ("thanks, looks good", "write a haiku about winter and change", "run the tests"):
         assert user.hook("prompt", prompt=prompt) == ""
 

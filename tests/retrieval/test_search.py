@@ -193,7 +193,9 @@ def test_without_the_model_a_prompt_must_share_most_of_its_words(user):
     user.notes(
         STORES | {"chores.md": f"{FILLER}\n\n{FILLER}\n\nRenew the boiler warranty in spring."}
     )
-    assert "both.md" in user.hook("prompt", prompt="why did we choose Redis for the queues?")
+    assert "both.md" in user.ids_in(
+        user.hook("prompt", prompt="why did we choose Redis for the queues?")
+    )
     for prompt in ("thanks", "the old piano has broken keys, find a tuner nearby", "NOT redis"):
         assert user.hook("prompt", prompt=prompt) == ""
     assert "warranty" in user.hook("prompt", prompt="when do I renew the boiler warranty?")

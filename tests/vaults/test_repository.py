@@ -134,6 +134,7 @@ def test_an_agent_is_not_given_what_it_loads_itself(user):
     for path, text in FILES.items():
         write(shop / path, text)
     eventually(lambda: "AGENTS.md" in user.listed())  # a hook does not wait for a first index
+    user.memctl("wait")
     claude, codex = user.hook("session-start"), user.hook("session-start", **CODEX)
     assert ("Tuesdays" in claude, "Sign each" in claude) == (False, True)
     assert ("Tuesdays" in codex, "Sign each" in codex) == (True, False)
