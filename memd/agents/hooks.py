@@ -1,10 +1,10 @@
-"""Answers the hooks of Claude Code, Codex and Gemini CLI, which share one shape."""
+"""Answers the agents' hooks. `dialects` translates each agent's input and reply."""
 
 import os
 import re
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import msgspec
@@ -13,6 +13,8 @@ from memd.access.digest import Digest
 from memd.access.reader import Reader
 from memd.access.requests import Request
 from memd.access.scope import Scope, scope_of
+from memd.agents.dialects import dialect_of
+from memd.agents.dialects.protocol import Fields, HookDialect
 from memd.agents.surrogates import without_lone_surrogates
 from memd.conversations.choices import known_folders
 from memd.conversations.follower import Follower
@@ -44,7 +46,7 @@ class _ToolInput(msgspec.Struct):
 
 
 class Payload(msgspec.Struct):
-    """The fields that memd reads, of any event of any of the agents."""
+    """The fields that memd reads, of any event, by Claude Code's names for them."""
 
     hook_event_name: str = ""
     session_id: str | None = None
@@ -57,7 +59,6 @@ class Payload(msgspec.Struct):
     tool_name: str | None = None
     tool_input: _ToolInput | str | None = None
     last_assistant_message: str | None = None
-    prompt_response: str | None = None
 
 
 class _Notification(msgspec.Struct, rename="kebab"):
@@ -79,12 +80,16 @@ class _Call:
     payload: Payload
     folder: str
     event: str
-    deliver: Callable[[str], bool]
+    dialect: HookDialect
+    is_awaited: Callable[[], bool]
+    contexts: list[str] = field(default_factory=list)  # what the reply will hold
 
     def conversation(self) -> HookedConversation:
         """The conversation to record. A subagent's has no id, and so is not recorded."""
         payload = self.payload
-        setting = Setting("" if payload.agent_id else payload.session_id or "", self.folder)
+        is_left_to_follower = self.dialect.always_has_transcript and not payload.transcript_path
+        is_recorded = not (payload.agent_id or is_left_to_follower)
+        setting = Setting(payload.session_id or "" if is_recorded else "", self.folder)
         return HookedConversation(
             self.follower, self.scope.agent, setting, payload.transcript_path or ""
         )
@@ -95,9 +100,9 @@ class _Call:
         return ShownLog(self.reader.store.places, session or "", agent or "")
 
     def show(self, log: ShownLog, digest: Digest) -> None:
-        """Answer the hook. Entries count as shown only if the client had not given up."""
-        reply = {"hookEventName": self.event, "additionalContext": digest.text}
-        if self.deliver(msgspec.json.encode({"hookSpecificOutput": reply}).decode()):
+        """Add to the reply. Entries count as shown only if the client had not given up."""
+        self.contexts.append(digest.text)
+        if self.is_awaited() and self.event not in self.dialect.uncertain_events:
             log.note_shown(digest.shown)
 
     def offer(self, earlier: ShownLog, find: Callable[[IsNew], Digest | None]) -> None:
@@ -111,24 +116,23 @@ class _Call:
 
 
 def run_hook(
-    memory: Memory, name: str, stdin: bytes, cwd: str, deliver: Callable[[str], bool]
-) -> None:
-    """`deliver` gets the reply, one JSON object, if there is any, and says whether it arrives."""
+    memory: Memory, name: str, stdin: bytes, cwd: str, is_awaited: Callable[[], bool]
+) -> str:
+    """The reply: one JSON object, or nothing. `is_awaited` says whether it would still arrive."""
     if name not in HOOKS:
         raise InvalidError(f"there is no hook {name!r}. Use {', '.join(HOOKS)}.")
-    text = stdin.decode("utf-8-sig", "replace").strip()
-    if not text and name != "session-start":
+    if not stdin.strip() and name != "session-start":
         raise InvalidError("the hook got no input. An agent sends it a JSON object.")
-    try:
-        payload = msgspec.json.decode(without_lone_surrogates(text or "{}"), type=Payload)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InvalidError(f"the hook's input is not what an agent sends: {error}") from error
+    dialect, payload = _read_input(stdin)
     event, handle = HOOKS[name]
     folder = os.path.normpath(os.path.join(cwd, payload.cwd or ""))
     scope = scope_of(memory.store, Request(cwd=folder))
     event = payload.hook_event_name or event
-    scope.agent = _agent(payload, event)
-    handle(_Call(memory.reader, memory.follower, scope, payload, folder, event, deliver))
+    scope.agent = dialect.agent
+    call = _Call(memory.reader, memory.follower, scope, payload, folder, event, dialect, is_awaited)
+    handle(call)
+    context = "\n\n".join(call.contexts)
+    return context and msgspec.json.encode(dialect.reply(event, context)).decode()
 
 
 def codex_notify(memory: Memory, event: str, cwd: str) -> None:
@@ -145,21 +149,28 @@ def codex_notify(memory: Memory, event: str, cwd: str) -> None:
         conversation.ended(turn.last_assistant_message or "")
 
 
-def _agent(payload: Payload, event: str) -> str:
-    """Which agent sent a hook's input. None of them says so."""
-    transcript = os.path.basename(payload.transcript_path or "")
-    if payload.turn_id or transcript.startswith("rollout-"):
-        return "codex"
-    is_gemini = event.endswith(("Agent", "Tool")) or transcript.startswith("session-")
-    return "gemini-cli" if is_gemini else "claude-code"
+def _read_input(stdin: bytes) -> tuple[HookDialect, Payload]:
+    text = without_lone_surrogates(stdin.decode("utf-8-sig", "replace").strip() or "{}")
+    try:
+        fields = msgspec.json.decode(text, type=Fields)
+        dialect = dialect_of(fields)
+        # Over MCP, Claude Code sends each value as a string, and a missing one as an empty string.
+        given = {key: value for key, value in dialect.translate(fields).items() if value != ""}
+        return dialect, msgspec.convert(given, Payload, strict=False)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InvalidError(f"the hook's input is not what an agent sends: {error}") from error
+
+
+def _briefing(call: _Call) -> Digest:
+    budget = call.reader.store.settings.current.briefing_bytes
+    with call.reader.view(call.scope) as view:
+        return brief(view, min(SHORT_BYTES, budget) if call.event == "SubagentStart" else budget)
 
 
 def _session_start(call: _Call) -> None:
-    budget = call.reader.store.settings.current.briefing_bytes
-    with call.reader.view(call.scope) as view:
-        briefing = brief(
-            view, min(SHORT_BYTES, budget) if call.event == "SubagentStart" else budget
-        )
+    if call.dialect.briefs_with_prompt:
+        return
+    briefing = _briefing(call)
     with _turn:
         log = call.shown()
         if log.is_first_briefing(f"{call.payload.source} {briefing.text}"):
@@ -169,6 +180,15 @@ def _session_start(call: _Call) -> None:
 
 
 def _prompt(call: _Call) -> None:
+    is_briefing_due = call.dialect.briefs_with_prompt and not call.shown().has_briefing()
+    if is_briefing_due:
+        call.show(call.shown(), _briefing(call))
+    _recall(call)
+    if is_briefing_due and call.is_awaited():
+        call.shown().note_briefed()
+
+
+def _recall(call: _Call) -> None:
     if prompt := typed_text(call.payload.prompt or ""):
         call.conversation().prompted(prompt, call.payload.turn_id)
         log = call.shown()
@@ -189,8 +209,7 @@ def _file(call: _Call) -> None:
 
 
 def _stop(call: _Call) -> None:
-    payload = call.payload
-    call.conversation().ended(payload.last_assistant_message or payload.prompt_response or "")
+    call.conversation().ended(call.payload.last_assistant_message or "")
 
 
 HOOKS: dict[str, tuple[str, Callable[[_Call], None]]] = {

@@ -12,12 +12,11 @@ from memd.errors import InvalidError
 @click.argument("name", metavar="|".join(hooks.HOOKS))
 def hook(terminal: Terminal, name: str) -> None:
     """Answer an agent's hook, whose payload is on standard input. Always exits with 0."""
-
-    def deliver(reply: str) -> bool:
+    reply = hooks.run_hook(
+        terminal.memory, name, terminal.stdin(), terminal.cwd, lambda: not terminal.has_hung_up()
+    )
+    if reply:
         terminal.print_styled(reply)
-        return not terminal.has_hung_up()
-
-    hooks.run_hook(terminal.memory, name, terminal.stdin(), terminal.cwd, deliver)
 
 
 @command("codex-notify")

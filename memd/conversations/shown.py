@@ -53,6 +53,12 @@ class ShownLog:
         if not self._events or self._events[-1].kind != "asked":
             self._log(_Event("asked"))
 
+    def has_briefing(self) -> bool:
+        return any(event.kind == "briefed" for event in self._events)
+
+    def note_briefed(self) -> None:
+        self._log(_Event("briefed"))
+
     def is_first_briefing(self, occasion: str) -> bool:
         """False for the twin call of a hook that both the user and the project have registered."""
         token = digest(self._subagent, occasion)
