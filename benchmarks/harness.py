@@ -71,9 +71,11 @@ class Memd(Home):
             self._socket = None
         return self.run(BIN / "memd", *arguments)
 
-    def hook(self, name: str, **payload: object) -> str:
-        """A hook's reply, in a conversation of its own."""
+    def hook(self, name: str, over: McpClient | None = None, **payload: object) -> str:
+        """A hook's reply, in a conversation of its own. It is a process, unless sent `over` MCP."""
         fields = {"session_id": os.urandom(8).hex(), "cwd": str(self.cwd), **payload}
+        if over:
+            return over.call("hook", hook=name, **fields)
         return self.memctl("hook", name, stdin=json.dumps(fields))
 
     def api(self, method: str, path: str, body: object = None, **query: object) -> Any:

@@ -22,7 +22,7 @@ from typing import Any
 import msgspec
 import psutil
 
-from benchmarks.harness import PYTHON_PASS, Memd, resident_mb, scratch_memd
+from benchmarks.harness import BIN, PYTHON_PASS, McpClient, Memd, resident_mb, scratch_memd
 from benchmarks.timing import figure, side_by_side, timed
 
 _FOLDERS = {
@@ -113,7 +113,9 @@ def _rank(memd: Memd, question: dict[str, Any], mode: str) -> float:
     return next((n for n, each in enumerate(found, 1) if each in question["conversations"]), inf)
 
 
-def speed(memd: Memd, questions: list[dict[str, Any]], transcript: Path) -> Iterator[str]:
+def speed(
+    memd: Memd, server: McpClient, questions: list[dict[str, Any]], transcript: Path
+) -> Iterator[str]:
     """The time of each operation, beside that of starting Python."""
     texts = [each["question"] for each in questions]
     projects = [each["project"] for each in questions]
@@ -125,7 +127,11 @@ def speed(memd: Memd, questions: list[dict[str, Any]], transcript: Path) -> Iter
         "Prompt hook": lambda text: memd.hook(
             "prompt", prompt=text, transcript_path=str(transcript)
         ),
-        "Hook after a tool call": lambda _: memd.hook("file", **read),
+        "Hook after a tool call": lambda _: memd.hook("file", None, **read),
+        "Prompt hook in Claude Code": lambda text: memd.hook(
+            "prompt", server, prompt=text, transcript_path=str(transcript)
+        ),
+        "Hook after a tool call in Claude Code": lambda _: memd.hook("file", server, **read),
         "memctl history": lambda _: memd.memctl("history"),
         "Socket search": lambda text: memd.search(text, cwd=memd.cwd),
     }
@@ -182,7 +188,8 @@ def main() -> None:
             memd.await_vectors()
             print("With meaning", *accuracy(memd, questions, "auto"), sep="\n", flush=True)
         largest = max((p for p in paths if ".claude" in p.parts), key=lambda p: p.stat().st_size)
-        print(*speed(memd, questions, largest), sep="\n")
+        with memd.mcp(BIN / "memctl", "mcp") as server:
+            print(*speed(memd, server, questions, largest), sep="\n")
 
 
 if __name__ == "__main__":

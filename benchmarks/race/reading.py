@@ -43,17 +43,13 @@ def hooks(field: Field) -> Iterator[Row]:
     """Each a whole process, as an agent runs it."""
     memd, numbers = field.memd, range(100)
 
-    def on_file(number: int) -> str:
-        path = f"{memd.cwd}/src/module_{number}.py"
-        return memd.hook("file", tool_name="Read", tool_input={"file_path": path})
-
     def on_stop(number: int) -> bool:
         return not memd.hook("stop", session_id="one", last_assistant_message=f"Done {number}")
 
     memd.hook("prompt", session_id="one", prompt="Start")
     started = field.beside_python(lambda _: memd.hook("session-start"), numbers)
     yield Row("Hook: session-start", *started, {BASELINE: 1.7})
-    yield Row("Hook: file", *field.beside_python(on_file, numbers))
+    yield Row("Hook: file", *field.beside_python(partial(_file_hook, field), numbers))
     yield Row("Hook: stop", *field.beside_python(on_stop, numbers))
     yield Row("Hook: prompt, keyword", *_prompt_hook(field))
 
@@ -94,7 +90,16 @@ def meaning(field: Field, vectors: Path | None) -> Iterator[Row]:
     with memd.mcp(BIN / "memctl", "mcp") as server:
         ours = timed(partial(_mcp_search, server, mode="auto"), queries)
         yield Row("MCP search, with meaning", ours, {})
+        ours = timed(lambda text: memd.hook("prompt", server, prompt=text), queries[-70:])
+        yield Row("Prompt hook in Claude Code", ours, {}, {MEMD: 18})
+        ours = timed(partial(_file_hook, field, over=server), range(100))
+        yield Row("Hook after a tool call in Claude Code", ours, {}, {MEMD: 3})
         yield Row("Resident memory, with model and MCP, MB", _size(memd.pid()), {}, {MEMD: 200})
+
+
+def _file_hook(field: Field, number: int, over: McpClient | None = None) -> str:
+    path = f"{field.memd.cwd}/src/module_{number}.py"
+    return field.memd.hook("file", over, tool_name="Read", tool_input={"file_path": path})
 
 
 def _prompt_hook(field: Field) -> tuple[Timing, dict[str, Timing]]:

@@ -24,6 +24,8 @@ EXIT, SEND_STDIN, RUN_HERE, OUTDATED = b"x", b"i", b"h", b"v"  # each of these e
 
 QUIET_S = 5.0  # a call may take any time, but after this the daemon must show that it is alive
 HUNG_AFTER_S = 30.0
+HOOK_DEADLINE_S = 1.9
+HOOK_TOOL = "hook"  # the MCP tool that runs a hook; `tools/list` leaves it out
 MAX_REQUEST_BYTES = 64 * 1024 * 1024
 RESTART = "Run `memd restart`; `memd logs` may say why."
 

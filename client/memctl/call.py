@@ -36,6 +36,23 @@ class HangGuard:
         start.require_sign_of_life(self._patience, waited=self._quiet)
 
 
+class Deadline:
+    """Inside it, a call fails once `seconds` have passed. It is for the main thread only."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+
+    def __enter__(self) -> None:
+        _signal.signal(_signal.SIGALRM, self._on_alarm)
+        _signal.setitimer(_signal.ITIMER_REAL, self._seconds)
+
+    def __exit__(self, *_: object) -> None:
+        _signal.setitimer(_signal.ITIMER_REAL, 0)
+
+    def _on_alarm(self, *_: object) -> None:
+        raise memctl.UnreachableError(f"no answer within {self._seconds:.0f} s")
+
+
 def connect_or_start(name: str = memctl.SOCKET) -> _socket.socket:
     """A connection to the daemon, which is started if need be."""
     if connection := memctl.connect(name):
@@ -58,6 +75,8 @@ def ask(arguments: list[str], stdin: bytes | None, captured: Captured) -> tuple[
     """
     call, replaced = memctl.describe_call(arguments, stdin), False
     for _ in range(_MOST_DAEMONS_TRIED):
+        for output in captured.values():
+            output.clear()
         kind, data = _exchange(connect_or_start(), call, captured)
         if kind not in {memctl.OUTDATED, _UNANSWERED}:
             return kind, data
@@ -106,6 +125,6 @@ def _exchange(connection: _socket.socket, call: bytes, captured: Captured) -> tu
         pass
     finally:
         connection.close()
-    if 1 in memctl.written_to:
+    if 1 in memctl.written_to and memctl.STDOUT not in captured:
         raise memctl.UnreachableError("the daemon stopped in the middle of its answer. Try again.")
     return _UNANSWERED, b""

@@ -10,7 +10,6 @@ from memctl import call
 _LOCAL_COMMANDS = frozenset(
     {"", "-h", "--help", "--version", "validate", "build", "install", "uninstall", "doctor"}
 )
-_HOOK_DEADLINE_S = 2.0
 _MAX_INPUT_BYTES = memctl.MAX_REQUEST_BYTES // 2
 
 
@@ -41,7 +40,6 @@ def _serve_mcp() -> int:
     from memctl import mcp
 
     try:
-        call.reach_current_daemon()
         return mcp.pipe()
     except memctl.SandboxError:
         _add_site_packages()
@@ -58,9 +56,7 @@ def _hook(arguments: list[str]) -> int:
         line = "".join(c if c.isprintable() and c not in '"\\' else " " for c in why)
         line = f"memd: memory is unavailable: {line}"
         if arguments[1:2] == ["session-start"] and 1 not in memctl.written_to:
-            event = "SubagentStart" if b'"SubagentStart"' in (payload or b"") else "SessionStart"
-            line = f'{{"hookEventName": "{event}", "additionalContext": "{line}"}}'
-            memctl.write_all(1, f'{{"hookSpecificOutput": {line}}}\n'.encode())
+            memctl.write_all(1, _as_context(line, payload or b"").encode())
         else:
             memctl.write_all(2, f"{line}\n".encode())
 
@@ -72,7 +68,7 @@ def _hook(arguments: list[str]) -> int:
 
     try:
         _signal.signal(_signal.SIGALRM, on_alarm)
-        _signal.setitimer(_signal.ITIMER_REAL, _HOOK_DEADLINE_S - 0.1)
+        _signal.setitimer(_signal.ITIMER_REAL, memctl.HOOK_DEADLINE_S)
         payload = b"" if os.isatty(0) or "--help" in arguments else _read_stdin()
         complaint: list[bytes] = []
         if _run(arguments, payload, {memctl.STDERR: complaint}, has_deadline=True):
@@ -83,6 +79,16 @@ def _hook(arguments: list[str]) -> int:
         except OSError:
             pass
     return 0
+
+
+def _as_context(line: str, payload: bytes) -> str:
+    """The reply that gives the model `line` at the start of a conversation."""
+    context = f'"additionalContext": "{line}"'
+    # Copilot CLI takes this form. Gemini CLI ignores it, as it must: see `dialects/gemini_cli.py`.
+    if b'"timestamp"' in payload:
+        return f"{{{context}}}\n"
+    event = "SubagentStart" if b'"SubagentStart"' in payload else "SessionStart"
+    return f'{{"hookSpecificOutput": {{"hookEventName": "{event}", {context}}}}}\n'
 
 
 def _run(

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
+import msgspec
 import structlog
 from mcp import types
 from mcp.server import ServerRequestContext
@@ -13,6 +15,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 import memctl
+from memd.agents.hooks import run_hook
 from memd.agents.roots import current_folder
 from memd.agents.surrogates import without_lone_surrogates
 from memd.agents.tools import Tool, caller, tools_for
@@ -74,6 +77,14 @@ def _agent(context: ServerRequestContext[Any]) -> str:
     return next((each for each in _AGENTS if name.startswith(each)), "")
 
 
+def _hook(memory: Memory, payload: dict[str, Any]) -> str:
+    """A hook that `memctl mcp` did not answer itself: there is no daemon, or the pipe is older."""
+    with suppress(MemdError):
+        name, stdin = str(payload.get("hook")), msgspec.json.encode(payload)
+        return run_hook(memory, name, stdin, _cwd.get(), is_awaited=lambda: True)
+    return ""
+
+
 @cache
 def _server(memory: Memory) -> Server[Any]:
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
@@ -85,6 +96,8 @@ def _server(memory: Memory) -> Server[Any]:
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         tools = tools_for(memory)
+        if call.name == memctl.HOOK_TOOL:
+            return _reply(await asyncio.to_thread(_hook, memory, call.arguments or {}))
         if call.name not in tools:
             return _reply(f"There is no such tool. Use {', '.join(tools)}.", failed=True)
         try:

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AsyncExitStack, ExitStack, contextmanager
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -15,7 +15,7 @@ from mcp import Client, StdioServerParameters
 import memctl
 from memd.host import files
 from tests.support.processes import hung_daemon, launched
-from tests.support.user import BIN, write
+from tests.support.user import BIN, eventually, write
 
 TOOLS = ["search", "read", "write", "edit", "forget", "briefing"]
 HELLO = {
@@ -292,6 +292,34 @@ def test_a_call_is_refused_when_no_daemon_can_start(user):
         assert json.loads(pipe.stdout.readline())["result"]["isError"] is False
 
 
+def test_a_hook_is_silent_while_the_daemon_is_hung_and_hides_nothing_later(user):
+    write(user.repository() / "cart.py", "TAX = 0.21\n")
+    user.add("Round per line", "--evidence", "cart.py")
+    read = {"session_id": "one", "agent_id": "", "tool_input": {"file_path": "cart.py"}}
+
+    def hook(pipe, name="file"):
+        pipe.stdin.write(tool_call(1, "hook", hook=name, tool_name="Read", **read))
+        return json.loads(pipe.stdout.readline())["result"]["content"][0]["text"]
+
+    with opened(user) as pipe:
+        assert hook(pipe, "no-such") == ""
+        with hung_daemon(user):
+            assert (hook(pipe), hook(pipe)) == ("", "")
+        user.memd("stop")  # the next hook starts another
+        assert "Round per line" in eventually(lambda: hook(pipe))
+        assert hook(pipe) == ""
+
+
+async def test_a_connection_opens_while_the_daemon_is_hung_and_works_once_it_is_back(user):
+    async with connected(user) as client:
+        await client.list_tools()
+    async with AsyncExitStack() as running:
+        with hung_daemon(user):
+            client = await running.enter_async_context(connected(user))
+            assert [tool.name for tool in (await client.list_tools()).tools] == TOOLS
+        assert await saved(client, title="Carts live in Postgres", scope="global")
+
+
 async def test_the_server_that_a_sandbox_falls_back_on_needs_no_daemon(user):
     arguments = ["-c", "from memd.cli.local import serve_mcp_here; serve_mcp_here()"]
     how = {"env": user.env, "cwd": user.repository()}
@@ -299,4 +327,5 @@ async def test_the_server_that_a_sandbox_falls_back_on_needs_no_daemon(user):
     async with Client(server) as client:
         await saved(client, title="Carts live in Postgres")
         assert "Postgres" in await call(client, "search", query="carts")
+        assert "Postgres" in await call(client, "hook", hook="session-start")
     assert not (user.memd_home / "memd.sock").exists()

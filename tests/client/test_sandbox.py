@@ -29,7 +29,7 @@ class Sandbox:
 
     def hook(self, name, payload):
         """Without its deadline, which a busy machine may miss when there is no daemon."""
-        patient = "from memctl import main; main._HOOK_DEADLINE_S = 100; main.main()"
+        patient = "import memctl.main; memctl.HOOK_DEADLINE_S = 100; memctl.main.main()"
         return self.run("python", "-P", "-c", patient, "hook", name, stdin=json.dumps(payload))
 
     def found(self, query):
