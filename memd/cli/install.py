@@ -25,7 +25,9 @@ from memd.vaults.checkout import checkout_root
 if TYPE_CHECKING:
     from memd.agents.install import InstallStep, Machine
 
-_agents = click.argument("agents", nargs=-1, metavar="[claude|codex|cursor|gemini|aider]...")
+_agents = click.argument(
+    "agents", nargs=-1, metavar="[claude|codex|copilot|cursor|gemini|opencode|aider]..."
+)
 _dry_run = click.option(
     "--dry-run", is_flag=True, help="Say what would change, and change nothing."
 )

@@ -10,11 +10,10 @@ LAST_WORDS = "That is all done now."
 
 
 class Call(NamedTuple):
-    """A tool that the model calls. Only Codex has namespaces."""
+    """A tool that the model calls."""
 
     name: str
     input: dict | str
-    namespace: str | None = None
 
 
 class MockModel(ThreadingHTTPServer):
@@ -47,7 +46,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         model, call = self.server, None
-        if request.get("tools"):  # the others are the agent's own errands, such as a title
+        if _offers_tools(request):  # the others are the agent's own errands, such as a title
             model.requests.append(request)
             call = model.script.pop(0) if model.script else None
         self.send_response(200)
@@ -60,6 +59,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _offers_tools(request):
+    """Codex lists the tools of a current model in the input."""
+    return any(
+        isinstance(part, dict) and part.get("tools")
+        for part in [request, *request.get("input", ())]
+    )
 
 
 def _anthropic(call, serial):
@@ -81,18 +88,18 @@ def _anthropic(call, serial):
 
 def _openai(call, serial):
     if not call:
-        content = [{"type": "output_text", "text": LAST_WORDS}]
+        content = [{"type": "output_text", "text": LAST_WORDS, "annotations": []}]
         item = {"type": "message", "role": "assistant", "content": content}
     elif isinstance(call.input, str):
         item = {"type": "custom_tool_call", "input": call.input}
     else:
         arguments = json.dumps(call.input)
-        item = {"type": "function_call", "namespace": call.namespace, "arguments": arguments}
+        item = {"type": "function_call", "arguments": arguments}
     if call:
         item |= {"name": call.name, "call_id": f"call_{serial}"}
     yield "response.created", {"response": {"id": serial}}
     yield "response.output_item.done", {"item": item}
-    yield "response.completed", {"response": {"id": serial}}
+    yield "response.completed", {"response": {"id": serial, "output": [item]}}
 
 
 def _google(call, _serial):

@@ -1,12 +1,17 @@
 """The real Claude Code, headless, with memd as `memctl install` and `memctl init` set it up."""
 
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
 from tests.agents.mock_model import Call
 from tests.agents.shop import ANSWER, DECISION, QUESTION, RULE
+from tests.support.processes import hung_daemon
 from tests.support.user import write
+
+REPOSITORY = Path(__file__).parents[2]
 
 
 @pytest.fixture
@@ -76,3 +81,48 @@ def test_a_write_follows_the_agent_into_a_worktree(shop):
     claude(shop, "Try it apart", script=script)
     [entry] = shop.root.rglob("*carts-live-in-postgres.md")
     assert entry.is_relative_to(shop.root / ".claude/worktrees/trial")
+
+
+def hook_errors(shop):
+    """Claude Code's complaints about hooks, from the transcripts."""
+    paths = shop.user.home.glob(".claude/projects/*/*.jsonl")
+    lines = [line for path in paths for line in path.read_text().splitlines()]
+    return [line for line in lines if re.search(r'"type":"hook_\w*(error|cancelled)', line)]
+
+
+def test_a_hung_or_missing_daemon_breaks_no_prompt(shop):
+    script = [Call("Read", {"file_path": str(shop.cart)})]
+    claude(shop, "Hello")
+    with hung_daemon(shop.user):
+        claude(shop, QUESTION, script=script)
+    assert QUESTION in shop.model.heard()
+
+    shop.user.memd("stop")
+    failing_start = write(shop.user.memd_home / "service-start", "false")
+    claude(shop, QUESTION, script=script)
+    failing_start.unlink()
+    assert "memory is unavailable" in shop.model.heard()
+    assert hook_errors(shop) == []
+
+
+def test_the_plugin_works_alone_or_beside_install_and_says_when_memd_is_missing(shop):
+    market = shop.user.home / "market"
+    for folder in (".claude-plugin", "plugin"):
+        shutil.copytree(REPOSITORY / folder, market / folder)
+    for folder in (market, market / "plugin"):
+        shop.run("plugin", "validate", "--strict", folder)
+    shop.run("plugin", "marketplace", "add", market)
+    shop.run("plugin", "install", "memd@memd")
+    claude(shop, QUESTION)
+    assert (shop.model.heard().count(RULE), shop.model.heard().count(ANSWER)) == (1, 1)
+
+    shop.user.memctl("uninstall")
+    tool = "mcp__plugin_memd_memd__write"
+    script = [Call("Read", {"file_path": str(shop.cart)}), Call(tool, DECISION)]
+    home = str(shop.user.memd_home)
+    claude(shop, QUESTION, f"--allowedTools={tool}", script=script, MEMD_HOME=home)
+    shop.check_memory_arrived_and_was_written()
+
+    claude(shop, QUESTION, PATH="/usr/bin:/bin")
+    assert shop.model.heard().count("run ./install.sh") == 1
+    assert hook_errors(shop) == []

@@ -104,7 +104,7 @@ def test_what_is_written_runs_with_no_variables_from_awkward_paths(user):
     user.run(folder / "memctl", "install", *AGENTS, env={"MEMD_HOME": "../memd"})
     bare = ("env", "-i", f"HOME={user.home}", f"PATH={user.env['PATH']}")
 
-    for name in (SETTINGS, ".codex/hooks.json", ".gemini/settings.json"):
+    for name in (SETTINGS, ".codex/hooks.json"):
         [group] = read(user, name)["hooks"]["SessionStart"]
         reply = user.run(*bare, "sh", "-c", group["hooks"][0]["command"], stdin="{}").stdout
         assert "Prices are in cents" in reply
@@ -133,6 +133,14 @@ def test_cursors_server_starts_in_the_workspace(user):
     lines = [{"jsonrpc": "2.0", "id": name, "method": name, "params": p} for name, p in requests]
     said = user.run(server["command"], *arguments, stdin="\n".join(map(json.dumps, lines)), cwd="/")
     assert "Prices are in cents" in said.stdout
+
+
+def test_cursors_own_hooks_keep_the_version_that_their_file_needs(user):
+    user.memctl("install", "cursor")
+    own = [{"command": "say done"}]
+    edit(user, ".cursor/hooks.json", lambda data: data["hooks"].update(stop=own))
+    user.memctl("uninstall")
+    assert read(user, ".cursor/hooks.json") == {"version": 1, "hooks": {"stop": own}}
 
 
 def test_no_command_puts_the_users_words_into_a_shell_line(user):

@@ -1,12 +1,13 @@
 """Connects coding agents to memd: hooks, the MCP server, the skill and the slash commands.
 
-`agents` and `project` say what is wished for in which file. `merging` grants and revokes those
+`plans` and `project` say what is wished for in which file. `merging` grants and revokes those
 wishes in `documents`, which keep the rest of each file as it is. `ledger` remembers the way back.
 """
 
-from memd.agents.install.agents import PLANS, Machine
 from memd.agents.install.checks import Registration, registrations
+from memd.agents.install.machine import Machine
 from memd.agents.install.merging import InstallStep
+from memd.agents.install.plans import PLANS
 from memd.agents.install.project import set_up_project
 from memd.agents.install.user import install, uninstall
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import msgspec
 
 from memd.agents.install import disk, documents
-from memd.agents.install.agents import PLANS, Machine
+from memd.agents.install.machine import Machine
 from memd.agents.install.merging import InstallStep, Target, Wish, claimed
+from memd.agents.install.plans import PLANS
 
 
 class Registration(msgspec.Struct, frozen=True):
@@ -66,6 +67,8 @@ def _programs(values: list[object]) -> Iterator[str]:
     """Each memctl that the hooks and servers among `values` run."""
     for value in values:
         if isinstance(value, dict):
-            command = str(value.get("command"))
-            words = [command, *map(str, value["args"])] if "args" in value else shlex.split(command)
+            command = value.get("command") or value.get("bash") or ""
+            if "args" in value:
+                command = [command, *value["args"]]
+            words = map(str, command) if isinstance(command, list) else shlex.split(str(command))
             yield from (word for word in words if Path(word).name == "memctl")

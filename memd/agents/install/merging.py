@@ -34,6 +34,8 @@ class Wish(msgspec.Struct, frozen=True):
     """A pattern for the values at `place` that do the same job. The others are no concern."""
     rival: str = ""
     """Set if the wish is only to take over from another tool: what the user knows that as."""
+    is_header: bool = False
+    """Whether the file needs this value for as long as it holds anything else."""
 
 
 class Target(msgspec.Struct, frozen=True):
@@ -138,7 +140,9 @@ class Merge:
         wish, displaced = edit.wish, edit.displaced
         restored = InstallStep(self._path, "restored", wish.rival or f"the earlier {wish.name}")
         trail = self._trail_of(wish.place, wish.value)
-        if trail is not None and displaced is None:
+        if wish.is_header and len(self._document.find(Slot((EACH,)))) > 1:
+            pass  # the user's own entries need it
+        elif trail is not None and displaced is None:
             self._document.drop(trail)
             yield InstallStep(self._path, "removed", wish.name)
         elif trail is not None:

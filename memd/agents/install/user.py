@@ -7,9 +7,10 @@ from typing import NamedTuple
 from msgspec.structs import replace as changed
 
 from memd.agents.install import disk, documents, ledger
-from memd.agents.install.agents import PLANS, Machine
 from memd.agents.install.ledger import Ledger, Receipt, digest
+from memd.agents.install.machine import Machine
 from memd.agents.install.merging import Edit, InstallStep, Merge, Target
+from memd.agents.install.plans import PLANS
 from memd.errors import InvalidError, NotFoundError
 
 _ADVICE = "`memctl install --replace` takes its place, with a backup."

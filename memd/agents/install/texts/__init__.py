@@ -19,6 +19,13 @@ def text(name: str, memctl: str = "memctl") -> str:
     return header.replace("{memctl}", quoted) + fence + body.replace("{memctl}", memctl)
 
 
+def opencode_plugin(memctl: str, variables: dict[str, str]) -> str:
+    """The plugin through which OpenCode runs the hooks of the client at the path `memctl`."""
+    source = files(__name__).joinpath("opencode.js").read_text("utf-8")
+    launch = json.dumps({"program": memctl, "variables": variables})
+    return source.replace('{ program: "memctl", variables: {} }', launch)
+
+
 def sealed(body: str) -> str:
     """`body` with a checksum, by which any machine can tell that nobody has edited it."""
     return body + "\n" + _SEAL.format(hashlib.sha256(body.encode()).hexdigest()[:12])
