@@ -1,6 +1,7 @@
 """How a search scores its candidates. docs/search.md gives the reasons for the weights."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,7 +21,9 @@ from memd.retrieval.versions import Relations
 if TYPE_CHECKING:
     from memd.index.vectors.vector_index import VectorIndex
 
-_TURN_WEIGHT = 0.9  # at equal strength, a note that someone chose to write beats a turn
+# Together these stay below 1, so that at equal strength a note beats a turn.
+_TURN_WEIGHT = 0.85
+_SECOND_TURN_WEIGHT = 0.14
 
 
 class _Weights(NamedTuple):
@@ -96,6 +99,7 @@ def run_search(
         score = partial(_score, weights, best_bm25, _TURN_WEIGHT if is_history else 1)
         pools.append(pool := Pool(matches, score, is_history))
         leaders += pool.scored(c for c in found if c.bm25 is not None or (c.cosine or 0) >= floor)
+    _lift_conversations(index, history, best_first(leaders))
     _lift_verbatim(index, query.wording(), best_first(leaders))
 
     ranking = Ranking(index, pools, best_first(leaders))
@@ -147,6 +151,23 @@ def _estimate_missing_meaning(candidates: Sequence[Candidate]) -> None:
     for rank, each in enumerate(by_keyword):
         if each.cosine is None:
             each.meaning = known[rank * len(known) // len(by_keyword)]
+
+
+def _lift_conversations(
+    index: IndexReader, history: Collection[str], ranked: Sequence[Candidate]
+) -> None:
+    """Add a share of each conversation's second turn to its best.
+
+    A conversation that is about a subject comes back to it, unlike one that mentions it in passing.
+    """
+    records = index.catalog.files([each.key for each in ranked], history) if history else {}
+    turns: defaultdict[str, list[Candidate]] = defaultdict(list)
+    for each in ranked:
+        if each.key in records:
+            turns[records[each.key]].append(each)
+    for best, *others in turns.values():
+        if others:
+            best.score += others[0].score * _SECOND_TURN_WEIGHT / _TURN_WEIGHT
 
 
 def _lift_verbatim(index: IndexReader, text: str, ranked: Sequence[Candidate]) -> None:

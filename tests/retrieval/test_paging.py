@@ -120,3 +120,11 @@ def test_at_equal_strength_a_note_wins_and_a_strong_turn_beats_weak_notes(user):
     user.memctl("wait")
     first, second, *weak = user.json("search", "queue in redis")["hits"]
     assert (first["id"], second["type"], len(weak)) == ("same.md", "conversation", 8)
+
+
+def test_a_conversation_that_stays_on_the_subject_beats_a_passing_mention(user):
+    user.repository()
+    for name, then in (("a", "Lunch?"), ("b", "Is the queue empty by now?"), ("c", "Lunch?")):
+        ClaudeTranscript(user.home, user.cwd, name).turn("Drain the redis queue").turn(then)
+    user.memctl("history", "import")
+    assert user.json("search", "queue in redis")["hits"][0]["conversation"] == "b"
