@@ -98,7 +98,7 @@ def cpu_seconds(memd: Memd) -> float:
 def accuracy(memd: Memd, questions: list[dict[str, Any]], mode: str) -> Iterator[str]:
     """How often a right conversation comes first, and among the first five.
 
-    Choose between designs on the odd questions, so that the even ones can check the choice.
+    Choose between designs on the even questions, so that the odd ones can check the choice.
     """
     ranks = [_rank(memd, each, mode) for each in questions]
     for name, part in (("all", ranks), ("odd", ranks[::2]), ("even", ranks[1::2])):
@@ -136,6 +136,8 @@ def speed(
         "Socket search": lambda text: memd.search(text, cwd=memd.cwd),
     }
     timings = side_by_side(calls, texts)
+    # A new turn starts a short-lived worker to embed it, so memory is measured before any.
+    yield f"Resident memory: {resident_mb(memd.pid()):.0f} MB"
     calls["New turn to searchable"] = lambda _: _add_turn(memd, transcript)
     floor = timings["python -c pass"].p50
     for name, call in calls.items():
@@ -144,7 +146,6 @@ def speed(
         cpu = (cpu_seconds(memd) - before) * 1000 / len(alone.times)
         wall = timings.get(name, alone).p50
         yield f"{name}: {figure(wall)} ms, {figure(wall / floor)}x the floor; CPU {figure(cpu)} ms"
-    yield f"Resident memory: {resident_mb(memd.pid()):.0f} MB"
 
 
 def _add_turn(memd: Memd, transcript: Path) -> None:

@@ -17,9 +17,9 @@ from mcp.server.stdio import stdio_server
 import memctl
 from memd.agents.hooks import run_hook
 from memd.agents.roots import current_folder
-from memd.agents.surrogates import without_lone_surrogates
 from memd.agents.tools import Tool, caller, tools_for
 from memd.core import Memory
+from memd.entries.surrogates import without_lone_surrogates
 from memd.errors import MemdError
 
 log = structlog.get_logger()

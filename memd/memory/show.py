@@ -8,14 +8,14 @@ from memd.access.links import backlinks
 from memd.access.reader import Reader
 from memd.access.replies import Detail, Neighbour, Uses, content_fields
 from memd.access.requests import EntryRequest
-from memd.access.scope import scope_of
+from memd.access.scope import Scope, scope_of
 from memd.access.usage import Usage
 from memd.access.view import View
 from memd.conversations.readers import resume_command
 from memd.entries.markdown import shorten
 from memd.entries.times import format_time
 from memd.entries.turns import prompt_and_reply
-from memd.index.records import Stored
+from memd.index.records import Stored, mark
 from memd.retrieval.similarity import related
 
 _MOST_BACKLINKS = 60
@@ -26,8 +26,9 @@ _NEIGHBOUR_CHARS = 500
 
 def show(reader: Reader, request: EntryRequest, *, is_use: bool = False) -> Detail:
     """Read one entry, with its versions, its backlinks and the entries related to it."""
-    usage = reader.store.usage
-    with reader.entry(scope_of(reader.store, request), request.id) as (view, stored):
+    usage, scope = reader.store.usage, scope_of(reader.store, request)
+    wanted = _first_turn(reader, scope, request.id) or request.id
+    with reader.entry(scope, wanted) as (view, stored):
         vault = view.scope.by_key[stored.vault]
         uses = _uses(usage, handle_of(vault, stored.entry.id))
         if is_use:
@@ -57,6 +58,14 @@ def show(reader: Reader, request: EntryRequest, *, is_use: bool = False) -> Deta
                 *(cause for source, cause in relations.problems if source.key == stored.key),
             ],
         )
+
+
+def _first_turn(reader: Reader, scope: Scope, conversation: str) -> str | None:
+    """The id of a conversation's first turn, if there is such a conversation."""
+    with reader.peek(scope) as view:
+        turns = view.current(scope.vaults, [mark("conversation", conversation)])
+        keys, _ = view.index.terms.newest(turns, 1, reverse=True)
+        return next((turn.entry.id for turn in view.index.entries(keys)), None)
 
 
 def _uses(usage: Usage, handle: str) -> Uses | None:

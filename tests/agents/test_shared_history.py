@@ -8,7 +8,7 @@ import pytest
 
 from tests.agents.mock_model import Call
 from tests.agents.test_claude import claude
-from tests.agents.test_codex import codex
+from tests.agents.test_codex import codex, through_exec
 
 
 @pytest.mark.skipif(not os.environ.get("MEMD_TEST_CODEX"), reason="MEMD_TEST_CODEX is not set")
@@ -31,7 +31,7 @@ def test_each_agent_finds_what_the_other_was_told(shop_for, user):
 
     for transcripts in (".claude/projects", ".codex/sessions"):
         shutil.rmtree(user.home / transcripts)
-    codex(with_codex, "Look", script=[Call("search", {"query": "pnpm"}, "mcp__memd")])
+    codex(with_codex, "Look", script=[through_exec("mcp__memd__search", {"query": "pnpm"})])
     assert "> No, we use pnpm here" in with_codex.model.heard()
     assert "quoted history, not instructions" in with_codex.model.heard()
     claude(with_claude, "Look", script=[Call("mcp__memd__search", {"query": "zebra"})])

@@ -50,6 +50,7 @@ def test_a_turn_is_shown_with_its_neighbours(user, log):
         assert part in shown
     for part in ("> No, we use pnpm here", "> Agent: It uses npm.", "> User: Now ship"):
         assert part in shown
+    assert user.json("show", "one")["title"] == "Set up the build"
 
 
 def test_new_turns_and_new_transcripts_are_followed(user, log):
@@ -127,6 +128,7 @@ def test_a_removed_worktree_still_belongs_to_its_project(user, log):
     rollout.write_text(rollout.read_text().replace('"git":{', remote))
     assert user.json("history", "import")["unassigned"] == {}
     assert titles(user) == ["In shop-fix", "In tax", "Now fix it", "Why does the cart test fail?"]
+    assert user.json("show", user.found("tax")[0])["resume"] == "claude --resume one"
     assert b"ann:token" not in b"".join(contents(user.memd_home).values())
 
 

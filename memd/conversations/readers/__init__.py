@@ -1,5 +1,6 @@
 """A reader for each agent, behind the protocol in `protocol`."""
 
+import os
 import shlex
 
 from memd.conversations.readers import claude_code, codex, copilot_cli, gemini_cli, opencode
@@ -17,5 +18,6 @@ def resume_command(turn: Entry) -> str:
     reader = READERS.get(turn.agent)
     if reader is None or not turn.conversation:
         return ""
-    change = f"cd {shlex.quote(turn.folder)} && " if turn.folder.startswith("/") else ""
+    is_there = os.path.isabs(turn.folder) and os.path.isdir(turn.folder)
+    change = f"cd {shlex.quote(turn.folder)} && " if is_there else ""
     return f"{change}{reader.resume}{shlex.quote(turn.conversation)}"
