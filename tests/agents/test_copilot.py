@@ -4,7 +4,7 @@ from tests.agents.mock_model import Call
 from tests.agents.shop import DECISION, QUESTION, RULE
 
 
-def copilot(shop, prompt, script=(), **variables):
+def copilot(shop, prompt, script=()):
     shop.run(
         *("--model", "gpt-5.5", "-p", prompt),
         script=script,
@@ -12,7 +12,7 @@ def copilot(shop, prompt, script=(), **variables):
         COPILOT_ALLOW_ALL="true",  # this also trusts the project's hook
         COPILOT_PROVIDER_BASE_URL=f"{shop.model.url}/v1",
         COPILOT_PROVIDER_WIRE_API="responses",
-        **variables,
+        MEMD_HOME=str(shop.user.memd_home),  # for the project's hook, which names no path
     )
 
 
@@ -24,5 +24,5 @@ def test_memory_reaches_the_model_through_the_users_hooks_or_the_projects(shop_f
     assert shop.record().count(f"> {QUESTION}") == 1
 
     shop.user.memctl("uninstall")
-    copilot(shop, "Hello", MEMD_HOME=str(shop.user.memd_home))
+    copilot(shop, "Hello")
     assert shop.model.heard().count(RULE) == 1

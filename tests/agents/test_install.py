@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from memd.agents.install import AGENTS, Machine, registrations
-from tests.support.user import BIN, contents, eventually, write
+from tests.support.user import BIN, SAMPLES, contents, eventually, write
 
 MEMCTL = str(BIN / "memctl")
 SETTINGS = ".claude/settings.json"
@@ -241,6 +241,21 @@ def test_a_moved_memctl_is_found_out_and_mended_and_later_edits_stay(user):
     user.memctl("uninstall")
     assert read(user, SETTINGS) == {"hooks": {"Stop": [{"hooks": [OWN_HOOK]}]}}
     assert "lacks the SessionStart hook" in problems(user)["claude"][0]
+
+
+def test_the_hooks_of_an_earlier_release_are_replaced_and_not_doubled(user):
+    sample, ledger = SAMPLES / "release-0.2.1-claude", user.memd_home / "data/install/ledger.json"
+    write(user.home / SETTINGS, (sample / "settings.json").read_text())
+    write(ledger, (sample / "ledger.json").read_text().replace("/ROOT/home", str(user.home)))
+    assert "kept" not in {action for action, _ in done(user, "install", "claude")}
+    hooks = read(user, SETTINGS)["hooks"]
+    kinds = {
+        event: [h["type"] for group in hooks[event] for h in group["hooks"]] for event in hooks
+    }
+    assert (kinds["UserPromptSubmit"], kinds["PostToolUse"]) == (["mcp_tool"], ["mcp_tool"])
+    assert kinds["SessionStart"] == ["command"]
+    user.memctl("uninstall")
+    assert read(user, SETTINGS) == {"model": "opus"}
 
 
 def test_a_hook_that_the_user_wrote_for_memd_is_not_doubled(user):

@@ -17,6 +17,7 @@ def _translate(fields: Fields) -> Fields:
         "session_id": fields.get("conversation_id") or fields.get("session_id"),
         "cwd": fields.get("cwd") or _workspace(fields),
         "transcript_path": None,  # memd cannot read Cursor's, so it records from the hooks
+        "error": fields.get("error_message"),
         "last_assistant_message": fields.get("text"),
     }
 

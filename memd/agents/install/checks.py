@@ -59,7 +59,7 @@ def _problems(machine: Machine, agent: str, target: Target) -> list[str]:
 def _is_vital(target: Target, wish: Wish) -> bool:
     """Memory works without a skill, a permission, a variable or notify, and beside another tool."""
     if wish.rival or target.form == "text":
-        return False
+        return wish.name.endswith("hooks")  # OpenCode's are in a file of their own
     return wish.place.keys[:1] not in (("permissions",), ("env",), ("notify",))
 
 

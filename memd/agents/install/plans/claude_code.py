@@ -13,7 +13,8 @@ HOOKS = (
     Hook("SessionStart", "session-start"),
     Hook("SubagentStart", "session-start"),
     Hook("UserPromptSubmit", "prompt"),
-    Hook("PostToolUse", "file", "Read|Edit|Write|MultiEdit|NotebookEdit"),
+    Hook("PostToolUse", "file", "Read|Edit|Write|MultiEdit|NotebookEdit|Bash"),
+    Hook("PostToolUseFailure", "failure", "Bash"),
     Hook("Stop", "stop"),
     Hook("SessionEnd", "session-end", seconds=3),
 )
@@ -32,6 +33,7 @@ _TOOL_CALL = _fields("tool_name") | {
 _INPUT = {
     "prompt": _fields("prompt"),
     "file": _TOOL_CALL,
+    "failure": _TOOL_CALL | _fields("error", "is_interrupt"),
     "stop": _fields("last_assistant_message"),
 }
 

@@ -9,6 +9,7 @@ _HOOKS = (
     Hook("sessionStart", "session-start"),
     Hook("beforeSubmitPrompt", "prompt"),
     Hook("postToolUse", "file", "Read|Write|Shell"),
+    Hook("postToolUseFailure", "failure", "Shell"),
     Hook("afterAgentResponse", "stop"),
     Hook("sessionEnd", "session-end"),
 )

@@ -11,7 +11,7 @@ from memd.agents.install.wishes import Hook
 # There is no SessionStart hook, since the briefing comes with the first prompt.
 _HOOKS = (
     Hook("BeforeAgent", "prompt"),
-    Hook("AfterTool", "file", "^(read_file|write_file|replace)$"),
+    Hook("AfterTool", "file", "^(read_file|write_file|replace|run_shell_command)$"),
     Hook("AfterAgent", "stop"),
     Hook("SessionEnd", "session-end"),
 )

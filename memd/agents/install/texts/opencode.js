@@ -1,5 +1,6 @@
 // Connects OpenCode to memd's hooks. `memctl install` writes this file, and renews it.
 import { execFile } from "node:child_process";
+import path from "node:path";
 
 const MEMCTL = { program: "memctl", variables: {} };
 const TIMEOUT_MS = 5000;
@@ -60,7 +61,8 @@ export async function Memd({ directory }) {
       const context = await hook("file", sessionID, {
         tool_name: TOOLS[tool],
         tool_input: { file_path: args.filePath, command: args.command ?? args.patchText },
-        ...(args.workdir?.startsWith("/") && { cwd: args.workdir }),
+        cwd: path.resolve(directory, args.workdir ?? ""),
+        error: result.metadata?.exit ? result.output : undefined,
       });
       if (context) result.output += `\n\n${context}`;
     },
