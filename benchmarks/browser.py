@@ -1,10 +1,14 @@
 """Chromium, with a probe that times a page up to the end of the frame that shows it."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from urllib.parse import urlencode
 
 from playwright.sync_api import Browser, Page, sync_playwright
+
+from benchmarks.timing import Timing
 
 _PROFILE_START_MS = 1000  # a new profile keeps Chromium busy, which a user's new tab does not
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
@@ -46,3 +50,17 @@ def shown(page: Page) -> float:
     """Wait for the frame, and return how long it took."""
     late = "new Promise((_, fail) => setTimeout(fail, 60000, 'the page never showed'))"
     return float(page.evaluate(f"Promise.race([window.shown, {late}])"))
+
+
+def reloads(
+    browser: Browser, address: str, place: dict[str, str], selector: str, count: int
+) -> tuple[float, Timing]:
+    """The time until `selector` shows at a place in the viewer: at first, and on each reload."""
+    start, _, token = address.partition("#")
+    with new_tab(browser, f"document.querySelector({json.dumps(selector)})") as page:
+        page.goto(f"{start}&{urlencode(place)}#{token}", wait_until="commit")
+        first, times = shown(page), []
+        for _ in range(count):
+            page.reload(wait_until="commit")
+            times.append(shown(page))
+    return first, Timing(times, count)

@@ -1,23 +1,26 @@
 """How soon the viewer's first page is usable, and how soon results follow a keystroke.
 
-Both are timed inside Chromium, up to the end of the frame that shows the rows.
+Both are timed inside Chromium, up to the end of the frame that shows the rows. With `--pages N`,
+the review, the conversations and the editor are timed instead, on N entries and N turns.
 
-python -m benchmarks.viewer CORPUS [--vectors FOLDER]
+python -m benchmarks.viewer CORPUS [--vectors FOLDER] [--pages N]
 """
 
 import argparse
+import json
 from pathlib import Path
 
 from playwright.sync_api import Browser, Page
 
-from benchmarks.browser import ROWS_ANSWER_THE_QUERY, chromium, new_tab, shown
-from benchmarks.harness import core_share, resident_mb, scratch_memd
+from benchmarks.browser import ROWS_ANSWER_THE_QUERY, chromium, new_tab, reloads, shown
+from benchmarks.harness import Memd, core_share, resident_mb, scratch_memd
 from benchmarks.timing import Timing
-from benchmarks.workloads import copy_notes, drawn_queries
+from benchmarks.workloads import copy_notes, drawn_queries, fill_history, make_project
 
 LOADS = 10
 QUERIES = 15
 IDLE_S = 15
+TURNS = 50  # in each conversation
 
 
 def first_pages(browser: Browser, address: str) -> tuple[Timing, Timing]:
@@ -48,37 +51,72 @@ def keystrokes(page: Page, queries: list[str]) -> Timing:
     return Timing(times, found)
 
 
+def report_searching(memd: Memd, browser: Browser, notes: list[Path]) -> None:
+    """Print the figures for the first page and for typing."""
+    before = resident_mb(memd.pid())
+    address = memd.memctl("serve", "--port", "0").strip()
+    cold, warm = first_pages(browser, address)
+    page = new_tab(browser, ROWS_ANSWER_THE_QUERY)
+    page.goto(address)
+    page.locator(".briefing").wait_for()
+    typing = keystrokes(page, drawn_queries(notes, QUERIES, seed=7))
+    idle = core_share(memd.pid(), IDLE_S)
+    after = resident_mb(memd.pid())
+
+    print(f"{len(notes):,} notes, Chromium {browser.version}; milliseconds")
+    rows = {"first page, empty cache": cold, "first page, again": warm, "keystroke": typing}
+    for name, each in rows.items():
+        print(f"{name:24} {_percentiles(each)}")
+    print(f"{typing.results} of {QUERIES} queries found something")
+    print(f"daemon: {before:.0f} MB before, {after:.0f} MB after; {idle:.1%} CPU with a tab open")
+
+
+def report_pages(memd: Memd, browser: Browser) -> None:
+    """Print the time from a navigation to each page's content."""
+    address = memd.memctl("serve", "--port", "0").strip()
+    latest = json.loads(memd.memctl("history", "--json"))["conversations"][0]
+    pages = {
+        "list": ({"view": "trash"}, ".row"),  # for comparison
+        "review": ({"view": "review"}, ".review .card"),
+        "conversations": ({"view": "conversations"}, ".conversations li"),
+        "thread": ({"in": latest["vault"], "id": latest["id"]}, ".turn"),
+        "editor": ({"view": "edit", "id": "entry-0"}, ".editor textarea"),
+    }
+    print(f"Chromium {browser.version}; milliseconds")
+    for name, (place, selector) in pages.items():
+        first, again = reloads(browser, address, place, selector, LOADS)
+        print(f"{name:14} first {first:5.0f}  {_percentiles(again)}", flush=True)
+
+
+def _percentiles(timing: Timing) -> str:
+    best, p50, p95 = (timing.percentile(percent) for percent in (0, 50, 95))
+    return f"best {best:4.0f}  p50 {p50:4.0f}  p95 {p95:4.0f}  of {len(timing.times)}"
+
+
 def main() -> None:
     """Print the figures."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--vectors", type=Path, help="search by meaning, keeping vectors here")
+    parser.add_argument("--pages", type=int, metavar="N", help="time pages on N entries and turns")
     arguments = parser.parse_args()
     with scratch_memd(meaning=bool(arguments.vectors)) as memd, chromium() as browser:
         if arguments.vectors:
             memd.keep_vectors_in(arguments.vectors)
         notes = copy_notes(arguments.corpus, memd.folder / "notes")
-        memd.memctl("vault", "add", "notes", "--global")
+        if arguments.pages:
+            make_project(memd, notes, arguments.pages)
+            fill_history(memd, notes, max(arguments.pages // TURNS, 1), TURNS)
+            memd.memctl("history", "import", "claude")
+        else:
+            memd.memctl("vault", "add", "notes", "--global")
         memd.memctl("wait")
         if arguments.vectors:
             memd.await_vectors()
-        before = resident_mb(memd.pid())
-        address = memd.memctl("serve", "--port", "0").strip()
-        cold, warm = first_pages(browser, address)
-        page = new_tab(browser, ROWS_ANSWER_THE_QUERY)
-        page.goto(address)
-        page.locator(".briefing").wait_for()
-        typing = keystrokes(page, drawn_queries(notes, QUERIES, seed=7))
-        idle = core_share(memd.pid(), IDLE_S)
-        after = resident_mb(memd.pid())
-
-    print(f"{len(notes):,} notes, Chromium {browser.version}; milliseconds")
-    rows = {"first page, empty cache": cold, "first page, again": warm, "keystroke": typing}
-    for name, each in rows.items():
-        best, p50, p95 = (each.percentile(percent) for percent in (0, 50, 95))
-        print(f"{name:24} best {best:4.0f}  p50 {p50:4.0f}  p95 {p95:4.0f}  of {len(each.times)}")
-    print(f"{typing.results} of {QUERIES} queries found something")
-    print(f"daemon: {before:.0f} MB before, {after:.0f} MB after; {idle:.1%} CPU with a tab open")
+        if arguments.pages:
+            report_pages(memd, browser)
+        else:
+            report_searching(memd, browser, notes)
 
 
 if __name__ == "__main__":

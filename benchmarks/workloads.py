@@ -1,5 +1,6 @@
 """The corpus, and the queries and made-up vaults whose words come from it."""
 
+import json
 import random
 import re
 import shutil
@@ -68,6 +69,26 @@ def make_project(home: Home, notes: Sequence[Path], entries: int) -> Path:
     for step in (("init", "-q"), ("add", "-A"), ("commit", "-q", "-m", "Start")):
         home.run("git", *identity, *step)
     return project
+
+
+def fill_history(home: Home, notes: Sequence[Path], conversations: int, turns: int) -> None:
+    """Write Claude Code's transcripts of conversations in the working folder."""
+    folder = home.folder / ".claude/projects/shop"
+    folder.mkdir(parents=True)
+    for session in range(conversations):
+        with (folder / f"{session}.jsonl").open("w") as file:
+            for number in range(2 * turns * session, 2 * turns * (session + 1)):
+                is_reply = number % 2
+                text = prose(notes, number, 120 if is_reply else 15)
+                line = {
+                    "type": "assistant" if is_reply else "user",
+                    "uuid": str(number),
+                    "sessionId": str(session),
+                    "cwd": str(home.cwd),
+                    "timestamp": format_time(_START + timedelta(minutes=number)),
+                    "message": {"content": [{"type": "text", "text": text}]},
+                }
+                file.write(json.dumps(line) + "\n")
 
 
 def global_journal(home: Home) -> Path:
