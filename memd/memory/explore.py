@@ -13,6 +13,7 @@ from memd.access.requests import Limit, Offset, Selection
 from memd.access.scope import keys_of, scope_of
 from memd.access.view import View
 from memd.entries.times import local_day
+from memd.entries.turns import prompt_and_reply
 from memd.index.filters import Filters
 from memd.index.reader import IndexReader
 from memd.index.records import Stored
@@ -29,7 +30,10 @@ _LAST_WORD = re.compile(r"(?<!\S)[\w./-]{1,100}(?<=[^\W_])\Z")
 
 
 class ExploreRequest(Selection, kw_only=True):
-    """The last word of `q` may be unfinished. Without `q`, the newest are the most relevant."""
+    """The last word of `q` may be unfinished. Without `q`, the newest are the most relevant.
+
+    Turns of conversations would bury the notes, so only a query, a type or a vault brings them in.
+    """
 
     q: str = ""
     sort: Sort = "relevance"
@@ -155,12 +159,11 @@ def _titles(index: IndexReader, vault: str) -> dict[int, str]:
 
 
 def _row(view: View, stored: Stored, terms: frozenset[str]) -> Row:
-    text = stored.entry.body
+    entry = stored.entry
+    text = prompt_and_reply(entry.body)[1] if entry.conversation else entry.body
     if terms:
         text = view.index.catalog.snippet(stored, dict.fromkeys(terms, 1.0)).text
-    return row_of(
-        Summary(**view.summary(stored)), with_properties(text, stored.entry, terms), terms
-    )
+    return row_of(Summary(**view.summary(stored)), with_properties(text, entry, terms), terms)
 
 
 def _counts(
@@ -169,8 +172,8 @@ def _counts(
     """A vault, type or age is counted as if none were chosen. Tags add to one another."""
     terms = view.index.terms
 
-    def among(within: View, **changed: object) -> Filters:
-        return _filters(within, msgspec.structs.replace(request, **changed))
+    def among(within: View, *, with_turns: bool = False, **changed: object) -> Filters:
+        return _filters(within, msgspec.structs.replace(request, **changed), with_turns=with_turns)
 
     def facet(name: Facet, filters: Filters, part: str = "") -> list[tuple[str, int]]:
         counts = terms.facet(filters, name, members).items()
@@ -179,15 +182,23 @@ def _counts(
     ages = [(age, terms.count(among(view, since=age, until=None), members)) for age in _AGES]
     return {
         "vault": [
-            (whole.scope.by_key[key].name, count) for key, count in facet("vault", among(whole))
+            (whole.scope.by_key[key].name, count)
+            for key, count in facet("vault", among(whole, with_turns=True))
         ],
-        "type": facet("type", among(view, type=[])),
+        "type": facet("type", among(view, with_turns=True, type=[])),
         "tag": facet("tag", among(view), request.find_tag.strip().lstrip("#").lower()),
         "since": ages,
     }
 
 
-def _filters(view: View, request: ExploreRequest) -> Filters:
+def _filters(view: View, request: ExploreRequest, *, with_turns: bool = False) -> Filters:
     """A search finds closed todos too, and has dealt with superseded entries itself."""
     filters = view.filters(request)
-    return replace(filters, without=()) if request.q.strip() else filters
+    if request.q.strip():
+        return replace(filters, without=())
+    return filters if with_turns or request.type or request.vault else notes_only(view, filters)
+
+
+def notes_only(view: View, filters: Filters) -> Filters:
+    """These filters, less the turns of conversations."""
+    return filters.within(keys_of(vault for vault in view.scope.vaults if vault.holds_notes))

@@ -10,7 +10,7 @@ from memd.access.requests import Breadth, ListRequest, Request, Selection
 from memd.access.view import View
 from memd.entries.times import now
 from memd.memory.briefing import BriefingRequest, briefing
-from memd.memory.explore import Row, row_of
+from memd.memory.explore import Row, notes_only, row_of
 from memd.memory.list_entries import list_entries
 from memd.memory.status import problems_in
 from memd.memory.vault import VaultView, view_of
@@ -57,7 +57,8 @@ def overview(reader: Reader, request: OverviewRequest) -> Overview:
     with reader.view(request) as view:
         for problem in problems_in(reader, view):
             problems.setdefault(problem.path, []).append(problem)
-        entries, activity = view.count(view.current(view.scope.vaults)), _activity(view)
+        entries = view.count(notes_only(view, view.current(view.scope.vaults)))
+        activity = _activity(view)
     return Overview(
         entries=entries,
         activity=activity,
@@ -77,5 +78,5 @@ def _activity(view: View) -> list[Week]:
         monday = today - timedelta(days=today.weekday(), weeks=back)
         sunday = monday + timedelta(days=6)
         week = Selection(since=str(monday), until=str(sunday), all_versions=True)
-        weeks.append(Week(monday, sunday, view.count(view.filters(week))))
+        weeks.append(Week(monday, sunday, view.count(notes_only(view, view.filters(week)))))
     return weeks
