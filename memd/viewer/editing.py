@@ -1,6 +1,7 @@
 """What the editor needs besides `add` and `edit`."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import msgspec
 
@@ -16,6 +17,7 @@ from memd.entries.redaction import REDACTED, overwrites_secret, redact, restore_
 from memd.entries.times import local_epoch, now
 from memd.entries.verbatim import carry_over, shown
 from memd.errors import ConflictError, InvalidError
+from memd.evidence.dead_ends import dead_ends
 from memd.index.filters import Filters
 from memd.index.records import Stored
 from memd.memory.add import write_once
@@ -88,7 +90,10 @@ def check(reader: Reader, request: CheckRequest) -> Checked:
     revision = _revision_in(request)
     if request.id:
         _try_out(scope, reader.find(scope, request.id), revision)
-    return Checked([])
+    if scope.project is None:
+        return Checked([])
+    faults = dead_ends(Path(scope.project.checkout.root), revision.evidence or [])
+    return Checked([f"{fault}." for fault in faults.values()])
 
 
 def replace_text(writer: Writer, request: TextRequest) -> Written:

@@ -16,7 +16,21 @@ from memd.api.routes import Route
 from memd.core import Memory
 from memd.errors import UnavailableError
 from memd.host import files
-from memd.memory import add, confirm, edit, explore, forget, history, overview, show, stale
+from memd.memory import (
+    add,
+    confirm,
+    done,
+    edit,
+    explore,
+    forget,
+    history,
+    move,
+    overview,
+    replace,
+    review,
+    show,
+    stale,
+)
 from memd.viewer import editing, images, merging
 from memd.viewer.changes import Changes
 from memd.viewer.guard import API, protect
@@ -39,6 +53,12 @@ ROUTES = (
     Route("DELETE", f"{API}/entry", forget.forget),
     Route("GET", f"{API}/stale", stale.list_stale),
     Route("POST", f"{API}/confirm", confirm.confirm),
+    Route("POST", f"{API}/done", done.done),
+    Route("POST", f"{API}/move", move.move),
+    Route("GET", f"{API}/review", review.review),
+    Route("POST", f"{API}/review/replace", replace.replace),
+    Route("POST", f"{API}/review/merge", replace.merge),
+    Route("POST", f"{API}/review/keep", review.keep),
     Route("GET", f"{API}/trash", forget.list_trash),
     Route("POST", f"{API}/restore", forget.restore),
     Route("POST", f"{API}/render", render),

@@ -1,7 +1,6 @@
-"""Browsers, and the viewer's page in them."""
+"""Chromium, and the viewer's page in it."""
 
 import shutil
-from contextlib import contextmanager
 from urllib.parse import urlencode
 
 _FLAGS = [
@@ -16,17 +15,6 @@ def launch(playwright):
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     assert path, "these tests need `chromium` on PATH"
     return playwright.chromium.launch(executable_path=path, args=_FLAGS)
-
-
-@contextmanager
-def tab(browser, **options):
-    """A tab in a fresh profile. An uncaught exception in it fails the test."""
-    context = browser.new_context(viewport={"width": 1440, "height": 900}, **options)
-    failures = []
-    context.on("weberror", lambda failure: failures.append(failure.error))
-    yield context.new_page()
-    context.close()
-    assert not failures
 
 
 def serve(user, **place):

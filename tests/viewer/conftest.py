@@ -1,26 +1,27 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.viewer.browser import launch, tab
+from tests.viewer.browser import launch
 
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")  # Playwright holds an event loop, which other tests must not meet
-def playwright():
+def browser():
     with sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="module")
-def browser(playwright):
-    return launch(playwright)
+        yield launch(playwright)
 
 
 @pytest.fixture
 def page(browser, user, request):
-    with tab(browser, **getattr(request, "param", {})) as page:
-        yield page
+    """A tab in a fresh profile. An uncaught exception in it fails the test."""
+    options = getattr(request, "param", {})
+    context = browser.new_context(viewport={"width": 1440, "height": 900}, **options)
+    failures = []
+    context.on("weberror", lambda failure: failures.append(failure.error))
+    yield context.new_page()
+    context.close()
+    assert not failures
 
 
 @pytest.fixture

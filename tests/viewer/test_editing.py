@@ -3,12 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.credentials import Credentials
 from tests.support.user import write
 from tests.viewer.browser import button, note, serve, visit
 
 pytestmark = pytest.mark.usefixtures("meaning")
 
-TOKEN = "ghp_" + "Zx8Kq2Lm9Vb4" * 3
 TAGGED = "---\ntitle: Tags\ntags:\n  - Ops # a remark\n  - API\n---\n\nAbout #inline things.\n"
 RAGGED = b"Caf\xe9 au lait  \r\nis old\nand hot \t\r\n\r\nThe end"
 
@@ -127,7 +127,7 @@ def test_a_journal_entry_keeps_its_id_its_place_and_both_sides_of_a_conflict(use
 
 
 def test_the_editor_objects_early_and_mends_a_broken_header(user, page):
-    secret = note("Deploy", f"Use {TOKEN} here.")
+    secret = note("Deploy", f"Use {Credentials(1).token()} here.")
     notes = user.notes({"secret.md": secret, "broken.md": "---\ntitle: [oops\n---\n\nText.\n"})
     write(user.repository() / "CLAUDE.md", "# Rules\n\nUse tabs.\n")
     page.goto(serve(user))

@@ -3,10 +3,10 @@
 import { call, get, oneAtATime, pause } from "./api.js";
 import { fill, h } from "./dom.js";
 import { BLANK, changesTo, difference, drafts, merged, read, reread } from "./drafts.js";
-import { EntryForm, destination } from "./form.js";
+import { EntryForm } from "./form.js";
 import { bullets, callout, diff, message, outcome, reporting, toast } from "./parts.js";
 import { entryPage, go, place } from "./place.js";
-import { within, writableVaults } from "./workspace.js";
+import { destination, within, writableVaults } from "./workspace.js";
 
 const CHECK_DELAY_MS = 400;
 const CONFLICT_MARKER = /^(<{7} yours|>{7} on disk)$/m;
@@ -18,6 +18,7 @@ export function open(element, here) {
     if (editor) return editor.compare();
     editor = new Editor(key, drafts.get(key) ?? (await firstDraft(here)));
     fill(element, editor.element);
+    if (editor.base.evidence.length) editor.checkSoon();
     return drafts.has(key) && editor.compare();
   };
 }
@@ -32,7 +33,8 @@ async function firstDraft({ view, in: vault, id }) {
   return { base: { title, type, tags, evidence, body }, replaces, choice: home?.name };
 }
 
-const button = (label, action) => h("button", { type: "button", onclick: reporting(action) }, label);
+const button = (label, action) =>
+  h("button", { type: "button", onclick: reporting(action) }, label);
 
 class Editor {
   constructor(key, { base, replaces, changes, choice }) {
@@ -94,7 +96,8 @@ class Editor {
       throw new Error("Both sides changed the lines between `<<<<<<<` and `>>>>>>>`. Choose.");
     }
     const { cwd, vault } = destination(this.form.choice);
-    const fields = id ? this.changes : this.form.values;
+    const { values } = this.form;
+    const fields = id ? { ...this.changes, evidence: values.evidence } : values;
     const { warnings } = isWholeFile
       ? { warnings: [] }
       : await call("POST", "check", { cwd, vault, id, ...fields });
@@ -150,7 +153,8 @@ class Editor {
   offerToSaveAgain() {
     const save = () => {
       const { path, text, type, body, isWholeFile } = this.base;
-      if (this.form.journalTypes) return this.send("POST", "entry", { type, body, ...this.changes });
+      if (this.form.journalTypes)
+        return this.send("POST", "entry", { type, body, ...this.changes });
       const file = isWholeFile ? { text: this.form.body } : { text: text ?? "", ...this.changes };
       return this.send("POST", "recreate", { path, ...file });
     };

@@ -1,9 +1,9 @@
 // One entry, with its versions, its evidence and its neighbours.
 
-import { confirmButton, forgetButton } from "./actions.js";
+import { confirmButton, doneButton, forgetButton, moveMenu } from "./actions.js";
 import { get } from "./api.js";
 import { changeDetector, fill, h, icon } from "./dom.js";
-import { backLink, badge, bullets, callout, diff, entryLink, time } from "./parts.js";
+import { backLink, badge, bullets, callout, counted, diff, entryLink, time } from "./parts.js";
 import { entryPage, filtering, go, leadTo } from "./place.js";
 import { prose, render, wire } from "./prose.js";
 import { shortPath, vaultNamed, within, workspace } from "./workspace.js";
@@ -52,11 +52,16 @@ function actions(entry) {
   const { origin, read_only_because: readOnlyBecause } = vaultNamed(entry.vault) ?? {};
   const isNote = origin !== "conversations";
   const replace = isNote && !entry.superseded_by && link("replace", "Replace", "r");
-  if (readOnlyBecause) return [h("span.flag", { title: readOnlyBecause }, "Read-only"), replace];
+  const done = entry.type === "todo" && doneButton(entry, keyed("done", "Close or reopen (d)"));
+  if (readOnlyBecause) {
+    return [h("span.flag", { title: readOnlyBecause }, "Read-only"), done, replace];
+  }
   return [
+    done,
     isNote && link("edit", "Edit", "e"),
     replace,
-    forgetButton(entry, "Forget", keyed("forget", "Forget (#)")),
+    isNote && moveMenu(entry, keyed("move", "Move to another vault (m)")),
+    forgetButton(entry, keyed("forget", "Forget (#)")),
   ];
 }
 
@@ -144,6 +149,7 @@ function aside(entry, links) {
         : drift && h("span.flag.stale", drift.state);
     return [h("code", citation), " ", note];
   };
+  const { usage } = entry;
   const fact = (name, value, size = "") => value && [h(`dt${size}`, name), h(`dd${size}`, value)];
   return h(
     "aside",
@@ -160,6 +166,8 @@ function aside(entry, links) {
         fact("Vault", entry.vault),
         fact("Created", time(entry.created)),
         fact("Author", entry.author),
+        fact("Offered", usage && counted(usage.briefed + usage.offered, "time")),
+        fact("Opened", usage && counted(usage.opened, "time")),
         fact("Id", h("code", entry.id), ".long"),
         fact("File", h("code", { title: entry.path }, shortPath(entry.path)), ".long"),
       ),

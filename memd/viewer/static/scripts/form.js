@@ -3,7 +3,7 @@
 import { fill, h } from "./dom.js";
 import { reporting } from "./parts.js";
 import { prose, render } from "./prose.js";
-import { vaultNamed, within, workspace, writableVaults } from "./workspace.js";
+import { destination, vaultChoices, vaultNamed, workspace } from "./workspace.js";
 
 const TYPES = [
   "note",
@@ -16,7 +16,6 @@ const TYPES = [
   "code-area",
 ];
 const PINNED = "pinned";
-const GLOBAL = ":global";
 const LONGEST_BODY = 400_000; // megabytes in a textarea freeze the tab for a minute
 
 const field = (label, control) => h(`label.field.${control.name}`, h("span", label), control);
@@ -26,19 +25,6 @@ const items = (text, separator) =>
     .split(separator)
     .map((each) => each.trim())
     .filter(Boolean);
-
-/** A choice among the vaults that take entries. Its value is for `destination`. */
-export function vaultOptions() {
-  const vaults = writableVaults();
-  const hasGlobal = vaults.some(({ name }) => name === "global");
-  return [vaults.map(({ name }) => new Option(name)), !hasGlobal && new Option("global", GLOBAL)];
-}
-
-/** The fields of a request that send an entry to the vault that was chosen. */
-export function destination(choice) {
-  if (choice && choice !== GLOBAL) return within(choice);
-  return { cwd: workspace.project?.root, global: !workspace.project || choice === GLOBAL };
-}
 
 export class EntryForm {
   /** A new entry has no `vault` and no `path` yet. With `isWholeFile`, the body is all there is. */
@@ -51,6 +37,7 @@ export class EntryForm {
       return h("button", { type: "button", "aria-pressed": String(n === 0), onclick }, label);
     });
     const usual = new Option(workspace.project ? "This project's usual" : "The usual", "");
+    const vaults = vaultChoices().map(([label, choice]) => new Option(label, choice));
     const onchange = () => this.fitVault();
     this.element = h(
       "fieldset",
@@ -59,7 +46,7 @@ export class EntryForm {
         "div.fields",
         field("Type", input("type", { list: "types" })),
         field("Tags", input("tags", { placeholder: "payments, api" })),
-        !vault && field("Vault", h("select", { name: "vault", onchange }, usual, vaultOptions())),
+        !vault && field("Vault", h("select", { name: "vault", onchange }, usual, vaults)),
       ),
       field(
         "Evidence",

@@ -15,6 +15,7 @@ const ANYWHERE = {
   },
   "?": () => $("keys").showModal(),
   "#": press("forget"),
+  d: press("done"),
   e: press("edit"),
   f: () => {
     $("app").classList.add("filtering");
@@ -22,6 +23,7 @@ const ANYWHERE = {
   },
   j: move(1),
   k: move(-1),
+  m: press("move"),
   n: press("new"),
   o: () => go({ ...NO_PAGE, view: "overview" }),
   r: press("replace"),
@@ -43,7 +45,7 @@ const IN_SEARCH = {
 };
 
 function actionFor({ key, target, ctrlKey, metaKey, altKey, isComposing }) {
-  if (isComposing || $("keys").open) return null;
+  if (isComposing || document.querySelector("dialog[open], :popover-open")) return null;
   if (metaKey || (ctrlKey && !altKey)) return key === "Enter" ? press("save") : null;
   if (target === $("query")) return IN_SEARCH[key];
   if (target.matches("input:not([type=checkbox]), textarea, select")) {

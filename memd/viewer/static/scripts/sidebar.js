@@ -59,6 +59,7 @@ export function showPlaces() {
     h("div.narrow", link("", "Entries", "list", !page)),
     h("div.narrow", link("overview", "Overview", "chart")),
     h("div.wide", link("overview", "Overview", "chart", !id && ["", "overview"].includes(page))),
+    link("review", "Review", "review"),
     link("conversations", "Conversations", "chat"),
     link("trash", "Trash", "trash"),
   );

@@ -48,7 +48,9 @@ export function colourFaults() {
   ];
   return colours
     .filter(([, colour]) => colour && !valid(colour))
-    .map(([key, colour]) => `viewer-config.json: \`${key}\` is “${colour}”, which is no CSS colour.`);
+    .map(
+      ([key, colour]) => `viewer-config.json: \`${key}\` is “${colour}”, which is no CSS colour.`,
+    );
 }
 
 export function toggleScheme() {

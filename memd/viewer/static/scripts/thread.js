@@ -1,11 +1,11 @@
 // A conversation as a thread, opened at one of its turns.
 
-import { forgetButton } from "./actions.js";
+import { forgetButton, keepTurnButton } from "./actions.js";
 import { get } from "./api.js";
 import { facts } from "./conversations.js";
 import { changeDetector, fill, h, memoized } from "./dom.js";
 import { refreshPage } from "./pages.js";
-import { backLink, badge, counted, entries, entryLink, moment, time } from "./parts.js";
+import { backLink, counted, entries, entryLink, moment, time } from "./parts.js";
 import { prose } from "./prose.js";
 import { within } from "./workspace.js";
 
@@ -56,9 +56,8 @@ function head(conversation) {
     backLink(),
     h(
       "div.toolbar",
-      badge("conversation"),
       h("span.muted", facts(conversation), " · ", time(updated)),
-      h("div.actions", forgetButton(whole, "Forget all")),
+      h("div.actions", forgetButton(whole, { label: "Forget all" })),
     ),
     h("h1", { dir: "auto" }, title),
     resume && h("p.muted.resume", "Resume it with ", h("code", resume)),
@@ -86,7 +85,11 @@ function turnOf({ id, title, time: when, steps, told }, here) {
   return h(
     "section.turn",
     { "aria-label": title, "aria-current": id === here.id && "true" },
-    h("div.toolbar", h("small", moment(when)), h("div.actions", forgetButton(turn))),
+    h(
+      "div.toolbar",
+      h("small", moment(when)),
+      h("div.actions", keepTurnButton(turn), forgetButton(turn)),
+    ),
     briefings.map(toldOf),
     opening,
     offers.map(toldOf),
@@ -123,5 +126,9 @@ function work(steps) {
       h("small", kind),
       h("pre", text, output && h("samp", `\n${output}`)),
     );
-  return h("details.work", h("summary", summary.filter(Boolean).join(", ")), h("ul", steps.map(line)));
+  return h(
+    "details.work",
+    h("summary", summary.filter(Boolean).join(", ")),
+    h("ul", steps.map(line)),
+  );
 }

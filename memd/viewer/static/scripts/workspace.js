@@ -3,6 +3,8 @@
 import { get } from "./api.js";
 import { place } from "./place.js";
 
+const GLOBAL = ":global";
+
 export let workspace = null;
 let loadedFor = null;
 
@@ -32,6 +34,22 @@ export const vaultNamed = (name) => workspace.vaults.find((vault) => vault.name 
 
 export const writableVaults = () =>
   workspace.vaults.filter((vault) => vault.origin !== "conversations" && !vault.read_only_because);
+
+/** The vaults that take entries, each as a label and a choice for `destination`. */
+export function vaultChoices() {
+  const names = writableVaults().map(({ name }) => name);
+  const choices = names.map((name) => [name, name]);
+  return names.includes("global") ? choices : [...choices, ["global", GLOBAL]];
+}
+
+/** What a request must say to write to a chosen vault, or without a choice to the usual one. */
+export function destination(choice, cwd = workspace.project?.root) {
+  if (choice && choice !== GLOBAL) return { cwd: cwd ?? within(choice).cwd, vault: choice };
+  return { cwd, global: !cwd || choice === GLOBAL };
+}
+
+/** An id that names its entry among all vaults. */
+export const fullId = ({ vault, id }) => `${vault}:${id}`;
 
 export const siteTitle = () => workspace.appearance.title || workspace.project?.name || "memd";
 
