@@ -15,6 +15,7 @@ _MOST_TERMS = 40
 _CANDIDATES = 5
 _SHORT_QUOTATION = 3  # terms
 _LONG_QUOTATION = 4  # specific terms
+_IDENTIFIER_CHARS = 10  # a term this long, such as ECONNREFUSED, counts twice
 _NAMED_SHARE = 0.75
 
 
@@ -54,5 +55,5 @@ def _quotes(text: list[str], error: list[str]) -> bool:
     start, _, size = SequenceMatcher(None, error, text, autojunk=False).find_longest_match()
     if not is_named:
         return len(specific(error[start : start + size])) >= _LONG_QUOTATION
-    unlabelled = len(error) - (error[0] not in names)  # without a first word such as "error"
-    return size >= max(min(_SHORT_QUOTATION, unlabelled), 2)
+    has_identifier = any(len(term) >= _IDENTIFIER_CHARS for term in error[start : start + size])
+    return size + has_identifier >= _SHORT_QUOTATION or size == len(error)
