@@ -1,9 +1,8 @@
 """Answers the agents' hooks. `dialects` translates each agent's input and reply."""
 
 import os
-import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -15,6 +14,7 @@ from memd.access.requests import Request
 from memd.access.scope import Scope, scope_of
 from memd.agents.dialects import dialect_of
 from memd.agents.dialects.protocol import Fields, HookDialect
+from memd.agents.shell_files import shell_files
 from memd.agents.surrogates import without_lone_surrogates
 from memd.conversations.choices import known_folders
 from memd.conversations.follower import Follower
@@ -27,15 +27,14 @@ from memd.core import Memory
 from memd.errors import InvalidError
 from memd.memory import recall
 from memd.memory.briefing import SHORT_BYTES, brief
+from memd.memory.failures import for_failure
+from memd.memory.file_notes import for_files
 from memd.memory.recall import IsNew
 
 _EDITING_TOOLS = frozenset(
     {"Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch", "write_file", "replace"}
 )
-_SHELL_WORD = re.compile(r"""[^\s"'`|;&<>()=]{1,1024}""")
-_QUOTED = re.compile(r"""(["'])(.{1,1024}?)\1""")
 _MOST_FILES = 20
-_COMMAND_CHARS = 2000
 _turn = threading.Lock()  # twin hooks run at once, as do those of parallel tool calls
 
 
@@ -58,7 +57,15 @@ class Payload(msgspec.Struct):
     prompt: str | None = None
     tool_name: str | None = None
     tool_input: _ToolInput | str | None = None
+    error: str | None = None  # the output of a failed command
+    is_interrupt: bool | None = None
     last_assistant_message: str | None = None
+
+    @property
+    def command(self) -> str:
+        """The command line that a shell tool ran, or a patch."""
+        command = self.tool_input.command if isinstance(self.tool_input, _ToolInput) else None
+        return " ".join(command) if isinstance(command, list) else command or ""
 
 
 class _Notification(msgspec.Struct, rename="kebab"):
@@ -199,13 +206,26 @@ def _recall(call: _Call) -> None:
 
 
 def _file(call: _Call) -> None:
-    named = _files_of(call.payload, call.folder)
-    paths = [os.path.realpath(os.path.join(call.folder, each)) for each in named]
+    """Agents without an event for a failed command report that here too."""
+    _failure(call)
+    named = (each for each in _files_of(call.payload, call.folder) if each.isprintable())
+    real = (os.path.realpath(os.path.join(call.folder, each)) for each in named)
+    paths = list(dict.fromkeys(real))[:_MOST_FILES]
     if call.payload.tool_name in _EDITING_TOOLS:
         call.conversation().changed(paths)
     if paths:
         with call.reader.view(call.scope) as view:
-            call.offer(call.shown(), partial(recall.for_files, view, paths))
+            call.offer(call.shown(), partial(for_files, view, paths))
+
+
+def _failure(call: _Call) -> None:
+    payload = call.payload
+    if payload.error and not payload.is_interrupt:
+        own = "" if payload.agent_id else payload.session_id or ""  # a subagent has seen none of it
+        with call.reader.view(call.scope) as view:
+            call.offer(
+                call.shown(), partial(for_failure, view, payload.command, payload.error, own)
+            )
 
 
 def _stop(call: _Call) -> None:
@@ -216,23 +236,17 @@ HOOKS: dict[str, tuple[str, Callable[[_Call], None]]] = {
     "session-start": ("SessionStart", _session_start),
     "prompt": ("UserPromptSubmit", _prompt),
     "file": ("PostToolUse", _file),
+    "failure": ("PostToolUseFailure", _failure),
     "stop": ("Stop", _stop),
     "session-end": ("SessionEnd", _stop),
 }
 
 
-def _files_of(payload: Payload, folder: str) -> list[str]:
-    """The files that a tool call touched. Codex reads files only through the shell."""
+def _files_of(payload: Payload, folder: str) -> Iterable[str]:
+    """The files that a tool call read or edited."""
     tool = payload.tool_input
-    if not isinstance(tool, _ToolInput):
-        return []
-    command = " ".join(tool.command) if isinstance(tool.command, list) else tool.command or ""
-    if path := tool.file_path or tool.notebook_path:
-        found = [path]
-    elif payload.tool_name == "apply_patch":
-        found = patched_files(command)
-    else:
-        words = _SHELL_WORD.findall(command, 0, _COMMAND_CHARS)
-        words += [quoted for _, quoted in _QUOTED.findall(command, 0, _COMMAND_CHARS)]
-        found = [word for word in words if os.path.isfile(os.path.join(folder, word))]
-    return [each for each in dict.fromkeys(found) if each.isprintable()][:_MOST_FILES]
+    if isinstance(tool, _ToolInput) and (path := tool.file_path or tool.notebook_path):
+        return [path]
+    if payload.tool_name == "apply_patch":
+        return patched_files(payload.command)
+    return shell_files(payload.command, folder)

@@ -22,6 +22,7 @@ from memd.entries.markdown import sections, shorten
 from memd.host import files
 from memd.index.filters import Filters
 from memd.index.records import Stored, mark
+from memd.memory.failures import REMEDY_WIDTH, repeated_mistakes
 from memd.vaults.vault import Vault
 
 SHORT_BYTES = 2000
@@ -68,6 +69,9 @@ def brief(view: View, budget: int) -> Digest:
         plain("## Pinned", own_pins, 0.5, _PIN_WIDTH, first_claim=1),
         plain("## Pinned", cloned_pins, 0.25, _PIN_WIDTH, first_claim=0.5),
         *(plain(heading, memory.rules(types), 0.2, 200) for heading, types in _KINDS.items()),
+        DigestSection(
+            "## Mistakes that keep recurring", repeated_mistakes(view), 0.1, REMEDY_WIDTH
+        ),
         plain("## Profile and current state", _context(view), 0.2, 700),
         DigestSection("## Where the last conversation ended", memory.last_turn(), 0.1, 600),
         plain("## Open todos", memory.todos(), 0.1, 160),

@@ -5,6 +5,7 @@ it drops every message that opens with such context. A prompt's own context foll
 """
 
 from memd.agents.dialects.protocol import Fields, HookDialect, transcript_name
+from memd.conversations.readers.gemini_cli import failure_in
 
 _EVENTS = ("BeforeAgent", "AfterTool", "AfterAgent")
 
@@ -15,6 +16,9 @@ def _recognises(fields: Fields) -> bool:
 
 
 def _translate(fields: Fields) -> Fields:
+    match fields:
+        case {"tool_name": "run_shell_command", "tool_response": {"llmContent": str(result)}}:
+            return fields | {"error": failure_in(result)}
     return fields | {"last_assistant_message": fields.get("prompt_response")}
 
 
