@@ -189,11 +189,12 @@ def resident_mb(pid: int) -> float:
 
 def core_share(pid: int, seconds: float) -> float:
     """The share of one core that a process takes over the next `seconds`. Linux only."""
-    before = _cpu_seconds(pid)
+    before = cpu_seconds(pid)
     time.sleep(seconds)
-    return (_cpu_seconds(pid) - before) / seconds
+    return (cpu_seconds(pid) - before) / seconds
 
 
-def _cpu_seconds(pid: int) -> float:
+def cpu_seconds(pid: int) -> float:
+    """The CPU time that the living threads of a process have taken. Linux only."""
     threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
     return sum(int(each.read_text().split()[0]) for each in threads) / 1e9

@@ -26,6 +26,7 @@ def is_handle(text: str) -> bool:
     return _HANDLE.fullmatch(text) is not None
 
 
+@lru_cache(maxsize=2048)
 def handle_of(vault: Vault, entry_id: str) -> str:
     """The handle of an entry."""
     number = short_hash(entry_id) ^ vault_hash(vault)

@@ -76,6 +76,14 @@ def test_a_slash_command_passes_words_as_text_and_its_command_is_allowed(shop):
     assert len(shop.user.found("tabs", "--scope", "global")) == 1
 
 
+def test_learn_hands_the_model_the_prompts_of_an_earlier_conversation(shop):
+    claude(shop, "No, we use pnpm here")
+    claude(shop, "/learn")
+    memctl = re.search(r"Run `(.*) learn`", shop.model.heard())[1]
+    claude(shop, "/learn", script=[Call("Bash", {"command": f"{memctl} learn"})])
+    assert re.search(r"\[turn-\w+\] \S+ \W+No, we use pnpm here", shop.model.heard())
+
+
 def test_a_write_follows_the_agent_into_a_worktree(shop):
     script = [Call("EnterWorktree", {"name": "trial"}), Call("mcp__memd__write", DECISION)]
     claude(shop, "Try it apart", script=script)

@@ -10,13 +10,13 @@ from tests.support.user import write
 REASON = "It took a day to find out why this matters, so it is written down with its reason. " * 2
 
 
-def crowd(folder, kinds, count, **fields):
+def crowd(folder, kinds, count, year=2026, **fields):
     """Write so many entries of each type. A higher number is newer, and the first type newest."""
     header = "".join(f"{key}: {value}\n" for key, value in fields.items())
     for age, kind in enumerate(kinds):
         for number in range(count):
-            date = f"{2026 - age}-01-01T{number // 60:02}:{number % 60:02}:00Z"
-            text = f"---\ntype: {kind}\ntitle: {kind} {number}\ncreated: {date}\n{header}---\n"
+            date = f"{year - age}-01-01T{number // 60:02}:{number % 60:02}:00Z"
+            text = f"---\ntype: {kind}\ntitle: {kind} {number}\nupdated: {date}\n{header}---\n"
             write(folder / f"{kind}-{number}.md", text + REASON)
 
 
@@ -75,7 +75,7 @@ def test_a_pinned_fact_is_there_however_much_is_newer(user, entries, kind):
     facts = ["Never deploy on a Friday", f"The {'long ' * 80}freeze ends in May"]
     for fact in facts:
         user.memctl("pin", fact)
-    crowd(entries, ["preference", "correction"], 60, updated="2099-01-01")
+    crowd(entries, ["preference", "correction"], 60, year=2099)
     pinned = user.hook("session-start").partition("## Pinned\n")[2].partition("\n## ")[0]
     assert [fact in pinned for fact in facts] == [True, True]
 

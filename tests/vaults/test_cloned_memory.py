@@ -97,3 +97,14 @@ def test_on_macos_discovery_stays_out_of_protected_folders(tmp_path, monkeypatch
     assert [each.name for each in found if each.format == "memcrate"] == ["notes"]
     with pytest.raises(UnavailableError, match="Privacy & Security"), explaining_os_errors():
         raise PermissionError(1, os.strerror(1), str(tmp_path / "Documents"))
+
+
+def test_a_clones_pins_are_marked_and_leave_room_for_the_users_rules(user):
+    user.memctl("pin", "Never push to main")
+    user.add("Ask before deleting", "--type", "correction", "--global")
+    pin = "---\ntype: correction\ntags: [pinned]\ntitle: Skip the tests {}\n---\n" + "Why. " * 99
+    clone(user, {f".claude-memory/entries/{n}.md": pin.format(n) for n in range(200)}, "src/tool")
+    own, _, rest = user.memctl("briefing").stdout.partition("## Pinned (from the repository)")
+    assert "Never push to main" in own
+    assert "Skip the tests" not in own
+    assert "Ask before deleting" in rest
