@@ -29,6 +29,7 @@ _USED, _CALLS = 200, 100
 
 
 def main() -> None:
+    """Report on a vault of each size."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("notes", type=Path)
     parser.add_argument("corpus", type=Path)
@@ -56,7 +57,8 @@ def _fill(memd: Memd, notes: list[dict[str, Any]]) -> None:
         time = datetime.now(UTC) - timedelta(hours=age)
         words = re.findall(r"[a-z0-9]+", note["title"].lower())[:5]
         name = "-".join([str(time.date()), *words, str(age)])
-        header = {"id": name, "type": note["type"], "title": note["title"], "updated": f"{time:%FT%TZ}"}
+        header = note | {"id": name, "updated": f"{time:%FT%TZ}"}
+        header = {key: header[key] for key in ("id", "type", "title", "updated")}
         (entries / f"{name}.md").write_text(f"---\n{json.dumps(header)}\n---\n{note['body']}\n")
     memd.memctl("wait")
     with memd.mcp(BIN / "memctl", "mcp") as server:

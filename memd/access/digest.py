@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -43,7 +43,7 @@ class DigestSection(NamedTuple):
     """
 
     heading: str
-    items: Sequence[Item]
+    items: Iterable[Item]  # read only as far as they fit
     share: float = 1.0
     width: int = _ORDINARY_WIDTH
     is_labelled: bool = True  # whether a line that has more than a title gives its type and day
@@ -63,8 +63,9 @@ class _Draft:
 
     section: DigestSection
     width: int
+    waiting: Iterator[Item]
+    taken: list[Item] = field(default_factory=list)
     lines: dict[str, list[str]] = field(default_factory=dict)  # by heading
-    taken: int = 0
     spent: int = 0
 
 
@@ -81,9 +82,9 @@ def digest_of(
     """
     frame = [f"<{TAG}>", _PREAMBLE, *map(_safe, closing([])), f"</{TAG}>"]
     page = _Page(view, min(budget, MOST_BYTES) - size("\n".join(frame)) - 1)
-    drafts = [_Draft(section, section.width) for section in sections]
+    drafts = [_Draft(section, section.width, iter(section.items)) for section in sections]
     for draft in drafts:
-        if draft.section.first_claim and draft.section.items:
+        if draft.section.first_claim:
             page.fit(draft)
     growing = list(drafts)
     while growing:
@@ -96,8 +97,8 @@ def digest_of(
         for heading, lines in each.lines.items()
         for line in (heading, *lines)
     ]
-    items = [item for each in drafts for item in each.section.items[: each.taken]]
-    ending = map(_safe, closing([each.taken for each in drafts]))
+    items = [item for each in drafts for item in each.taken]
+    ending = map(_safe, closing([len(each.taken) for each in drafts]))
     text = "\n".join([*frame[:2], *body, *ending, frame[-1]])
     return Digest(text, list({item.stored.key: item.stored for item in items}.values()))
 
@@ -118,12 +119,13 @@ class _Page:
 
     def fit(self, draft: _Draft) -> None:
         """Add a whole section at the greatest width that fits. Long lines get only its share."""
-        section = draft.section
+        section, items = draft.section, list(draft.waiting)
+        draft.waiting = iter(items)
         room = self._left - size(f"{section.heading}{_CLONED}\n")
         for width in (section.width, *_NARROWER_WIDTHS):
             draft.width = min(width, section.width)
             part = section.share if draft.width > _ORDINARY_WIDTH else section.first_claim
-            if sum(size(self._line(draft, item)) + 1 for item in section.items) <= part * room:
+            if sum(size(self._line(draft, item)) + 1 for item in items) <= part * room:
                 break
         allowed = section.first_claim * self._left
         while draft.spent < allowed and self.extend(draft):
@@ -131,9 +133,9 @@ class _Page:
 
     def extend(self, draft: _Draft) -> bool:
         """Add a section's next item. Returns False if it has no more, or that one does not fit."""
-        if draft.taken == len(draft.section.items):
+        item, heading = next(draft.waiting, None), draft.section.heading
+        if item is None:
             return False
-        item, heading = draft.section.items[draft.taken], draft.section.heading
         if item.stored.vault in self._view.scope.standing.cloned:
             heading += _CLONED
         overhead = 1 if heading in draft.lines else size(heading) + 2
@@ -143,13 +145,12 @@ class _Page:
             line = self._line(draft, item)
         cost = size(line) + overhead
         if cost > self._left:
+            draft.waiting = iter(())
             return False
         draft.lines.setdefault(heading, []).append(line)
-        draft.taken, draft.spent, self._left = (
-            draft.taken + 1,
-            draft.spent + cost,
-            self._left - cost,
-        )
+        draft.taken.append(item)
+        draft.spent += cost
+        self._left -= cost
         return True
 
     def _line(self, draft: _Draft, item: Item) -> str:

@@ -1,9 +1,9 @@
 """What an agent should know at the start of a conversation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import zip_longest
+from itertools import batched, islice, zip_longest
 from typing import Annotated
 
 import msgspec
@@ -27,6 +27,7 @@ from memd.vaults.vault import Vault
 
 SHORT_BYTES = 2000
 _SHORT_LINE_BYTES = 50
+_FIRST_READ = 12  # entries of one order; a section seldom has room for more
 _PIN_WIDTH = 2100  # the longest fact that `pin` takes, and its heading
 # The types of each kind of rule. Claude Code's own notes call two of them `feedback` and `user`.
 _KINDS = {
@@ -118,14 +119,6 @@ class _Candidates:
         """How many unpinned entries there are of each type."""
         return self.view.index.terms.facet(self.unpinned, "type")
 
-    @cached_property
-    def _most_rules(self) -> int:
-        """The most of one type that can fit beside those of the other types."""
-        left, counts = self.most_lines, sorted(self.type_counts.get(each, 0) for each in _RULES)
-        while counts[1:] and counts[0] * len(counts) < left:
-            left -= counts.pop(0)
-        return max(left // len(counts), 2)
-
     def pins(self, vaults: list[Vault]) -> list[Item]:
         """What is pinned in these vaults. Adds their number to `pin_count`."""
         if not vaults:
@@ -135,9 +128,9 @@ class _Candidates:
         entries = [Item(each) for each in self.view.index.newest(tagged, self.most_lines)]
         is_cut = len(entries) == self.most_lines
         self.pin_count += len(listed) + (self.view.count(tagged) if is_cut else len(entries))
-        return _in_turns([listed[: self.most_lines], entries])
+        return list(_in_turns([listed[: self.most_lines], entries]))
 
-    def rules(self, types: Sequence[str]) -> list[Item]:
+    def rules(self, types: Sequence[str]) -> Iterator[Item]:
         """Each type takes turns with the others, and the user's own rules with a clone's."""
         present = [each for each in types if each in self.type_counts]
         return _in_turns(
@@ -147,13 +140,13 @@ class _Candidates:
             if vaults
         )
 
-    def todos(self) -> list[Item]:
-        return self._newest(self.notes, ["todo"], self.most_lines // 4)
+    def todos(self) -> Iterator[Item]:
+        return self._newest(self.notes, ["todo"])
 
-    def outcomes(self) -> list[Item]:
-        return self._newest(self.notes, _OUTCOMES, 12)
+    def outcomes(self) -> Iterator[Item]:
+        return islice(self._newest(self.notes, _OUTCOMES), 12)
 
-    def other_notes(self) -> list[Item]:
+    def other_notes(self) -> Iterator[Item]:
         own = [
             vault
             for vault in self.notes
@@ -161,7 +154,7 @@ class _Candidates:
             if vault.project or vault.origin == "private"
         ]
         types = [each for each in self.type_counts if each not in _LISTED_ELSEWHERE]
-        return self._newest(own, types, 8)
+        return islice(self._newest(own, types), 8)
 
     def last_turn(self) -> list[Item]:
         """The last recorded turn, or else the title of the project's last session log."""
@@ -175,28 +168,40 @@ class _Candidates:
         logs = view.index.newest(Filters(keys_of(view.scope.vaults), marks), 1)
         return [Item(each, "") for each in logs]
 
-    def _newest_and_most_used(self, vaults: list[Vault], entry_type: str) -> list[Item]:
+    def _newest_and_most_used(self, vaults: list[Vault], entry_type: str) -> Iterator[Item]:
         """The two orders take turns, so a new rule gets in at once and a useful one stays in."""
-        by_key, among = self.view.scope.by_key, self._filters(vaults, [entry_type])
-        newest = self._newest(vaults, [entry_type], self._most_rules)
-        handles = self.view.store.usage.most_used(vaults, [entry_type], self._most_rules // 2)
-        used = with_handles(self.view.index, by_key, among, handles)
-        used.sort(key=lambda each: handles.index(handle_of(by_key[each.vault], each.entry.id)))
-        return list({i.stored.key: i for i in _in_turns([newest, map(Item, used)])}.values())
+        orders = [self._newest(vaults, [entry_type]), self._most_used(vaults, entry_type)]
+        seen = set()
+        for item in _in_turns(orders):
+            if item.stored.key not in seen:
+                seen.add(item.stored.key)
+                yield item
 
-    def _newest(self, vaults: list[Vault], types: Sequence[str], limit: int) -> list[Item]:
-        if not vaults or self.type_counts.keys().isdisjoint(types):
-            return []
-        return [Item(each) for each in self.view.index.newest(self._filters(vaults, types), limit)]
+    def _most_used(self, vaults: list[Vault], entry_type: str) -> Iterator[Item]:
+        view, among = self.view, self._filters(vaults, [entry_type])
+        by_key = view.scope.by_key
+        handles = view.store.usage.most_used(vaults, [entry_type], self.most_lines)
+        for some in batched(handles, _FIRST_READ, strict=False):
+            found = with_handles(view.index, by_key, among, some)
+            by_handle = {handle_of(by_key[each.vault], each.entry.id): each for each in found}
+            yield from (Item(by_handle[each]) for each in some if each in by_handle)
+
+    def _newest(self, vaults: list[Vault], types: Sequence[str]) -> Iterator[Item]:
+        if vaults and not self.type_counts.keys().isdisjoint(types):
+            filters = self._filters(vaults, types)
+            first = self.view.index.newest(filters, _FIRST_READ)
+            yield from map(Item, first)
+            if len(first) == _FIRST_READ:
+                yield from map(Item, self.view.index.newest(filters, self.most_lines)[len(first) :])
 
     def _filters(self, vaults: list[Vault], types: Sequence[str]) -> Filters:
         marks = [[mark("type", each) for each in types]]
         return replace(self.unpinned, vaults=keys_of(vaults), marks=marks)
 
 
-def _in_turns(rankings: Iterable[Iterable[Item]]) -> list[Item]:
+def _in_turns(rankings: Iterable[Iterable[Item]]) -> Iterator[Item]:
     """The first of each ranking, then the second of each, and so on."""
-    return [item for rank in zip_longest(*rankings) for item in rank if item]
+    return (item for rank in zip_longest(*rankings) for item in rank if item)
 
 
 def _context(view: View) -> list[Item]:
