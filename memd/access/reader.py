@@ -37,6 +37,7 @@ class Reader:
     meaning: EmbeddingService
     staleness: Staleness
     in_daemon: bool
+    has_deadline: bool = False  # as in a hook, where a late answer is thrown away
 
     def view(self, asked: Request | Scope) -> AbstractContextManager[View]:
         """A view that includes the changes made before this call, or says that it may not."""
@@ -46,7 +47,8 @@ class Reader:
 
     def settle(self, scope: Scope) -> None:
         """Wait, briefly, until the index has the changes made so far."""
-        self.indexer.settle(scope.context, _PATIENCE_S if self.in_daemon else _PATIENCE_ALONE_S)
+        patience = _PATIENCE_S if self.in_daemon else _PATIENCE_ALONE_S
+        self.indexer.settle(scope.context, patience, strict=self.has_deadline)
 
     @contextmanager
     def peek(self, scope: Scope) -> Iterator[View]:

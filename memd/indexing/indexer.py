@@ -77,12 +77,14 @@ class Indexer:
             request.number = tracked.written = tracked.asked = tracked.asked + 1
             return request.number
 
-    def settle(self, vaults: Iterable[Vault], timeout: float, *, fully: bool = False) -> bool:
+    def settle(
+        self, vaults: Iterable[Vault], timeout: float, *, fully: bool = False, strict: bool = False
+    ) -> bool:
         """Wait until the changes known so far are searchable. Returns whether they are.
 
         Only with `fully` does this wait for a large re-index, up to the last requested full scan.
-        memd's own writes are indexed first, and the wait for them may exceed `timeout`. A vault
-        that is still behind afterwards is reported as being indexed.
+        memd's own writes are indexed first, and the wait for them may exceed `timeout` unless that
+        is `strict`. A vault that is still behind afterwards is reported as being indexed.
         """
         targets = {}
         for tracked in map(self.tracked, vaults):
@@ -106,7 +108,8 @@ class Indexer:
 
         if settled() or self._await(targets, settled, timeout):
             return True
-        self._await(targets, has_writes, _WRITE_PATIENCE_S)
+        if not strict:
+            self._await(targets, has_writes, _WRITE_PATIENCE_S)
         with self._lock:
             is_settled = settled()
             for tracked, (asked, _) in targets.items():
