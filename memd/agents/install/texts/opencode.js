@@ -5,7 +5,13 @@ import path from "node:path";
 const MEMCTL = { program: "memctl", variables: {} };
 const TIMEOUT_MS = 5000;
 // The tools that touch files, with the names that `memctl hook` knows them by.
-const TOOLS = { read: "Read", edit: "Edit", write: "Write", bash: "Bash", apply_patch: "apply_patch" };
+const TOOLS = {
+  read: "Read",
+  edit: "Edit",
+  write: "Write",
+  bash: "Bash",
+  apply_patch: "apply_patch",
+};
 
 /** The context that a hook gives the model. Any failure gives none. */
 function runHook(name, input) {
@@ -31,6 +37,7 @@ export async function Memd({ directory }) {
   function brief(session, source) {
     const event = parents.get(session) ? "SubagentStart" : "SessionStart";
     briefings.set(session, hook("session-start", session, { hook_event_name: event, source }));
+    return briefings.get(session);
   }
 
   return {
@@ -40,20 +47,23 @@ export async function Memd({ directory }) {
     },
 
     async "chat.message"({ sessionID }, { message, parts }) {
-      if (!briefings.has(sessionID)) brief(sessionID, "startup");
-      await briefings.get(sessionID); // so that the prompt recalls nothing that it holds
+      // An earlier attempt may have given only the line that says why memory is unavailable.
+      const earlier = await briefings.get(sessionID);
+      if (!earlier?.includes("<memd-memory>")) await brief(sessionID, "startup");
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       if (!typed.length) return;
       const prompt = typed.map((part) => part.text).join("\n");
       const text = await hook("prompt", sessionID, { prompt });
+      if (!text) return;
       const id = `${parts.at(-1).id}memd`; // parts are ordered by id
-      if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", synthetic: true, text });
+      parts.push({ id, sessionID, messageID: message.id, type: "text", synthetic: true, text });
     },
 
     // The system prompt is built anew for each request, and compaction leaves it alone.
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
       const briefing = await briefings.get(sessionID);
-      if (briefing) system.push(briefing);
+      // Some models accept only one system message, so the briefing joins the last.
+      if (briefing) system.push(`${system.pop() ?? ""}\n\n${briefing}`);
     },
 
     async "tool.execute.after"({ tool, sessionID, args }, result) {
