@@ -10,6 +10,8 @@ QUESTION = "Why do webhook retries charge customers twice?"
 ANSWER = "Keep the event id to tell a retry"
 WARNING = "Round per line, never per order"
 DECISION = {"title": "Carts live in Postgres", "type": "decision", "evidence": ["src/cart.py"]}
+ERROR = "the shop client is not generated"
+CURE = "Run make client first"
 
 
 class Shop:
@@ -45,6 +47,12 @@ class Shop:
         )
         assert done.returncode == 0, (done.stdout, done.stderr)
         return done
+
+    def failing_command(self):
+        """A command that fails with an error for which a note gives `CURE`."""
+        self.user.add("Set-up", "--body", f"{CURE} if {ERROR}.", "--type", "session")
+        write(self.root / "check", f"echo '{ERROR}'; exit 1\n")
+        return {"command": "sh check", "description": "Check"}
 
     def check_memory_arrived_and_was_written(self):
         """After `QUESTION`, a read of the cart and a write of `DECISION`."""

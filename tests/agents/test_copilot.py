@@ -1,7 +1,7 @@
 """The real Copilot CLI, headless, with memd as `memctl install` and `memctl init` set it up."""
 
 from tests.agents.mock_model import Call
-from tests.agents.shop import DECISION, QUESTION, RULE
+from tests.agents.shop import CURE, DECISION, QUESTION, RULE
 
 
 def copilot(shop, prompt, script=()):
@@ -18,8 +18,17 @@ def copilot(shop, prompt, script=()):
 
 def test_memory_reaches_the_model_through_the_users_hooks_or_the_projects(shop_for):
     shop = shop_for("copilot")
-    copilot(shop, QUESTION, [Call("view", {"path": str(shop.cart)}), Call("memd-write", DECISION)])
+    copilot(
+        shop,
+        QUESTION,
+        [
+            Call("view", {"path": str(shop.cart)}),
+            Call("bash", shop.failing_command()),
+            Call("memd-write", DECISION),
+        ],
+    )
     shop.check_memory_arrived_and_was_written()
+    assert [shop.model.heard(request).count(CURE) for request in (1, 2)] == [0, 1]
     assert "Long-term memory kept by memd" in shop.model.heard(0)
     assert shop.record().count(f"> {QUESTION}") == 1
 

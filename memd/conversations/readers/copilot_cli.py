@@ -82,12 +82,18 @@ def _call(data: _CopilotData) -> Call | None:
     return None
 
 
+def failure_in(result: str) -> str | None:
+    """The output in a shell tool's result, if that says that the command failed."""
+    ending = _EXIT_LINE.search(result)
+    return result[: ending.start()] if ending and int(ending[1]) else None
+
+
 def _failure(data: _CopilotData) -> str | None:
     if not data.success:
         return data.error.message if data.error else ""
     output = data.result.content if data.result else ""
-    if ending := _EXIT_LINE.search(output):
-        return output[: ending.start()] if int(ending[1]) else None
+    if _EXIT_LINE.search(output):
+        return failure_in(output)
     return output if data.shell_execution and data.shell_execution.exit_code else None
 
 
