@@ -1,6 +1,5 @@
 """Runs the model. A passage gets one vector as a whole, and one for each span of a few tokens."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -21,7 +20,6 @@ _PASSAGE_TOKENS = 256
 _QUERY_TOKENS = 64
 _LONGEST_QUERY = 1000  # characters, which is more than that many tokens can hold
 _SPAN_TOKENS = 8
-_MOST_PADDING = 32  # tokens
 _BLOCK = 128  # this many spans, as floats, fit in the processor's cache
 _LEAST_WEIGHT = 0.02
 _UNRELATED = (
@@ -43,10 +41,6 @@ class QueryEmbedding(NamedTuple):
 
     def cosines(self, vectors: Floats) -> Floats:
         return self._rescaled(vectors @ self.vector)
-
-    def estimate_cosines(self, distances: NDArray[np.uint16]) -> Floats:
-        """The share of sign bits in which two vectors differ is about their angle over pi."""
-        return self._rescaled(np.cos(distances * np.float32(np.pi / len(self.vector))))
 
     def token_matches(self, passages: Sequence[Embedding]) -> Floats:
         """For each passage, the weighted mean cosine of each query token with its nearest span."""
@@ -80,8 +74,7 @@ class Encoder:
         self._inputs = [each.name for each in self._session.get_inputs()]
 
     def embed_passage(self, passage: str) -> Embedding:
-        # A passage runs alone, as a quantised model's output varies a little with its batch.
-        (tokens,) = self._run([self._ids(passage, _PASSAGE_TOKENS)])
+        tokens = self._run(self._ids(passage, _PASSAGE_TOKENS))
         whole = tokens.mean(axis=0)
         spans = np.add.reduceat(tokens, np.arange(0, len(tokens), _SPAN_TOKENS))
         vector = np.round(whole * 127 / np.abs(whole).max()).astype(np.int8)
@@ -90,7 +83,7 @@ class Encoder:
     def embed_query(self, query: str, word_weights: Mapping[str, float]) -> QueryEmbedding:
         """Embed a search. `word_weights` says, from 0 to 1, how much each of its words counts."""
         ids = self._ids(query[:_LONGEST_QUERY], _QUERY_TOKENS)
-        (tokens,) = self._run([ids])
+        tokens = self._run(ids)
         by_token = {
             token: weight
             for word, weight in islice(word_weights.items(), _QUERY_TOKENS)
@@ -107,17 +100,6 @@ class Encoder:
             self.baseline,
         )
 
-    def embed_texts(self, texts: Sequence[str]) -> list[QueryEmbedding]:
-        """Embed whole texts as queries. Those of similar length share one run of the model."""
-        ids = [self._ids(text, _PASSAGE_TOKENS) for text in texts]
-        batches = defaultdict(list)  # padding all to the longest would cost more than it saves
-        for number, each in enumerate(ids):
-            batches[len(each) // _MOST_PADDING].append(number)
-        tokens: dict[int, Floats] = {}
-        for batch in batches.values():
-            tokens.update(zip(batch, self._run([ids[number] for number in batch]), strict=True))
-        return [self.as_query(tokens[number].mean(axis=0)) for number in range(len(ids))]
-
     def as_query(self, vector: Floats) -> QueryEmbedding:
         """A query that has one vector for its whole text, and none for single tokens."""
         unit, weights = _unit(vector), np.ones(1, np.float32)
@@ -130,7 +112,7 @@ class Encoder:
     @cached_property
     def baseline(self) -> float:
         """The mean cosine of unrelated texts. Subtracting it gives all models one scale."""
-        means = [self._run([self._ids(text, _QUERY_TOKENS)])[0].mean(axis=0) for text in _UNRELATED]
+        means = [self._run(self._ids(text, _QUERY_TOKENS)).mean(axis=0) for text in _UNRELATED]
         vectors = _unit(np.array(means))
         return float((vectors @ vectors.T)[np.triu_indices(len(means), 1)].mean())
 
@@ -142,21 +124,22 @@ class Encoder:
             truncation=tokenizers.Truncation(most),
         ).ids
 
-    def _run(self, texts: list[list[int]]) -> list[Floats]:
-        """Run the model on the token ids of some texts, and return a vector for each token."""
-        lengths = np.array([len(ids) for ids in texts])
-        mask = np.arange(lengths.max()) < lengths[:, None]
-        padded = np.zeros(mask.shape, np.int64)
-        padded[mask] = np.concatenate(texts)
+    def _run(self, ids: list[int]) -> Floats:
+        """Run the model on the token ids of a text, and return a vector for each token.
+
+        Texts are never batched, as a quantised model's output varies a little with its batch.
+        """
+        row = np.array([ids], np.int64)
         inputs = {
-            "input_ids": padded,
-            "attention_mask": mask.astype(np.int64),
-            "token_type_ids": np.zeros_like(padded),
+            "input_ids": row,
+            "attention_mask": np.ones_like(row),
+            "token_type_ids": np.zeros_like(row),
         }
         output = self._session.run(None, {name: inputs[name] for name in self._inputs})[0]
         if output.ndim != 3:
             raise ValueError("its first output is not a vector for each token")
-        return [tokens[:length] for tokens, length in zip(output, lengths, strict=True)]
+        tokens: Floats = output[0]
+        return tokens
 
 
 def unit_vectors(stored: Sequence[bytes]) -> Floats:

@@ -46,14 +46,6 @@ class TableView(NamedTuple):
             allowed = allowed & ~np.isin(self.keys, list(without))
         return self._replace(allowed=allowed)
 
-    def compacted(self) -> TableView:
-        """Only the allowed passages, which is faster to scan repeatedly. It has no `positions`."""
-        if self.allowed.all():
-            return self
-        kept = np.flatnonzero(self.allowed)
-        signs = np.ascontiguousarray(self.signs[:, kept])
-        return TableView({}, self.keys[kept], self.rows[kept], signs, self.allowed[kept])
-
     def nearest_passages(
         self, distances: Distances, keys: Collection[int], count: int
     ) -> Iterator[tuple[int, int, int]]:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,6 @@ from memd.index.vectors.texts import Passage, passages_of
 
 _PASSAGES_COMPARED = 3  # for each entry, so that a long one costs no more than a short one
 _PASSAGES_PER_NEIGHBOUR = 6  # how many near passages to look at for each entry that is wanted
-_MOST_EXACT_COSINES = 500  # passages
 _TOKEN_MATCH_WEIGHT = 0.7
 
 
@@ -90,32 +89,6 @@ class VectorIndex:
     def scan(self, query: QueryEmbedding, filters: Filters) -> VectorScan:
         """Compare a query with every passage that passes the filters."""
         return VectorScan(query, self._views(filters), self.store)
-
-    def cosines(
-        self, texts: Sequence[str], filters: Filters, among: Collection[int] | None = None
-    ) -> EntryMatrix:
-        """The cosine of each entry's nearest passage with each text, in a column for each text.
-
-        The cosines of the nearest 500 passages are exact. The rest are estimated from their
-        sign bits, which keeps a large scope from being read from disk. The scale is that of
-        `Similarity.cosine`.
-        """
-        views = [view.compacted() for view in self._views(filters, among)]
-        keys, rows = _keys_and_rows(views)
-        if not (texts and len(keys)):
-            return EntryMatrix([], np.empty((0, len(texts)), np.float32))
-        queries = self.encoder.embed_texts(texts)
-        distances = np.block([[v.distances(q.signs) for v in views] for q in queries])
-        matrix = queries[0].estimate_cosines(distances)
-
-        near = nearest_positions(distances.min(axis=0), _MOST_EXACT_COSINES)
-        stored = self.store.vectors(rows[near].tolist())
-        near = near[np.isin(rows[near], list(stored))]
-        if len(near):
-            vectors = unit_vectors([stored[row] for row in rows[near].tolist()])
-            matrix[:, near] = [query.cosines(vectors) for query in queries]
-        firsts = _first_passages(keys)
-        return EntryMatrix(keys[firsts].tolist(), np.maximum.reduceat(matrix, firsts, axis=1).T)
 
     def entry_vectors(self, filters: Filters, among: Collection[int] | None = None) -> EntryMatrix:
         """The unit vector of each entry's first passage.

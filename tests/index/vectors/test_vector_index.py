@@ -11,7 +11,6 @@ from memd.entries.model import Entry
 from memd.index.filters import Filters, Shadowed
 from memd.index.index import Index
 from memd.index.records import Reading, record_of
-from memd.index.vectors import vector_index
 from memd.index.vectors.embedder import Embedder
 from memd.index.vectors.model import Model
 from memd.index.vectors.texts import passages_of
@@ -82,22 +81,8 @@ def test_every_way_of_searching_obeys_the_filters(vectors, stored, names):
         (Filters([]), None, set()),
     ):
         assert set(names(vectors.scan(query, filters).nearest(9, among))) == expected
-        for keys, rows in (
-            vectors.cosines(["a car"], filters, among),
-            vectors.entry_vectors(filters, among),
-        ):
-            assert (set(names(keys)), len(rows)) == (expected, len(expected))
-
-
-@pytest.mark.parametrize("exact", [500, 1])
-def test_each_text_is_compared_with_the_nearest_passage(vectors, names, monkeypatch, exact):
-    monkeypatch.setattr(vector_index, "_MOST_EXACT_COSINES", exact)
-    texts = ["a dog at the veterinarian", "Woof. " * 40, "change the oil in my Toyota"]
-    keys, rows = vectors.cosines(texts, ALL)
-    assert names(keys[best] for best in rows.argmax(axis=0)) == ["pets", "pets", "car"]
-    expected = vectors.scan(vectors.encoder.embed_query(texts[0], {}), ALL).similarities(keys)
-    tolerance = 0.03 if exact > 1 else 0.2
-    assert rows[:, 0] == pytest.approx([expected[key].cosine for key in keys], abs=tolerance)
+        keys, rows = vectors.entry_vectors(filters, among)
+        assert (set(names(keys)), len(rows)) == (expected, len(expected))
 
 
 def test_the_entries_vectors_give_the_most_similar_pair(vectors, stored, names):
