@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from memd.access.handles import handle_of
 from memd.access.writer import Writer
 from memd.entries.model import Entry
 from memd.errors import MemdError, UnavailableError
+from memd.vaults.trash import Departure
 from memd.vaults.vault import Vault
 
 _ERASED_AT_ONCE = 1000  # entries; a larger index takes over a second
@@ -23,10 +26,12 @@ class Purged(NamedTuple):
 
 
 def purge(writer: Writer, purged: Purged) -> None:
-    """Erase an entry that is in the trash from every store."""
+    """Erase an entry that is in the trash from every store, and from the vaults that it left."""
+    places = _with_earlier_places(writer, purged)
     try:
         for erase in ERASERS:
-            erase(writer, purged)
+            for each in reversed(places):
+                erase(writer, each)
     except (MemdError, OSError) as error:
         raise UnavailableError(
             f"{purged.id} is in the trash but not yet erased: {str(error).rstrip('.')}. "
@@ -41,6 +46,22 @@ def is_in_git(writer: Writer, purged: Purged) -> bool:
         del lines[:1]  # the heading, which entries of the same second share
     longest = max(lines, key=len, default="")
     return writer.sync.history_holds(purged.vault.root / purged.path, longest)
+
+
+def _with_earlier_places(writer: Writer, purged: Purged) -> list[Purged]:
+    """The entry, and then what it was in each vault that it was moved out of."""
+    moves = [each for each in writer.store.trash.find() if each.moved_to]
+    vaults = {vault.path: vault for vault in writer.store.registry.vaults}
+    places = [purged]
+    for place in places:  # the list grows meanwhile
+        here = Departure(place.vault.path, place.id)
+        for move in [each for each in moves if each.moved_to == here]:
+            moves.remove(move)
+            # The vault may be gone, as with a worktree, but the trash still has the entry's text.
+            vault = vaults.get(move.vault_path) or replace(place.vault, path=move.vault_path)
+            entry = replace(place.entry, id=move.id)
+            places.append(Purged(vault, move.path, move.id, entry, move.content))
+    return places
 
 
 def _erase_index(writer: Writer, _: Purged) -> None:

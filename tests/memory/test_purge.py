@@ -75,3 +75,14 @@ def test_a_record_from_memd_0_2_takes_its_log_along(user, hook):
     user.memctl("wait")
     user.memctl("forget", "conversation-0a1b", "--purge")
     assert not is_held(user, "qzxjvkw")
+
+
+def test_a_purge_follows_an_entry_back_through_its_moves(user):
+    user.repository()
+    entry = user.add("Bank", "--body", "qzxjvkw")["id"]
+    for place in (["--global"], [], ["--global"]):
+        user.memctl("sync")
+        user.memctl("move", entry, *place)
+    user.memctl("forget", entry, "--purge")
+    assert not stores(user.memd_home / "data/private", "qzxjvkw")
+    assert not is_held(user, "qzxjvkw")
