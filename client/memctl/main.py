@@ -31,7 +31,9 @@ def main() -> None:
 def _command(arguments: list[str]) -> int:
     if arguments == ["mcp"]:
         return _serve_mcp()
-    if (arguments[0] if arguments else "") in _LOCAL_COMMANDS:
+    name = arguments[0] if arguments else ""
+    is_ci_check = name == "stale" and any(each.startswith("--base") for each in arguments)
+    if name in _LOCAL_COMMANDS or is_ci_check:
         return _run_here(arguments, None)
     return _run(arguments, None, {}, has_deadline=False)
 

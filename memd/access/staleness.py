@@ -12,6 +12,7 @@ from memd.entries.citations import Citation, parse_citation
 from memd.entries.model import Entry
 from memd.entries.times import epoch
 from memd.evidence import Claim, Drift, Evidence, last_saved
+from memd.evidence.branch import Branch
 from memd.evidence.dead_ends import dead_ends
 from memd.evidence.statements import statement_of
 from memd.host.git import GitError
@@ -44,8 +45,21 @@ class Staleness:
             return []
         return self.evidence.check(*subject, patience if self._in_daemon else _PATIENCE_ALONE_S)
 
+    def caused_by(self, branch: Branch, scope: Scope, stored: Stored, drift: Drift) -> bool:
+        """Whether it was this branch that made an entry's citation stale."""
+        subject = self.subject(scope.project, scope.by_key[stored.vault], stored.path, stored.entry)
+        if not (subject and subject[1] == branch.checkout and drift.is_stale):
+            return False
+        pin = self.evidence.pins(subject[0]).get(drift.citation)
+        return pin is not None and branch.caused(pin, drift)
+
     def dead_ends(
-        self, project: Project | None, vault: Vault, path: str, entry: Entry, but: Collection[str]
+        self,
+        project: Project | None,
+        vault: Vault,
+        path: str,
+        entry: Entry,
+        but: Collection[str] = (),
     ) -> dict[str, str]:
         """What is wrong with each piece of evidence that leads nowhere, except those in `but`."""
         subject = self._checked_subject(project, vault, path, entry) if entry.evidence else None

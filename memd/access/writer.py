@@ -44,8 +44,10 @@ class Writer:
 
         If the entry's text `is_new`, it describes the code as that stands now.
         """
+        warnings: list[str] = []
         if is_new:
             self.reader.staleness.record_baseline(scope.project, vault, path, entry)
+            warnings += self.reader.staleness.dead_ends(scope.project, vault, path, entry).values()
         if verb not in {"forget", "restore"}:
             approve(vault, entry, self.store.registry)
         if vault.in_worktree and not vault.is_repository:
@@ -55,9 +57,9 @@ class Writer:
         owner = "project" if vault.project else "global"
         message = f"[{owner}] {verb or entry.type}: {entry.title[:50]}"
         self.sync.written(file, message, time=entry.created, replaces=verb in {"edit", "forget"})
-        warning = self.sync.warning(file)
+        warnings += filter(None, [self.sync.warning(file)])
         fields = entry_fields(vault, path, entry) | content_fields(entry)
-        return Written(**fields, warnings=[warning] if warning else []), request
+        return Written(**fields, warnings=warnings), request
 
 
 def publish(vault: Vault, path: str, text: str) -> bool:

@@ -27,6 +27,11 @@ _DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 
 @command("stale")
 @click.option("--moved", is_flag=True, help="Also the entries whose code only moved.")
+@click.option(
+    "--base",
+    metavar="REF",
+    help="Only the entries that this branch made stale. For CI: exits 1 if there are any, else 0.",
+)
 @paging_options
 @selection_options
 @json_option
@@ -47,7 +52,10 @@ def stale(terminal: Terminal, as_json: bool, **options: object) -> int:
         )
     else:
         terminal.warn(*listing.notices, "Nothing found.")
-    return 0 if listing.entries else 1
+    if asked.base is None:
+        return 0 if listing.entries else 1
+    # An answer that may be incomplete must not pass a CI job.
+    return 1 if listing.total else 0 if listing.state == "ready" else 2
 
 
 @command("confirm")

@@ -14,7 +14,8 @@ from msgspec.structs import replace
 
 from memd.evidence import baselines, history, worktree
 from memd.evidence.claims import Claim, Drift
-from memd.evidence.pins import compare
+from memd.evidence.pins import Pin, compare, has_left, marker, moved_to
+from memd.evidence.relocation import relocations
 from memd.evidence.renames import RenameLog
 from memd.evidence.store import Baseline, BaselineStore
 from memd.host.background import KeyedJob
@@ -65,6 +66,13 @@ class _Renames(NamedTuple):
     places: dict[str, str | None]
 
 
+class _Relocation(NamedTuple):
+    """The file that lines were moved to, if any, and the stamp of git's index at the search."""
+
+    stamp: str | None
+    path: str | None
+
+
 class Evidence:
     """Records baselines, and checks the code against them. Any thread may call it."""
 
@@ -74,6 +82,7 @@ class Evidence:
         self._verdicts: dict[str, _Verdict] = {}
         self._cited: defaultdict[Path, set[str]] = defaultdict(set)
         self._renames: dict[Path, _Renames] = {}
+        self._relocations: dict[tuple[Path, Pin], _Relocation] = {}
         self._waiting: defaultdict[Path, dict[str, Claim]] = defaultdict(dict)
         self._retry_at: dict[Path, float] = {}
         self._lock = threading.Lock()  # guards the renames and the waiting claims
@@ -96,6 +105,11 @@ class Evidence:
         known = self._store.versions(claim.key)
         has_own = any(each.version == claim.version for each in known)
         return has_own or baselines.repeated_baseline(claim, known) is not None
+
+    def pins(self, claim: Claim) -> dict[str, Pin]:
+        """The pins of this version's baseline, by citation."""
+        baseline = self._store.get(claim)
+        return {pin.citation: pin for pin in baseline.pins} if baseline else {}
 
     def moves(self, claim: Claim, checkout: Path) -> dict[str, str]:
         """Where cited code has moved to since the entry's last baseline, of whatever version."""
@@ -151,12 +165,14 @@ class Evidence:
         cited = {pin.path for baseline in known.values() if baseline for pin in baseline.pins}
         self._cited[checkout] |= cited
         self._follow(cited, checkout)
+        self._relocate({c.key: baseline for c, baseline in known.items() if baseline}, checkout)
 
     def forget(self, key: str) -> None:
         """Drop all that is kept about an entry."""
         with self._lock:
             for claims in self._waiting.values():
                 claims.pop(key, None)
+        self._relocations.clear()  # its pins quote the code
         self._store.forget(key)
         self._verdicts.pop(key, None)
 
@@ -182,17 +198,42 @@ class Evidence:
         drifts = []
         for pin in baseline.pins:
             place: str | None = pin.path
+            content = drift = None
             if not files.watch(pin.path):
                 renames = self._renames.get(checkout, _Renames(None, {}))
                 settled &= renames.stamp == _index(files) and pin.path in renames.places
                 place = renames.places.get(pin.path)
             if place is None or not files.watch(place):
-                drifts.append(Drift(pin.citation, "gone"))
-                continue
-            content = worktree.read(checkout, place) if pin.checksums else None
-            if drift := compare(pin, place, content):
+                drift = Drift(pin.citation, "gone")
+            else:
+                content = worktree.read(checkout, place) if pin.checksums else None
+                drift = compare(pin, place, content)
+            if drift and drift.is_stale and marker(pin) and has_left(pin, content):
+                moved, is_final = self._moved_away(pin, files)
+                drift, settled = moved or drift, settled and is_final
+            if drift:
                 drifts.append(drift)
         return drifts, settled
+
+    def _moved_away(self, pin: Pin, files: _Files) -> tuple[Drift | None, bool]:
+        """The move of a pin's lines to another file, and whether that is final without git."""
+        known = self._relocations.get((files.checkout, pin))
+        if known and known.path:
+            files.watch(known.path)
+            moved = moved_to(pin, known.path, worktree.read(files.checkout, known.path))
+            return moved, moved is not None
+        return None, known is not None and known.stamp == _index(files)
+
+    def _relocate(self, known: Mapping[str, Baseline], checkout: Path) -> None:
+        """Search for the lines that have left their files, and cache the answer."""
+        now = _index(_Files(checkout))
+        found = relocations(checkout, (pin for each in known.values() for pin in each.pins))
+        if len(self._relocations) >= _VERDICTS_KEPT:
+            self._relocations.clear()
+        self._relocations |= {(checkout, pin): _Relocation(now, at) for pin, at in found.items()}
+        for key, baseline in known.items():
+            if any(map(found.get, baseline.pins)):
+                self._verdicts.pop(key, None)
 
     def _follow(self, paths: set[str], checkout: Path) -> None:
         """Ask git where the missing files among `paths` were moved, and cache the answer."""
@@ -215,5 +256,8 @@ def _index(files: _Files) -> str | None:
 
 
 def _head(files: _Files) -> str:
-    """The stamp of HEAD's reflog, which changes whenever HEAD moves."""
-    return files.watch(git_folder(files.checkout) / "logs/HEAD") or "unlogged"
+    """A stamp that changes whenever HEAD moves, or a shallow clone gets more of its history."""
+    folder = git_folder(files.checkout)
+    return (files.watch(folder / "logs/HEAD") or "unlogged") + (
+        files.watch(folder / "shallow") or ""
+    )

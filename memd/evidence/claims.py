@@ -31,3 +31,8 @@ class Drift(msgspec.Struct, frozen=True):
     @property
     def is_stale(self) -> bool:
         return self.state != "moved"
+
+    @property
+    def change(self) -> str:
+        """The state and the diff without line numbers, which any edit above the lines shifts."""
+        return "\n".join([self.state, *(line for line in self.diff.split("\n") if line[:1] != "@")])

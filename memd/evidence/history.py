@@ -4,11 +4,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memd.evidence.worktree import exists
-from memd.host.git import ask_git, git_offline, read_blobs
+from memd.evidence.worktree import MAX_BYTES, exists
+from memd.host.git import GitError, ask_git, git, git_offline, read_blobs
 
 _PLAIN_LOG = ("-c", "log.follow=false", "log", "--no-show-signature", "--no-color", "--no-renames")
 _BATCH_BYTES = 2_000_000
@@ -35,6 +36,24 @@ class Blob(NamedTuple):
 def has_commits(checkout: Path) -> bool:
     """Whether `checkout` is the top of a repository with a history."""
     return exists(checkout, ".git") and bool(ask_git(checkout, "rev-parse", "--verify", "HEAD"))
+
+
+def shallow_commits(checkout: Path) -> set[str]:
+    """The commits whose parents a shallow clone lacks."""
+    try:
+        return set(
+            (checkout / git(checkout, "rev-parse", "--git-path", "shallow")).read_text().split()
+        )
+    except FileNotFoundError, GitError:
+        return set()
+
+
+def files_with(checkout: Path, texts: Collection[str]) -> list[str]:
+    """The files, tracked or not yet, that contain one of these texts. Ignored ones are skipped."""
+    options = ("--untracked", "--no-color", "-I", "-l", "-z", "-F", "-f", "-")
+    with suppress(GitError):  # git also fails when nothing matches
+        return list(_fields(git_offline(checkout, "grep", *options, lines=texts)))
+    return []
 
 
 def changes(checkout: Path, paths: Collection[str]) -> dict[str, list[FileVersion]]:
@@ -86,6 +105,14 @@ def contents(checkout: Path, files: Iterable[Blob]) -> Iterator[tuple[Blob, byte
             total += batch[-1].size
         found = read_blobs(checkout, [blob.id for blob in batch], len(batch))
         yield from zip(batch, found, strict=True)
+
+
+def files(checkout: Path, names: Collection[str]) -> Iterator[tuple[str, bytes | None]]:
+    """The content of each of `names`, such as `commit:path`, that is a file and not too large."""
+    found = blobs(checkout, [name for name in names if "\n" not in name])
+    small = {blob for blob in found.values() if blob.size <= MAX_BYTES}
+    for blob, content in contents(checkout, small):
+        yield from ((name, content) for name in found if found[name] == blob)
 
 
 def renames(checkout: Path, missing: Collection[str]) -> dict[str, str]:

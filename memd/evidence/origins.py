@@ -22,7 +22,7 @@ class Origin(NamedTuple):
 
     time: float
     commit: str | None = None  # the commit that introduced this version of the entry
-    early: bool = False  # the entry may have arrived ahead of the commits that it describes
+    early: bool = False  # the entry may describe commits that the repository does not have yet
 
 
 class Origins:
@@ -35,6 +35,7 @@ class Origins:
         self._busy = (git_folder(checkout) / "index.lock").exists()
         self._uncommitted = history.uncommitted(checkout, folders) if folders else {}
         self._changes = history.changes(checkout, folders)
+        self._cut_off = history.shallow_commits(checkout) if folders else set()
         self._blamed: dict[str, dict[int, str]] = {}
         # Commits are looked up by content, so that renaming a file does not make its entry new.
         by_age = sorted((c for file in self._changes.values() for c in file), key=lambda c: c.age)
@@ -54,7 +55,7 @@ class Origins:
             time, copied = _written(claim, by_hand)
             return Origin(time, early=copied)
         if commit := self._holder(claim, file):
-            return Origin(claim.updated, commit)
+            return Origin(claim.updated, commit, early=commit in self._cut_off)
         edited = claim.line is None and file in self._changes and file in self._uncommitted
         # A pull or a merge writes the files, then the index, and only then moves HEAD.
         arriving = self._busy or self._uncommitted.get(file, False)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 
 from memd.entries.citations import Citation
-from memd.entries.redaction import redact
+from memd.entries.redaction import REDACTED, redact
 from memd.evidence.claims import Drift
 
 _MAX_LINES = 30_000  # aligning two versions needs one bit of memory for each pair of lines
@@ -20,6 +20,7 @@ _MAX_QUOTED_BYTES = 8_000
 _MAX_DIFF_LINES = 24
 _MAX_DIFF_WIDTH = 200
 _DISTINCTIVE_LINES = 3
+_DISTINCTIVE_CHARS = 20  # less code than this may turn up in another file by chance
 _CHECKSUM_BYTES = 4
 _NOT_QUOTED = "…"
 # In these files any line may be a secret, with nothing on the line to show it.
@@ -72,6 +73,32 @@ def compare(pinned: Pin, path: str, content: bytes | None) -> Drift | None:
     shown = [*islice(diff, _MAX_DIFF_LINES), *(_NOT_QUOTED for _ in islice(diff, 1))]
     now = _place(pinned, path, _remains(pinned, hunks) or cited)
     return Drift(pinned.citation, "changed", now, "\n".join(shown))
+
+
+def marker(pinned: Pin) -> str:
+    """The cited line by which to search other files, or "" if the lines say too little."""
+    lines = [
+        line.strip() for line in pinned.quoted if REDACTED not in line and "\ufffd" not in line
+    ]
+    return max(lines, key=len) if sum(map(len, lines)) >= _DISTINCTIVE_CHARS else ""
+
+
+def has_left(pinned: Pin, content: bytes | None) -> bool:
+    """Whether the pin's marker is missing from this content."""
+    return marker(pinned).encode() not in (content or b"")
+
+
+def find_lines(pinned: Pin, content: bytes | None) -> range | None:
+    """Where another file has all the cited lines, unchanged."""
+    offset = -1 if has_left(pinned, content) else _checksums(_lines(content)).find(_cited(pinned))
+    start = offset // _CHECKSUM_BYTES
+    return range(start, start + pinned.stop - pinned.start) if offset >= 0 else None
+
+
+def moved_to(pinned: Pin, path: str, content: bytes | None) -> Drift | None:
+    """The drift of lines that are now in the file at `path`. None if they are not there."""
+    lines = find_lines(pinned, content)
+    return _moved(pinned, path, lines) if lines else None
 
 
 def _moved(pinned: Pin, path: str, lines: range) -> Drift | None:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from memd.access.replies import Written, content_fields, entry_fields
 from memd.access.requests import EntryRequest
 from memd.access.scope import scope_of
@@ -26,7 +28,9 @@ def confirm(writer: Writer, request: EntryRequest) -> Written:
             f"or cite some with `memctl edit {entry.id} --evidence PATH:LINES`."
         )
     troubles = staleness.ask_git(scope, [stored])
-    places = {each.citation: each.now for each in staleness.drift(*where, entry) if each.now}
+    drift = staleness.drift(*where, entry)
+    places = {each.citation: each.now for each in drift if each.now}
+    cited = [each.now or each.citation for each in drift]  # some may be in the body
     if vault.layout.many_per_file:  # a journal entry has no time of update to renew
         written = Written(**entry_fields(vault, stored.path, entry), **content_fields(entry))
     else:
@@ -36,7 +40,8 @@ def confirm(writer: Writer, request: EntryRequest) -> Written:
         # A citation that was just rewritten already names the right lines.
         places = {old: new for old, new in places.items() if old not in places.values()}
     staleness.record_baseline(*where, entry, places)
-    written.warnings += sorted(troubles)
+    faults = staleness.dead_ends(*where, replace(entry, evidence=[*entry.evidence, *cited]))
+    written.warnings = list(dict.fromkeys([*written.warnings, *faults.values(), *sorted(troubles)]))
     return written
 
 

@@ -171,9 +171,7 @@ def _singles(reader: Reader, view: View, filters: Filters) -> Iterator[_Concern]
     for stored in citing_entries(reader, view, editable):
         drift = view.drift(stored)
         if stale := [each for each in drift if each.is_stale]:
-            # Line numbers are left out, as they change with every edit above the cited lines.
-            changes = [line for each in stale for line in each.diff.split("\n") if line[:1] != "@"]
-            facts = [*(each.citation for each in stale), *changes]
+            facts = [fact for each in stale for fact in (each.citation, each.change)]
             yield _single("stale", f"{describe(stale)}.".removeprefix("STALE: "), stored, *facts)
         where = (scope.project, scope.by_key[stored.vault], stored.path, stored.entry)
         if faults := reader.staleness.dead_ends(*where, but=[each.citation for each in drift]):
