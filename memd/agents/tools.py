@@ -18,7 +18,7 @@ from memd.entries.markdown import shorten
 from memd.entries.model import Draft, property_lines
 from memd.entries.times import local_day
 from memd.errors import InvalidError, explaining_os_errors
-from memd.memory import add, edit, forget, journal, search, show
+from memd.memory import add, done, edit, forget, journal, search, show
 from memd.memory.briefing import BriefingRequest, briefing
 from memd.vaults.checkout import JOURNAL_LINK
 
@@ -83,7 +83,7 @@ class _Edit(Arguments):
     evidence: list[str] | None = None
 
 
-class _Forget(Arguments):
+class _Entry(Arguments):
     id: Id
 
 
@@ -197,7 +197,8 @@ def _write(memory: Memory, cwd: str, given: _Write) -> str:
     """  # noqa: D205
     fields = msgspec.structs.asdict(given)
     is_global = fields.pop("scope") == "global"
-    written = add.add(memory.writer, add.AddRequest(**fields, cwd=cwd, is_global=is_global))
+    request = add.AddRequest(**fields, cwd=cwd, is_global=is_global, by_meaning=True)
+    written = add.add(memory.writer, request)
     return "\n".join([f"Saved {written.id} in {written.path}", *remarks_on_write(written)])
 
 
@@ -208,7 +209,12 @@ def _edit(memory: Memory, cwd: str, given: _Edit) -> str:
     return "\n".join([opening, *remarks_on_write(written)])
 
 
-def _forget(memory: Memory, cwd: str, given: _Forget) -> str:
+def _done(memory: Memory, cwd: str, given: _Entry) -> str:
+    """Close a todo that is finished."""
+    return f"Closed {done.done(memory.writer, done.DoneRequest(cwd=cwd, id=given.id)).id}."
+
+
+def _forget(memory: Memory, cwd: str, given: _Entry) -> str:
     """Remove an entry that is wrong or unwanted. The user can restore it."""
     gone = forget.forget(memory.writer, forget.ForgetRequest(cwd=cwd, id=given.id))
     return f"Forgot {gone.id}. `memctl restore {gone.id}` brings it back."
@@ -266,7 +272,8 @@ _TOOLS = (
     Tool("read", _Read, _read, read_only=True),
     Tool("write", _Write, _write),
     Tool("edit", _Edit, _edit),
-    Tool("forget", _Forget, _forget),
+    Tool("done", _Entry, _done),
+    Tool("forget", _Entry, _forget),
     Tool("briefing", Arguments, _briefing, read_only=True),
 )
 _JOURNAL_TOOLS = (

@@ -69,7 +69,8 @@ def _adding(name: str, summary: str) -> click.Command:
         elif body is None:
             is_piped = not (words or options["title"] or "0" in terminal.terminals)
             body = "-" if is_piped else words
-        asked = request(AddRequest, terminal, body=terminal.text_or_stdin(body), **options)
+        options["body"] = terminal.text_or_stdin(body)
+        asked = request(AddRequest, terminal, by_meaning=True, **options)
         render.report_write(terminal, "Added", add(terminal.memory.writer, asked), as_json=as_json)
 
     run.help = summary

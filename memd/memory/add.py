@@ -4,11 +4,14 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from typing import Annotated
 
 import msgspec
 
+from memd.access.authors import author_for
 from memd.access.destination import destination
 from memd.access.drafts import cleaned, from_checkout, replace_handles
+from memd.access.reader import Reader
 from memd.access.recent import RecentWrite
 from memd.access.redactor import Redactor
 from memd.access.replies import Reference, Written, content_fields, entry_fields
@@ -22,6 +25,8 @@ from memd.errors import InvalidError
 from memd.index.filters import Filters
 from memd.index.records import Stored
 from memd.retrieval.similarity import is_near_copy, near_copies, term_set
+from memd.retrieval.subjects import same_subject
+from memd.retrieval.versions import bare, targets_of
 from memd.vaults.formats.protocol import Source
 from memd.vaults.vault import Vault
 
@@ -37,6 +42,9 @@ class AddRequest(Draft, kw_only=True, forbid_unknown_fields=True):
     vault: str | None = None
     is_global: bool = msgspec.field(default=False, name="global")
     allow_secrets: bool = False
+    by_meaning: Annotated[
+        bool, msgspec.Meta(description="Also name an entry on the same subject, which is slower")
+    ] = False
 
 
 def add(writer: Writer, request: AddRequest) -> Written:
@@ -48,7 +56,7 @@ def add(writer: Writer, request: AddRequest) -> Written:
     draft, redacted = checked(draft, allow_secrets=request.allow_secrets)
     replace_handles(writer.reader, scope, draft)
     vault = destination(writer.store, scope, named=request.vault, is_global=request.is_global)
-    return add_to(writer, scope, vault, draft, redacted)
+    return add_to(writer, scope, vault, draft, redacted, by_meaning=request.by_meaning)
 
 
 def checked(draft: Draft, *, allow_secrets: bool = False) -> tuple[Draft, Redactor]:
@@ -59,14 +67,28 @@ def checked(draft: Draft, *, allow_secrets: bool = False) -> tuple[Draft, Redact
     return draft, redacted
 
 
-def add_to(writer: Writer, scope: Scope, vault: Vault, draft: Draft, redacted: Redactor) -> Written:
+def add_to(
+    writer: Writer,
+    scope: Scope,
+    vault: Vault,
+    draft: Draft,
+    redacted: Redactor,
+    *,
+    by_meaning: bool = False,
+) -> Written:
     """Write a checked draft into a vault."""
-    written = write_once(writer, scope, vault, vault.layout.placements(vault.root, draft, now()))
-    return redacted.report(written)
+    draft.author = draft.author or author_for(scope, vault)
+    placements = vault.layout.placements(vault.root, draft, now())
+    return redacted.report(write_once(writer, scope, vault, placements, by_meaning=by_meaning))
 
 
 def write_once(
-    writer: Writer, scope: Scope, vault: Vault, placements: Iterator[tuple[str, str]]
+    writer: Writer,
+    scope: Scope,
+    vault: Vault,
+    placements: Iterator[tuple[str, str]],
+    *,
+    by_meaning: bool = False,
 ) -> Written:
     """Write an entry at the first of its placements that is free, unless the vault has it."""
     if vault.key not in scope.by_key:
@@ -80,17 +102,22 @@ def write_once(
             fields = entry_fields(vault, copy.path, copy.entry) | content_fields(copy.entry)
             return Written(**fields, duplicate=True)
         missing = list(_missing_targets(writer, scope, entry))
-        # The search for near copies runs while this thread waits for the disk.
-        searching = _SEARCHES.submit(_similar, writer, scope, terms, entry)
+        if by_meaning and writer.reader.meaning.vectors(wait_for_load=True):
+            writer.reader.settle(scope)  # now, so as not to wait for this entry's own indexing
+        # The searches run while this thread waits for the disk.
+        searches = [_SEARCHES.submit(_similar, writer, scope, terms, entry)]
+        if by_meaning:
+            new = Stored(0, vault.key, path, entry, None)
+            searches.append(_SEARCHES.submit(_on_same_subject, writer.reader, scope, new))
         while not publish(vault, path, text):
             path, text = next(placements)
             entry = _entry_in(vault, path, text)
         written, request = writer.announce(scope, vault, path, entry)
         writer.recent.add(same, RecentWrite(vault.key, entry.id, entry.title, terms, request))
-    others = [
-        each for each in searching.result() if (each.id, each.vault) != (entry.id, vault.name)
-    ]
-    written.similar, written.warnings = others[-_MOST_SIMILAR:], missing + written.warnings
+    others = {(each.id, each.vault): each for search in searches for each in search.result()}
+    others.pop((entry.id, vault.name), None)
+    written.similar = list(others.values())[-_MOST_SIMILAR:]
+    written.warnings = missing + written.warnings
     return written
 
 
@@ -132,6 +159,16 @@ def _similar(writer: Writer, scope: Scope, terms: frozenset[str], entry: Entry) 
         for (vault, entry_id), title in found.items()
         if entry_id not in entry.supersedes
     ]
+
+
+def _on_same_subject(reader: Reader, scope: Scope, new: Stored) -> list[Reference]:
+    if (vectors := reader.meaning.vectors()) is None:
+        return []
+    with reader.peek(scope) as view:
+        notes = view.current([vault for vault in scope.context if vault.holds_notes])
+        found = same_subject(view.index, new, notes, vectors)
+        named = {bare(target.rpartition(":")[2]) for _, target in targets_of(new.entry)}
+        return view.references([found.key]) if found and bare(found.entry.id) not in named else []
 
 
 def _missing_targets(writer: Writer, scope: Scope, entry: Entry) -> Iterator[str]:

@@ -12,6 +12,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from memd.access.authors import author_for
 from memd.access.destination import destination
 from memd.access.replies import Written
 from memd.access.requests import Request
@@ -97,6 +98,8 @@ def _move_note(
             "Remove it, or give `--allow-secrets`."
         )
     path, text = _placement(vault, stored, own, target)
+    if not before.author and (author := author_for(scope, target)):
+        text = splice.set_fields(text, {"author": author})
     after = entry_from(target, path, own_bytes(text))
     with writer.reader.view(scope) as view:
         referrers, warnings = _referrers(view, stored), list(_versions_left(view, stored, target))

@@ -46,7 +46,7 @@ def near_copies(
     index: IndexReader, entry: Entry, terms: frozenset[str], filters: Filters
 ) -> list[Stored]:
     """The entries that say nearly the same as `entry`, which has these terms. A write waits."""
-    matches = KeywordMatches(index.terms, filters, _rare_terms(index.terms, terms, 1))
+    matches = KeywordMatches(index.terms, filters, rare_terms(index.terms, terms, 1))
     keys = [each.key for each in gather(matches, _CANDIDATES)]
     # A long note holds most words, so it is often a candidate, and costly to compare.
     longest = _LARGER_COPY * len(_compared(entry))
@@ -62,7 +62,7 @@ def related(
 ) -> list[int]:
     """The keys of the entries that are close to this one: first in meaning, then in words."""
     terms = term_set(stored.entry)
-    matches = KeywordMatches(index.terms, filters, _rare_terms(index.terms, terms, 2))
+    matches = KeywordMatches(index.terms, filters, rare_terms(index.terms, terms, 2))
     scan = vectors.scan(vectors.embed_entry(stored), filters) if vectors else None
     candidates = gather(matches, 2 * limit, scan)
     bar = chance_cosine(index.terms.size_of(filters.vaults)) + _RELATED_MARGIN
@@ -71,18 +71,18 @@ def related(
         if each.cosine is not None and each.cosine >= bar:
             each.score = 1 + each.cosine
         elif other := sharing.get(each.key):
-            each.score = _overlap(index, terms, term_set(other.entry))
+            each.score = overlap(index, terms, term_set(other.entry))
     return [each.key for each in best_first(candidates) if each.score >= _RELATED_OVERLAP][:limit]
 
 
-def _overlap(index: IndexReader, one: frozenset[str], other: frozenset[str]) -> float:
+def overlap(index: IndexReader, one: frozenset[str], other: frozenset[str]) -> float:
     """The cosine of two sets of terms, in which the rarer terms count for more."""
     weights = {term: index.terms.idf(index.terms.holders(term)) for term in one | other}
     shared, first, second = (sum(map(weights.__getitem__, s)) for s in (one & other, one, other))
     return shared and shared / math.sqrt(first * second)
 
 
-def _rare_terms(reader: TermReader, terms: frozenset[str], holders: int) -> Query:
+def rare_terms(reader: TermReader, terms: frozenset[str], holders: int) -> Query:
     """Matches entries with two of the rarest of `terms` that at least `holders` entries hold."""
     longest = sorted(sorted(terms), key=len)[-_TERMS_WEIGHED:]
     counted = sorted((reader.holders(term), term) for term in longest)

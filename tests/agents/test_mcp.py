@@ -17,7 +17,7 @@ from memd.host import files
 from tests.support.processes import hung_daemon, launched
 from tests.support.user import BIN, eventually, write
 
-TOOLS = ["search", "read", "write", "edit", "forget", "briefing"]
+TOOLS = ["search", "read", "write", "edit", "done", "forget", "briefing"]
 HELLO = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -92,6 +92,9 @@ async def test_every_tool(user, mode):
         await call(client, "edit", id=new, version=version, body="Too late.", fails=True)
         assert (await call(client, "read", id=new)).endswith("Redis lost them.")
         assert "memctl restore" in await call(client, "forget", id=new)
+        todo = user.add("Renew the key", "--type", "todo")["id"]
+        assert await call(client, "done", id=todo) == f"Closed {todo}."
+        assert todo not in user.listed()
         assert "Search for it" in await call(client, "read", id=new, fails=True)
 
 

@@ -1,7 +1,11 @@
 """The review queue and its actions."""
 
 import shlex
+from contextlib import closing
+from unittest.mock import Mock
 
+from memd.access.usage import Usage
+from memd.vaults.registry import Registry
 from tests.support.user import write
 
 RUFF = "Format Python with ruff, not black"
@@ -61,3 +65,28 @@ def test_a_merge_keeps_what_each_entry_says(user, vault):
     assert merged["body"].endswith("Tag first.\n\nTell support.\n\nNever on Friday.")
     assert user.found("friday") == [merged["id"]]
     assert "itself" in user.memctl("review", "merge", merged["id"], merged["id"], status=2).stderr
+
+
+def test_an_entry_that_is_offered_often_and_never_opened(user):
+    entry = user.add("VAT is nineteen", "--global")["id"]
+    vault = Registry(user.memd_home / "data/registry.json").vault("global")
+    for offers in (9, 1):
+        assert queue(user) == []
+        with closing(Usage(user.memd_home / "data/usage.sqlite")) as usage:
+            usage.record_offered("one", "prompt", [(vault, Mock(id=entry, type="note"))] * offers)
+    assert queue(user) == [("unused", entry)]
+    user.memctl("show", entry)
+    assert queue(user) == []
+
+
+def test_one_subject_in_other_words_is_found_by_meaning(user, model):
+    user.configure(meaning=True, model=model)
+    for text in ("Prices are in cents", "We ship on Tuesdays"):
+        assert "similar" not in user.add(text, "--global")
+    user.memctl("wait", "--embeddings")
+    old = user.add("The database pool is limited to twenty connections", "--global")
+    new = user.add("Postgres allows each worker at most 50 connections", "--global")
+    assert "similar" not in old
+    assert [each["id"] for each in new["similar"]] == [old["id"]]
+    assert [set(item[1:]) for item in queue(user)] == [{new["id"], old["id"]}]
+    assert "similar" not in user.add("Lunch is at noon", "--global")
