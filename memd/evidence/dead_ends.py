@@ -1,9 +1,11 @@
 """Finds evidence that leads nowhere: a file that is missing, or lines that it does not have."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from memd.entries.citations import Citation, find_citations, parse_citation
 from memd.evidence import worktree
+from memd.host.files import stamp
 
 
 def dead_ends(checkout: Path, evidence: list[str]) -> dict[str, str]:
@@ -22,7 +24,13 @@ def _fault(checkout: Path, citation: Citation) -> str | None:
         return "is outside the checkout, so it cannot be checked"
     if not worktree.exists(checkout, path):
         return "names a file that is not in the checkout"
-    content = worktree.read(checkout, path) if citation.end else None
-    if content is not None and (citation.end or 0) > (lines := len(content.splitlines())):
+    lines = _line_count(checkout, path, stamp(f"{checkout}/{path}")) if citation.end else None
+    if lines is not None and (citation.end or 0) > lines:
         return f"goes past the end of its file, which is at line {lines}"
     return None
+
+
+@lru_cache(maxsize=4096)
+def _line_count(checkout: Path, path: str, _stamp: str | None) -> int | None:
+    content = worktree.read(checkout, path)
+    return None if content is None else len(content.splitlines())

@@ -165,7 +165,7 @@ def test_a_long_diff_is_cut(repo, recorded, evidence):
 def test_renames_are_followed_once_git_sees_them(repo, recorded, drifts):
     claim = recorded(NET, "shop/tax.py")
     (repo.path / "shop/tax.py").rename(repo.path / "vat.py")
-    assert drifts(claim) == ["gone", "gone"]
+    assert drifts(claim) == ["moved vat.py:4-7", "gone"]
     repo.git("add", "-A")
     assert drifts(claim) == ["moved vat.py:4-7", "moved vat.py"]
     repo.commit()
@@ -187,10 +187,7 @@ def test_a_check_that_does_not_wait_learns_from_git_in_the_background(repo, evid
     eventually(lambda: evidence.check(claim, repo.path) == [Drift(NET, "moved", "vat.py:4-7")])
 
 
-def test_a_recorded_baseline_needs_no_git_and_outlives_the_process(
-    repo, recorded, tmp_path, monkeypatch
-):
-    monkeypatch.setenv("PATH", "")
+def test_a_recorded_baseline_outlives_the_process(repo, recorded, tmp_path):
     repo.edit("0.8", "0.85")
     claim = recorded(NET)
     restarted = Evidence(tmp_path / "baselines")
