@@ -11,6 +11,7 @@ from memd.access.staleness import Staleness
 from memd.access.store import Store
 from memd.access.writer import Writer
 from memd.conversations.follower import Follower
+from memd.conversations.last_replies import LastReplies
 from memd.conversations.recorder import Recorder
 from memd.evidence import Evidence
 from memd.host import files
@@ -51,6 +52,7 @@ class Memory:
             on_renames=partial(follow_renames, self.store),
         )
         self.listeners: list[Listener] = [self._request_snapshot]
+        self.last_replies = LastReplies()
         self.closing = ExitStack()
         # For listeners' last work: it is closed after the last commit, and before the index.
         self.after_indexing = ExitStack()

@@ -18,18 +18,20 @@ from memd.agents.shell_files import shell_files
 from memd.agents.surrogates import without_lone_surrogates
 from memd.conversations.choices import known_folders
 from memd.conversations.follower import Follower
+from memd.conversations.forks import Lineage
 from memd.conversations.hooked import HookedConversation
+from memd.conversations.last_replies import LastReplies
 from memd.conversations.prompts import typed_text
 from memd.conversations.readers.codex import find_rollout
 from memd.conversations.shown import ShownLog
 from memd.conversations.turns import Setting, patched_files
 from memd.core import Memory
 from memd.errors import InvalidError
-from memd.memory import recall
 from memd.memory.briefing import SHORT_BYTES, brief
 from memd.memory.failures import for_failure
 from memd.memory.file_notes import for_files
-from memd.memory.recall import IsNew
+from memd.memory.recall import Asked, IsNew, digest_for, weigh_prompt
+from memd.retrieval.prompts import embed_reply
 
 _EDITING_TOOLS = frozenset(
     {"Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch", "write_file", "replace"}
@@ -83,6 +85,7 @@ class _Call:
 
     reader: Reader
     follower: Follower
+    last_replies: LastReplies
     scope: Scope
     payload: Payload
     folder: str
@@ -136,7 +139,17 @@ def run_hook(
     scope = scope_of(memory.store, Request(cwd=folder))
     event = payload.hook_event_name or event
     scope.agent = dialect.agent
-    call = _Call(memory.reader, memory.follower, scope, payload, folder, event, dialect, is_awaited)
+    call = _Call(
+        memory.reader,
+        memory.follower,
+        memory.last_replies,
+        scope,
+        payload,
+        folder,
+        event,
+        dialect,
+        is_awaited,
+    )
     handle(call)
     context = "\n\n".join(call.contexts)
     return context and msgspec.json.encode(dialect.reply(event, context)).decode()
@@ -180,6 +193,8 @@ def _session_start(call: _Call) -> None:
     briefing = _briefing(call)
     with _turn:
         log = call.shown()
+        if call.payload.source == "fork" and call.payload.session_id:
+            Lineage(call.reader.store.places, call.payload.session_id).expect()
         if log.is_first_briefing(f"{call.payload.source} {briefing.text}"):
             if call.payload.source in {"compact", "clear"}:
                 log.note_compacted()
@@ -200,9 +215,11 @@ def _recall(call: _Call) -> None:
         call.conversation().prompted(prompt, call.payload.turn_id)
         log = call.shown()
         log.note_prompt()
-        library = call.reader.meaning.vectors()
+        session = call.payload.session_id or ""
+        asked = Asked(prompt, call.last_replies.get(session, call.folder), session)
         with call.reader.view(call.scope) as view:
-            call.offer(log, partial(recall.for_prompt, view, library, prompt))
+            weighing = weigh_prompt(view, call.reader.meaning.vectors(), asked)
+            call.offer(log, partial(digest_for, view, weighing))
 
 
 def _file(call: _Call) -> None:
@@ -229,7 +246,13 @@ def _failure(call: _Call) -> None:
 
 
 def _stop(call: _Call) -> None:
-    call.conversation().ended(call.payload.last_assistant_message or "")
+    session, reply = call.payload.session_id, call.payload.last_assistant_message or ""
+    is_to_user = bool(reply) and not call.payload.agent_id
+    if session and is_to_user:
+        call.last_replies.put(session, call.folder, reply)
+    call.conversation().ended(reply)
+    if is_to_user and (vectors := call.reader.meaning.vectors()):
+        embed_reply(vectors.encoder, reply)  # now, so that the next prompt does not wait for it
 
 
 HOOKS: dict[str, tuple[str, Callable[[_Call], None]]] = {

@@ -34,6 +34,7 @@ from memd.memory import (
     sync,
     validate,
     vault,
+    why,
 )
 
 
@@ -98,6 +99,7 @@ ROUTES = (
     Route("POST", "/v1/history/import", history.import_history),
     Route("POST", "/v1/history/assign", history.assign),
     Route("GET", "/v1/briefing", briefing.briefing),
+    Route("POST", "/v1/why", why.why),
     Route("GET", "/v1/load", load.load),
     Route("POST", "/v1/save", save.save, 201),
     Route("POST", "/v1/pin", pin.pin),

@@ -20,6 +20,7 @@ from memd.cli import (
     syncing,
     tending,
     vaults,
+    why,
     writing,
 )
 from memd.cli.options import CommandGroup
@@ -56,6 +57,7 @@ ROOT = CommandGroup(
         *(tending.review_command, tending.done_command, tending.move_command),
         *(
             reading.show_briefing,
+            why.why_command,
             memcrate.load_command,
             memcrate.save_command,
             memcrate.pin_command,

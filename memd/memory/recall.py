@@ -1,41 +1,73 @@
-"""The entries that bear on what an agent is doing right now."""
+"""What the prompt hook gives an agent."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 from memd.access.digest import Digest, DigestSection, Item, digest_of
 from memd.access.offers import offered
 from memd.access.view import View
+from memd.conversations.forks import Lineage
 from memd.index.filters import Filters
 from memd.index.records import Stored
-from memd.retrieval.recall import clearly_relevant
+from memd.retrieval.recall import Recall, Recalled, Verdict
 
 if TYPE_CHECKING:
     from memd.index.vectors.vector_index import VectorIndex
 
-_PROMPT_CHARS = 2000
-_FOR_PROMPT = 3
 _BUDGET = 2500
+_NOTE_WIDTH, _TURN_WIDTH = 600, 400
 
 IsNew = Callable[[Stored], bool]
 
 
-def for_prompt(
-    view: View, library: VectorIndex | None, prompt: str, is_new: IsNew
-) -> Digest | None:
-    """The few entries that clearly bear on a prompt, or nothing."""
-    found = clearly_relevant(
-        view.index, prompt[:_PROMPT_CHARS], _offered(view), _FOR_PROMPT, library
+class Asked(NamedTuple):
+    """A prompt, the agent's reply before it, and the agent's id for their conversation."""
+
+    prompt: str
+    reply: str = ""
+    conversation: str = ""
+
+
+class Weighing(NamedTuple):
+    """The candidates for a prompt, best first, and the rarity of each of its terms."""
+
+    notes: list[Recalled]
+    turns: list[Recalled]
+    rarities: dict[str, float]
+
+
+def weigh_prompt(view: View, vectors: VectorIndex | None, asked: Asked) -> Weighing:
+    """Score the notes and the past turns that may bear on a prompt."""
+    recall = Recall.of(view.index, vectors, asked.prompt, asked.reply)
+    notes = view.current([vault for vault in view.scope.vaults if vault.holds_notes])
+    history = Filters([vault.key for vault in view.scope.vaults if not vault.holds_notes])
+    own = Lineage(view.store.places, asked.conversation).context()
+    return Weighing(
+        recall.notes(offered(view, notes, view.scope.agent)),
+        recall.turns(history, own.may_hold),
+        recall.prompt.keywords.rarities,
     )
-    items = [
-        Item(stored, f"{stored.entry.abstract} {snippet.text}".strip())
-        for stored, snippet in found
-        if is_new(stored)
+
+
+def digest_for(view: View, weighing: Weighing, is_new: IsNew) -> Digest | None:
+    """The sure candidates in full and the likely ones by title, or nothing.
+
+    One that the conversation has seen already is left out, and none takes its place.
+    """
+
+    def items(found: list[Recalled], verdict: Verdict) -> list[Item]:
+        chosen = [each for each in found if each.verdict == verdict]
+        quoted = []
+        for each, stored in zip(chosen, view.index.entries([c.key for c in chosen]), strict=True):
+            snippet = view.index.catalog.snippet(stored, weighing.rarities, each.passage)
+            quoted.append(Item(stored, f"{stored.entry.abstract} {snippet.text}".strip()))
+        return [item for item in quoted if is_new(item.stored)]
+
+    sections = [
+        DigestSection("## For this prompt", items(weighing.notes, "sure"), width=_NOTE_WIDTH),
+        DigestSection("## Maybe worth reading", items(weighing.notes, "likely"), width=0),
+        DigestSection(
+            "## Said in an earlier conversation", items(weighing.turns, "sure"), width=_TURN_WIDTH
+        ),
     ]
-    block = DigestSection("## Possibly relevant to this prompt", items, width=600)
-    return digest_of(view, [block], _BUDGET) if items else None
-
-
-def _offered(view: View, *marks: Sequence[str]) -> Filters:
-    notes = [vault for vault in view.scope.vaults if vault.holds_notes]
-    return offered(view, view.current(notes, *marks), view.scope.agent)
+    return digest_of(view, sections, _BUDGET) if any(each.items for each in sections) else None

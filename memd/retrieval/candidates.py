@@ -1,6 +1,6 @@
 """Gathers the few dozen entries that are worth scoring with care, and measures their signals."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -39,21 +39,28 @@ def gather(
     count: int,
     scan: VectorScan | None = None,
     conditions: Query | None = None,
+    also: Iterable[int] = (),
 ) -> list[Candidate]:
     """The best `count` entries by keyword and, with a scan, the nearest `count` by meaning.
 
-    The nearest must pass the same filters as the others, and also match `conditions`.
+    The nearest must pass the same filters as the others, and also match `conditions`. The entries
+    in `also` are candidates in any case.
     """
     found = {match.key: Candidate.of(match) for match in islice(matches, count)}
-    if scan is not None:
-        nearest = [key for key in _nearest(matches, count, scan, conditions) if key not in found]
-        found |= {key: Candidate(key) for key in nearest}
-        if matches.total > count:
-            found |= {match.key: Candidate.of(match) for match in matches.among(nearest)}
-        for key, similarity in scan.similarities(found).items():
-            each = found[key]
-            each.meaning, each.passage, each.cosine = similarity
+    nearest = _nearest(matches, count, scan, conditions) if scan and count else []
+    others = [key for key in dict.fromkeys([*nearest, *also]) if key not in found]
+    found |= {key: Candidate(key) for key in others}
+    if matches.total > count:
+        found |= {match.key: Candidate.of(match) for match in matches.among(others)}
+    for key, similarity in scan.similarities(found).items() if scan else ():
+        each = found[key]
+        each.meaning, each.passage, each.cosine = similarity
     return list(found.values())
+
+
+def keys_of(candidates: Iterable[Candidate]) -> list[int]:
+    """The candidates' keys in the index."""
+    return [each.key for each in candidates]
 
 
 def best_first(candidates: Collection[Candidate]) -> list[Candidate]:

@@ -104,10 +104,6 @@ class Matcher:
         """From near 0 for a term that every entry holds, to 1 for one that none does."""
         return self.reader.idf(self._holders[term]) / self.reader.idf(0)
 
-    def par(self) -> float:
-        """The BM25 of an entry of ordinary length that holds each of `words` once."""
-        return sum(self.reader.idf(self._holders[term]) for term in self.words)
-
     def unknown(self) -> list[str]:
         """Those of `words` that no entry holds."""
         return [term for term in self.words if not self._holders[term]]

@@ -1,56 +1,170 @@
-"""Decides which entries bear on a prompt clearly enough to be offered unasked."""
+"""Decides which entries bear on a prompt clearly enough to be offered unasked.
 
-import math
-from typing import TYPE_CHECKING
+The score of a real prompt's best entry varies too much for a fixed bar. What tells a needed entry
+from a chance match is its lead over the entries that come next. docs/recall.md has the method.
+"""
 
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from tantivy import Query
+
+from memd.entries.model import Entry
 from memd.index.filters import Filters
 from memd.index.reader import IndexReader
-from memd.index.records import Stored
-from memd.index.text.passages import Snippet
-from memd.index.text.query import plain_query
-from memd.retrieval.candidates import Candidate, gather
-from memd.retrieval.matching import Matcher
+from memd.index.terms import any_of, has_term
+from memd.retrieval.candidates import Candidate, gather, keys_of
+from memd.retrieval.keywords import KeywordMatches
+from memd.retrieval.prompts import Keywords, Prompt, embed_reply
 
 if TYPE_CHECKING:
     from memd.index.vectors.vector_index import VectorIndex
 
-_LEADERS = 10
-_FEWEST_WORDS = 2
-_SMALL_VAULT = 25
-_MOST_RARITY = 3  # or a long prompt would pass on its length alone
+Verdict = Literal["sure", "likely", "no"]
+
+_FOR_PROMPT, _FOR_REPLY = 12, 4  # candidates, by keyword and again by meaning
+_RIVALS = 5
+_MOST_OFFERED = 3
+_SHORT_PROMPT_TERMS = 8  # with this many, the previous reply counts half
+_ROUTINE_FROM = 0.25
+_SMALL_TALK_FROM = 0.55
+_FEWEST_WORDS = 2  # that an entry must hold to be offered by keyword alone
 
 
-def clearly_relevant(
-    index: IndexReader, prompt: str, filters: Filters, limit: int, vectors: VectorIndex | None
-) -> list[tuple[Stored, Snippet]]:
-    """The entries that are close to the prompt in words and meaning."""
-    query = plain_query(prompt)
-    matcher = Matcher(index.terms, query)
-    if len(matcher.words) - len(matcher.unknown()) < _FEWEST_WORDS:
-        return []
-    embedding = vectors and vectors.encoder.embed_query(prompt, matcher.word_weights())
-    scan = vectors.scan(embedding, filters) if vectors and embedding else None
-    candidates = gather(matcher.matches(filters), _LEADERS, scan)
-    matcher.measure(candidates)
-    candidates.sort(key=lambda each: (-each.meaning, -(each.bm25 or 0)))
-    entries = matcher.reader.size_of(filters.vaults)
-    clear = [each for each in candidates if _is_clear(each, matcher, entries)]
-    chosen, weights = clear[:limit], matcher.weights()
-    return [
-        (stored, index.catalog.snippet(stored, weights, each.passage))
-        for each, stored in zip(chosen, index.entries([each.key for each in chosen]), strict=True)
-    ]
+class _Policy(NamedTuple):
+    """The weight of each signal, and the leads that an entry needs.
+
+    The rivals' mean score is kept within `rivals`. A small vault has no close rivals, which must
+    not make a weak match stand out, and several good entries must not hide one another.
+    """
+
+    weights: Mapping[str, float]
+    rivals: tuple[float, float]
+    likely: float
+    sure: float
 
 
-def _is_clear(candidate: Candidate, matcher: Matcher, entries: int) -> bool:
-    """The bars let through about 1% of the questions that are about some other vault."""
-    held = round(candidate.coverage * len(matcher.words))
-    if held < _FEWEST_WORDS:
-        return False
-    words = candidate.coverage + (candidate.bm25 or 0) / matcher.par()
-    rarity = min(held * sum(map(matcher.rarity, matcher.words)) / len(matcher.words), _MOST_RARITY)
-    # Among a handful of entries no word is rare, and none comes close by chance.
-    leeway = max(math.log10(_SMALL_VAULT / entries), 0)
-    if candidate.cosine is None:
-        return words + 0.35 * rarity + 0.6 * leeway >= 2.25
-    return candidate.cosine + 0.15 * words + 0.04 * rarity + 0.15 * leeway >= 0.69
+_BLENDED = _Policy(
+    {"meaning": 17, "cosine": 6, "keyword": 3, "reply_cosine": 10, "reply_keyword": 10},
+    rivals=(7.5, 13),
+    likely=1.72,
+    sure=3.3,
+)
+_BY_KEYWORD = _Policy({"keyword": 3}, rivals=(1.2, 3), likely=0.7, sure=1.5)
+_ROUTINE_PENALTY = 6
+
+
+@dataclass
+class Recalled:
+    """An entry that was considered. `signals` has what each signal added to its score."""
+
+    key: int
+    signals: dict[str, float]
+    passage: int | None
+    lead: float = 0
+    verdict: Verdict = "no"
+
+    @property
+    def score(self) -> float:
+        return sum(self.signals.values())
+
+
+@dataclass(frozen=True)
+class Recall:
+    """One prompt, with the reply that came before it, against one state of the index."""
+
+    index: IndexReader
+    vectors: VectorIndex | None
+    prompt: Prompt
+    reply: str
+
+    @classmethod
+    def of(
+        cls, index: IndexReader, vectors: VectorIndex | None, text: str, reply: str = ""
+    ) -> Recall:
+        prompt = Prompt.of(index.terms, text, vectors.encoder if vectors else None)
+        return cls(index, vectors, prompt, reply if prompt.refers_back else "")
+
+    def notes(self, filters: Filters) -> list[Recalled]:
+        """The candidates among notes, best first. After the first, only a sure one is offered."""
+        found, policy = self._ranked(filters, self.reply)
+        self._judge(found, policy)
+        for each in found[1:]:
+            each.verdict = "likely" if each.verdict == "sure" else "no"
+        return found
+
+    def turns(self, filters: Filters, is_known: Callable[[Entry], bool]) -> list[Recalled]:
+        """Each conversation's best turn that the agent does not know. A sure first is offered."""
+        found, policy = self._ranked(filters, "")
+        entries = self.index.entries([each.key for each in found])
+        best: dict[str, Recalled] = {}
+        for each, stored in zip(found, entries, strict=True):
+            if not is_known(stored.entry):
+                best.setdefault(stored.entry.conversation, each)
+        found = list(best.values())
+        # Where many turns match well, the prompt is a habit, and none of them is news.
+        self._judge(found, policy._replace(rivals=(policy.rivals[1], float("inf"))))
+        for rank, each in enumerate(found):
+            each.verdict = "sure" if rank == 0 and each.verdict == "sure" else "no"
+        return found
+
+    def _ranked(self, filters: Filters, reply: str) -> tuple[list[Recalled], _Policy]:
+        prompt, vectors = self.prompt, self.vectors
+        if not self.index.terms.size_of(filters.vaults):
+            return [], _BY_KEYWORD
+        matches = KeywordMatches(self.index.terms, filters, prompt.keywords.query)
+        scan = vectors.scan(prompt.embedding, filters) if vectors and prompt.embedding else None
+        candidates = gather(matches, _FOR_PROMPT, scan)
+        # The words alone also decide while the best match by keyword waits to be embedded.
+        policy = _BLENDED if candidates and candidates[0].cosine is not None else _BY_KEYWORD
+        from_reply = {}
+        if vectors and reply and policy is _BLENDED:
+            from_reply = self._reply_signals(vectors, reply, filters, candidates)
+            candidates += gather(matches, 0, scan, also=from_reply.keys() - keys_of(candidates))
+        found = []
+        for each in candidates:
+            signals = self._signals(each) | from_reply.get(each.key, {})
+            weighted = {name: w * signals.get(name, 0) for name, w in policy.weights.items()}
+            found.append(Recalled(each.key, weighted, each.passage))
+        return sorted(found, key=lambda each: -each.score), policy
+
+    def _signals(self, candidate: Candidate) -> dict[str, float]:
+        keyword = self.prompt.keywords.strength(candidate.bm25)
+        return {"meaning": candidate.meaning, "cosine": candidate.cosine or 0, "keyword": keyword}
+
+    def _reply_signals(
+        self, vectors: VectorIndex, reply: str, filters: Filters, others: Sequence[Candidate]
+    ) -> dict[int, dict[str, float]]:
+        """How well entries match the reply. The less the prompt says itself, the more it counts."""
+        keywords = Keywords.of(self.index.terms, reply)
+        matches = KeywordMatches(self.index.terms, filters, keywords.query)
+        scan = vectors.scan(embed_reply(vectors.encoder, reply), filters)
+        share = 1 / (1 + len(self.prompt.keywords.rarities) / _SHORT_PROMPT_TERMS)
+        return {
+            each.key: {
+                "reply_cosine": share * (each.cosine or 0),
+                "reply_keyword": share * keywords.strength(each.bm25),
+            }
+            for each in gather(matches, _FOR_REPLY, scan, also=keys_of(others))
+        }
+
+    def _judge(self, found: Sequence[Recalled], policy: _Policy) -> None:
+        """Set each entry's lead over its rivals, and the verdict that the lead earns."""
+        least, most = policy.rivals
+        penalty = _ROUTINE_PENALTY * max(self.prompt.routine - _ROUTINE_FROM, 0)
+        rivals = [each.score for each in found[1 : 1 + _RIVALS]]
+        level = min(max(fmean(rivals or [0]), least), most)
+        for each in found:
+            each.lead = each.score - level - penalty
+        leaders = [each for each in found[:_MOST_OFFERED] if each.lead >= policy.likely]
+        if self.prompt.small_talk >= _SMALL_TALK_FROM:
+            return
+        for each in leaders if "meaning" in policy.weights else self._holding_words(leaders):
+            each.verdict = "sure" if each.lead >= policy.sure else "likely"
+
+    def _holding_words(self, found: Sequence[Recalled]) -> list[Recalled]:
+        one_each = (Query.const_score_query(has_term(t), 1) for t in self.prompt.keywords.known)
+        held = self.index.terms.scores(any_of(one_each), [each.key for each in found])
+        return [each for each in found if held.get(each.key, 0) >= _FEWEST_WORDS]

@@ -1,4 +1,4 @@
-"""Search by keyword: operators, filters, code, scripts, dates, typos and the prompt's gate."""
+"""Search by keyword: operators, filters, code, scripts, dates, and typos."""
 
 import random
 import unicodedata
@@ -187,18 +187,6 @@ def test_a_spelling_never_comes_from_outside_the_scope(user):
     assert user.json("search", "nightingle")["corrections"] == {"nightingle": "nightingale"}
     user.repository("shop")
     assert user.json("search", "nightingle", status=1)["corrections"] == {}
-
-
-def test_without_the_model_a_prompt_must_share_most_of_its_words(user):
-    user.notes(
-        STORES | {"chores.md": f"{FILLER}\n\n{FILLER}\n\nRenew the boiler warranty in spring."}
-    )
-    assert "both.md" in user.ids_in(
-        user.hook("prompt", prompt="why did we choose Redis for the queues?")
-    )
-    for prompt in ("thanks", "the old piano has broken keys, find a tuner nearby", "NOT redis"):
-        assert user.hook("prompt", prompt=prompt) == ""
-    assert "warranty" in user.hook("prompt", prompt="when do I renew the boiler warranty?")
 
 
 def test_related_entries_share_more_than_a_word_or_two(user):

@@ -42,6 +42,9 @@ class QueryEmbedding(NamedTuple):
     def cosines(self, vectors: Floats) -> Floats:
         return self._rescaled(vectors @ self.vector)
 
+    def cosine(self, other: QueryEmbedding) -> float:
+        return float(self.cosines(other.vector))
+
     def token_matches(self, passages: Sequence[Embedding]) -> Floats:
         """For each passage, the weighted mean cosine of each query token with its nearest span."""
         width, size = len(self.vector), len(passages[0].signs)
@@ -80,9 +83,11 @@ class Encoder:
         vector = np.round(whole * 127 / np.abs(whole).max()).astype(np.int8)
         return Embedding(_signs(whole), vector.tobytes(), _signs(spans))
 
-    def embed_query(self, query: str, word_weights: Mapping[str, float]) -> QueryEmbedding:
+    def embed_query(
+        self, query: str, word_weights: Mapping[str, float], most_tokens: int = _QUERY_TOKENS
+    ) -> QueryEmbedding:
         """Embed a search. `word_weights` says, from 0 to 1, how much each of its words counts."""
-        ids = self._ids(query[:_LONGEST_QUERY], _QUERY_TOKENS)
+        ids = self._ids(query[:_LONGEST_QUERY], most_tokens)
         tokens = self._run(ids)
         by_token = {
             token: weight
