@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import msgspec
@@ -89,6 +89,7 @@ class _Call:
     scope: Scope
     payload: Payload
     folder: str
+    name: str
     event: str
     dialect: HookDialect
     is_awaited: Callable[[], bool]
@@ -114,6 +115,8 @@ class _Call:
         self.contexts.append(digest.text)
         if self.is_awaited() and self.event not in self.dialect.uncertain_events:
             log.note_shown(digest.shown)
+            given = [(self.scope.by_key[each.vault], each.entry) for each in digest.shown]
+            self.reader.store.usage.record_offered(self.payload.session_id or "", self.name, given)
 
     def offer(self, earlier: ShownLog, find: Callable[[IsNew], Digest | None]) -> None:
         """Show what `find` finds, less what a hook that ran meanwhile has shown."""
@@ -140,12 +143,13 @@ def run_hook(
     event = payload.hook_event_name or event
     scope.agent = dialect.agent
     call = _Call(
-        memory.reader,
+        replace(memory.reader, has_deadline=True),
         memory.follower,
         memory.last_replies,
         scope,
         payload,
         folder,
+        name,
         event,
         dialect,
         is_awaited,

@@ -58,3 +58,15 @@ def test_a_handle_holds_in_every_worktree_and_in_no_other_project(user):
         assert user.json("show", handle, cwd=folder)["path"].startswith(f"{folder}/")
     user.repository("other")
     user.memctl("show", handle, status=1)
+
+
+def test_hooks_and_reads_are_counted(user):
+    write(user.repository() / "src/tax.py", "RATE = 1\n")
+    entry = user.add("Rates are frozen", "--type", "convention", "--evidence", "src/tax.py")["id"]
+    user.memctl("briefing")  # a person looks; no agent is told
+    user.hook("session-start")
+    user.hook("file", session_id="two", tool_name="Read", tool_input={"file_path": "src/tax.py"})
+    assert "in 1 briefing and offered 1 time" in user.memctl("show", entry).stdout
+    user.stop()
+    usage = user.json("show", entry)["usage"]
+    assert (usage["briefed"], usage["offered"], usage["opened"]) == (1, 1, 1)
