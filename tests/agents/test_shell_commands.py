@@ -7,7 +7,7 @@ import pytest
 from tests.agents.mock_model import Call
 from tests.agents.shop import WARNING
 from tests.agents.test_claude import claude
-from tests.agents.test_codex import codex
+from tests.agents.test_codex import codex, through_exec
 from tests.agents.test_gemini import SIGNED_IN, gemini
 from tests.support.user import write
 
@@ -20,7 +20,7 @@ def converse(shop, agent, *commands):
         script = [Call("Bash", {"command": each}) for each in commands]
         claude(shop, "Go on", "--allowedTools", "Bash", script=script)
     elif agent == "codex":
-        script = [Call("exec_command", {"cmd": each}) for each in commands]
+        script = [through_exec("exec_command", {"cmd": each}) for each in commands]
         codex(shop, "Go on", "--dangerously-bypass-hook-trust", script=script)
     else:
         script = [Call("run_shell_command", {"command": each}) for each in commands]
