@@ -11,6 +11,8 @@ from memd.vaults.formats import memcrate
 _TEMPLATES = Path(__file__).with_name("templates")
 SCHEMA = _TEMPLATES / "jotbook" / "schema.json"
 _WRITTEN_BY_MEMD = b'"$comment": "Written by memd.'
+# `git add` fails if a temporary file vanishes while it runs.
+_IGNORED = ("/memory.json", f"{files.TEMPORARY_PREFIX}*")
 _OPTIONAL_FOLDERS = ("Projects", "Daily", "Tasks", "Inbox")
 
 
@@ -27,8 +29,10 @@ def lay_out_jotbook(root: Path) -> list[Path]:
         files.replace(schema, SCHEMA.read_bytes())
         written.append(schema)
     held = _own_content(ignore)
-    if held is not None and not {b"memory.json", b"/memory.json"} & {*held.split()}:
-        lines = "\n" * (held[-1:] not in {b"", b"\n"}) + "/memory.json\n"
+    ignored = {line.removeprefix(b"/") for line in (held or b"").split()}
+    missing = [each for each in _IGNORED if each.removeprefix("/").encode() not in ignored]
+    if held is not None and missing:
+        lines = "\n" * (held[-1:] not in {b"", b"\n"}) + "".join(f"{each}\n" for each in missing)
         files.append(ignore, like(held.decode(errors="replace"), lines).encode())
         written.append(ignore)
     return written

@@ -84,6 +84,7 @@ def test_equal_titles_never_overwrite(user, shop):
 def test_init_sets_a_project_up_and_keeps_the_snapshot_out_of_git(user):
     shop = user.repository()
     user.memctl("init")
+    write(shop / ".claude-memory/entries/.memd-tmp-0", "")
     user.commit()
     assert user.git("ls-files").split() == [
         ".claude-memory/.gitignore",
