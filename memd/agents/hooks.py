@@ -15,7 +15,6 @@ from memd.access.scope import Scope, scope_of
 from memd.agents.dialects import dialect_of
 from memd.agents.dialects.protocol import Fields, HookDialect
 from memd.agents.shell_files import shell_files
-from memd.agents.surrogates import without_lone_surrogates
 from memd.conversations.choices import known_folders
 from memd.conversations.follower import Follower
 from memd.conversations.forks import Lineage
@@ -26,6 +25,7 @@ from memd.conversations.readers.codex import find_rollout
 from memd.conversations.shown import ShownLog
 from memd.conversations.turns import Setting, patched_files
 from memd.core import Memory
+from memd.entries.surrogates import without_lone_surrogates
 from memd.errors import InvalidError
 from memd.memory.briefing import SHORT_BYTES, brief
 from memd.memory.failures import for_failure
