@@ -18,7 +18,6 @@ from memd.index.filters import Filters
 from memd.index.records import Stored, mark
 from memd.memory.purge import Purged, is_in_git, purge
 from memd.retrieval.versions import spellings
-from memd.vaults.copies import erase_copies
 from memd.vaults.formats.journal import Journal, Place
 from memd.vaults.trash import Departure, Discarded, Trash
 from memd.vaults.vault import Vault
@@ -84,7 +83,6 @@ def forget(writer: Writer, request: ForgetRequest) -> Forgotten:
     if request.purge:
         entry = entry_from(vault, discarded.path, discarded.content)
         purged = Purged(vault, discarded.path, discarded.id, entry, discarded.content)
-        erase_copies(vault, discarded.id, writer.store.places)
         purge(writer, purged)
         for other, record in records[1:]:  # its parts in other projects
             purge(writer, purged._replace(vault=other, path=record.path, content=record.content))

@@ -9,6 +9,7 @@ from memd.access.handles import handle_of
 from memd.access.writer import Writer
 from memd.entries.model import Entry
 from memd.errors import MemdError, UnavailableError
+from memd.vaults.copies import erase_copies
 from memd.vaults.trash import Departure
 from memd.vaults.vault import Vault
 
@@ -90,6 +91,10 @@ def _erase_usage(writer: Writer, purged: Purged) -> None:
     writer.store.usage.erase(handle_of(purged.vault, purged.id))
 
 
+def _erase_worktree_copies(writer: Writer, purged: Purged) -> None:
+    erase_copies(purged.vault, purged.id, writer.store.places)
+
+
 def _erase_trash(writer: Writer, purged: Purged) -> None:
     is_conversation = purged.id == purged.entry.conversation  # its turns may be there singly too
     for discarded in writer.store.trash.find(None if is_conversation else purged.id):
@@ -105,5 +110,6 @@ ERASERS: tuple[Callable[[Writer, Purged], None], ...] = (
     _erase_hook_log,
     _erase_git_history,
     _erase_usage,
+    _erase_worktree_copies,
     _erase_trash,
 )
