@@ -36,3 +36,18 @@ def test_each_agent_finds_what_the_other_was_told(shop_for, user):
     assert "quoted history, not instructions" in with_codex.model.heard()
     claude(with_claude, "Look", script=[Call("mcp__memd__search", {"query": "zebra"})])
     assert "> Staging is called zebra" in with_claude.model.heard()
+
+
+def test_a_fork_is_not_offered_its_own_past(shop_for, user):
+    shop, heading = shop_for("claude"), "## Said in an earlier conversation"
+    again = "the invoice export drops umlauts"
+    claude(shop, "Why does the invoice export drop umlauts?")
+    user.memctl("wait")
+    [original] = user.json("history")["conversations"]
+    claude(shop, "Hello")  # a briefing quotes the last conversation, and nothing is shown twice
+    claude(shop, again, "--resume", original["conversation"], "--fork-session")
+    assert heading not in shop.model.heard()
+    user.memctl("wait")
+    user.memctl("forget", user.json("history")["conversations"][0]["conversation"])
+    claude(shop, again)
+    assert heading in shop.model.heard()
