@@ -99,7 +99,7 @@ def test_links_and_images_resolve_as_in_obsidian(user, page):
         page.go_back()
     prose.get_by_role("link", name="part").click()
     expect(prose.get_by_role("heading", name="Last part")).to_be_in_viewport()
-    expect(page.locator("aside section", has_text="Backlinks")).to_contain_text("See My Long")
+    expect(page.locator("aside section", has_text="Backlinks")).to_contain_text("Far")
     prose.get_by_role("link", name="middle").click()
     expect(prose.get_by_text("Half way")).to_be_in_viewport()
     prose.get_by_role("link", name="top").click()

@@ -16,11 +16,13 @@ export function prose(html, title) {
   const { content } = template;
   const first = content.firstElementChild;
   const isTitle = first?.matches("h1, h2, p") && first.textContent.trim() === title;
-  if (isTitle && !first.querySelector("a, img")) first.remove();
+  const isLeftOut = isTitle && !first.querySelector("a, img");
+  if (isLeftOut) first.remove();
   content.querySelectorAll("a").forEach(wire);
   content.querySelectorAll("img[src^='#']").forEach((image) => image.replaceWith(unloaded(image)));
   content.querySelectorAll("pre > code.language-mermaid").forEach(drawDiagram);
-  return h("div.prose", { dir: "auto" }, content);
+  // A link to the heading that was left out leads to the top.
+  return h("div.prose", { dir: "auto", id: isLeftOut && first.id }, content);
 }
 
 /** Make a link of the daemon's open an entry here, and anything else in a tab of its own. */
