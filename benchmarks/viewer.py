@@ -14,6 +14,7 @@ from playwright.sync_api import Browser, Page
 
 from benchmarks.browser import ROWS_ANSWER_THE_QUERY, chromium, new_tab, reloads, shown
 from benchmarks.harness import Memd, core_share, resident_mb, scratch_memd
+from benchmarks.history import cpu_seconds
 from benchmarks.timing import Timing
 from benchmarks.workloads import copy_notes, drawn_queries, fill_history, make_project
 
@@ -84,8 +85,10 @@ def report_pages(memd: Memd, browser: Browser) -> None:
     }
     print(f"Chromium {browser.version}; milliseconds")
     for name, (place, selector) in pages.items():
+        before = cpu_seconds(memd)
         first, again = reloads(browser, address, place, selector, LOADS)
-        print(f"{name:14} first {first:5.0f}  {_percentiles(again)}", flush=True)
+        cpu = (cpu_seconds(memd) - before) * 1000 / (1 + LOADS)
+        print(f"{name:14} first {first:5.0f}  {_percentiles(again)}  CPU {cpu:4.0f}")
 
 
 def _percentiles(timing: Timing) -> str:
