@@ -38,6 +38,11 @@ export function open(element) {
     return h("button", attributes, KINDS[kind] ?? "All", h("span.count", number(count)));
   };
   return async (isNews) => {
+    if (!element.hasChildNodes()) {
+      // A large memory takes seconds, so the page is shown before the queue is asked for.
+      fill(element, backLink(), h("h1", "Review"), h("p.muted", "Looking through memory…"));
+      return setTimeout(refreshPage, 0, true);
+    }
     if (!askedChanged(asked) && !isNews) return; // the queue is too costly to poll
     const { items, total, counts, notices } = await get("review", asked);
     if (!changed(asked, items, counts, notices)) return;
@@ -63,7 +68,8 @@ function card({ kind, reason, entries, actions }) {
   const then = async () => {
     element.inert = true;
     await refreshPage(true);
-    element.inert = false;
+    element.inert = false; // if the item is still there, as after a quick Undo
+    for (const used of element.querySelectorAll("[aria-disabled]")) used.ariaDisabled = null;
   };
   const side = (entry, n) => {
     const other = entries[1 - n];

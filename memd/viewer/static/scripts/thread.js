@@ -82,14 +82,12 @@ function turnOf({ id, title, time: when, steps, told }, here) {
     hook === BRIEFING ? "briefings" : "offers",
   );
   const turn = { vault: here.in, id, title };
+  const isStart = id === here.id; // the thread cannot stay open without this turn
+  const forget = forgetButton(turn, { then: isStart ? null : () => refreshPage(true) });
   return h(
     "section.turn",
-    { "aria-label": title, "aria-current": id === here.id && "true" },
-    h(
-      "div.toolbar",
-      h("small", moment(when)),
-      h("div.actions", keepTurnButton(turn), forgetButton(turn)),
-    ),
+    { "aria-label": title, "aria-current": isStart && "true" },
+    h("div.toolbar", h("small", moment(when)), h("div.actions", keepTurnButton(turn), forget)),
     briefings.map(toldOf),
     opening,
     offers.map(toldOf),
