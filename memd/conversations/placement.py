@@ -37,8 +37,12 @@ class Placement:
             return False
         if not self._unrecorded:
             return True
-        project = self.project(turn)
-        folders = [os.path.realpath(self._folder(turn)), project.checkout.main if project else ""]
+        folders = [os.path.realpath(self._folder(turn))]
+        if project := self.project(turn):
+            folders.append(project.checkout.main)
+            # Once a worktree is removed, only the registry knows where its repository is.
+            if clone := self._store.registry.records.clones.get(project.id):
+                folders.append(clone.anchor.path)
         return not any(is_within(each, top) for each in folders for top in self._unrecorded)
 
     def project(self, turn: Turn) -> Project | None:

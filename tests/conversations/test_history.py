@@ -208,6 +208,21 @@ def test_settings_keep_conversations_out(user, log):
     assert titles(user) == ["Secret zebra"]
 
 
+def test_a_removed_worktree_of_an_unrecorded_project_is_left_out(user, log):
+    user.git("remote", "add", "origin", "git@example.com:ann/shop.git")
+    user.configure(unrecorded_folders=["~/shop"])
+    worktree = user.home / "fix"
+    user.git("worktree", "add", "-q", worktree)
+    log.turn("Secret zebra", cwd=str(worktree))
+    user.memctl("list", cwd=worktree, status=1)
+    user.git("worktree", "remove", worktree)
+    rollout = place_sample(user.home, "codex", "/gone/worktree")
+    remote = '"git":{"repository_url":"https://example.com/ann/shop",'
+    rollout.write_text(rollout.read_text().replace('"git":{', remote))
+    user.memctl("history", "import")
+    assert titles(user, "--scope", "all") == []
+
+
 def test_what_is_said_while_recording_is_off_is_not_read_later(user, log):
     user.memctl("history", "import")
     user.configure(record_conversations=False)
