@@ -70,15 +70,21 @@ class Reader:
                     yield view, stored
                     return
 
-    def find(self, scope: Scope, wanted: str) -> Stored:
-        """An entry to change. One in another checkout must be named by its vault or its path."""
-        with self.entry(scope, wanted) as (_, stored):
+    @contextmanager
+    def entry_to_change(self, scope: Scope, wanted: str) -> Iterator[tuple[View, Stored]]:
+        """Like `entry`, but one in another checkout must be named by its vault or its path."""
+        with self.entry(scope, wanted) as (view, stored):
             names_no_place = is_handle(wanted) or stored.entry.id in spellings(wanted)
             if stored.vault in scope.standing.elsewhere and names_no_place:
                 raise ConflictError(
                     f"{wanted} is only in another checkout, at {scope.path_of(stored)}. To change "
                     f"it there, use {scope.by_key[stored.vault].name}:{stored.entry.id}."
                 )
+            yield view, stored
+
+    def find(self, scope: Scope, wanted: str) -> Stored:
+        """An entry to change, for a caller that needs no view."""
+        with self.entry_to_change(scope, wanted) as (_, stored):
             return stored
 
     def _matches_disk(self, view: View, stored: Stored) -> bool:

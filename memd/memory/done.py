@@ -26,7 +26,7 @@ class DoneRequest(EntryRequest, kw_only=True):
 def done(writer: Writer, request: DoneRequest) -> Written:
     """Close a todo, so that it leaves lists and briefings. A search still finds it."""
     scope = scope_of(writer.store, request)
-    with writer.reader.entry(scope, request.id) as (view, todo):
+    with writer.reader.entry_to_change(scope, request.id) as (view, todo):
         closers = view.whole([each.key for each in view.relations.resolved_by.get(todo.key, [])])
     entry, vault = todo.entry, scope.by_key[todo.vault]
     if entry.type != "todo":

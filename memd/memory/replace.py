@@ -72,7 +72,7 @@ def _settle(writer: Writer, request: PairRequest, *, merging: bool) -> Written:
 
 def _both(writer: Writer, scope: Scope, request: PairRequest) -> tuple[Stored, Stored]:
     old = writer.reader.find(scope, request.id)
-    with writer.reader.entry(scope, request.by) as (view, new):
+    with writer.reader.entry_to_change(scope, request.by) as (view, new):
         successors = view.relations.superseded_by.get(new.key)
     vaults = [scope.by_key[each.vault] for each in (old, new)]
     if (old.vault, old.entry.id) == (new.vault, new.entry.id):

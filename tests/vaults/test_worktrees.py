@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.user import eventually, write
+from tests.support.user import contents, eventually, write
 
 
 def entry(title, *lines):
@@ -16,6 +16,15 @@ def tree(user):
     user.commit()
     user.git("worktree", "add", "-q", "../tree")
     return user.home / "tree"
+
+
+def test_another_checkout_is_changed_only_if_it_is_named(user, tree):
+    todo = user.add("Move to version 17", "--type", "todo", cwd=tree)
+    before = contents(tree / ".claude-memory/entries")
+    for command in (["done"], ["review", "replace", "db"], ["edit", "--tag", "db"]):
+        assert "another checkout" in user.memctl(*command, todo["id"], status=2).stderr
+    assert contents(tree / ".claude-memory/entries") == before
+    assert user.json("done", f"{todo['vault']}:{todo['id']}")["resolved_by"] == [todo["id"]]
 
 
 def test_uncommitted_entries_are_restorable_after_the_worktree_is_removed(user, tree):
