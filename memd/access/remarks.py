@@ -1,5 +1,7 @@
 """What a person or a model should be told beside a result, in the same words everywhere."""
 
+import shlex
+
 from memd.access.replies import Hit, Neighbour, Results, Summary, Written
 from memd.evidence import Drift
 
@@ -45,6 +47,11 @@ def remarks_on_write(written: Written) -> list[str]:
         for each in written.similar
     ]
     return remarks + [f"Warning: {warning}" for warning in written.warnings]
+
+
+def how_to_restore(entry_id: str) -> str:
+    """The sentence that tells how to undo the forgetting of an entry."""
+    return f"`memctl restore {shlex.quote(entry_id)}` brings it back."
 
 
 def describe(drift: list[Drift]) -> str:

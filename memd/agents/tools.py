@@ -9,7 +9,13 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from memd.access.remarks import quote_neighbour, remarks_on, remarks_on_search, remarks_on_write
+from memd.access.remarks import (
+    how_to_restore,
+    quote_neighbour,
+    remarks_on,
+    remarks_on_search,
+    remarks_on_write,
+)
 from memd.access.replies import Detail, Summary
 from memd.access.requests import Breadth, EntryRequest, Request, SearchRequest
 from memd.access.scope import scope_of
@@ -217,7 +223,7 @@ def _done(memory: Memory, cwd: str, given: _Entry) -> str:
 def _forget(memory: Memory, cwd: str, given: _Entry) -> str:
     """Remove an entry that is wrong or unwanted. The user can restore it."""
     gone = forget.forget(memory.writer, forget.ForgetRequest(cwd=cwd, id=given.id))
-    return f"Forgot {gone.id}. `memctl restore {gone.id}` brings it back."
+    return f"Forgot {gone.id}. {how_to_restore(gone.id)}"
 
 
 def _briefing(memory: Memory, cwd: str, _: Arguments) -> str:

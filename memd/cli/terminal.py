@@ -116,7 +116,7 @@ class Terminal:
     def progress(self, line: str) -> None:
         """Show how far a long wait is, on a line that the next output replaces."""
         if "2" in self.terminals:
-            self.send(memctl.STDERR, f"\r\x1b[K{line}".encode())
+            self.send(memctl.STDERR, f"\r\x1b[K{inert(line)}".encode())
             self._showing_progress = True
             self.flush()
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from memd.access.remarks import how_to_restore
 from memd.access.replies import Written
 from memd.access.requests import EntryRequest
 from memd.access.writer import own_bytes
@@ -123,7 +124,7 @@ def forget_command(terminal: Terminal, as_json: bool, **options: object) -> None
     if as_json:
         terminal.print_json(gone)
     elif not gone.purged:
-        terminal.print(f"Forgot {gone.id}. `memctl restore {gone.id}` brings it back.")
+        terminal.print(f"Forgot {gone.id}. {how_to_restore(gone.id)}")
     else:
         terminal.print(f"Purged {gone.id}.")
         if gone.erasing:

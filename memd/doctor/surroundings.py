@@ -1,6 +1,7 @@
 """Checks that need no daemon: settings, folders, git and the agents."""
 
 import os
+import shlex
 import shutil
 import stat
 from collections.abc import Iterator
@@ -74,7 +75,7 @@ def _check_sync(state: SyncState) -> Iterator[Finding]:
             cause = without_credentials(str(error)).splitlines()[0]
             message = (
                 f"{state.remote} does not answer ({cause}). Nothing is lost. Check the network, "
-                f"and that `git -C {state.path} fetch` works without a prompt."
+                f"and that `git -C {shlex.quote(state.path)} fetch` works without a prompt."
             )
             yield Finding("problem", message)
             return

@@ -1,6 +1,7 @@
 """Confirm that an entry still holds for the code that it cites."""
 
 import re
+import shlex
 from collections.abc import Mapping
 
 from msgspec.structs import replace
@@ -25,7 +26,7 @@ def confirm(writer: Writer, request: EntryRequest) -> Written:
     if staleness.subject(*where, entry) is None:
         raise InvalidError(
             f"{entry.id} cites no code that can be checked from here. Run this in its project, "
-            f"or cite some with `memctl edit {entry.id} --evidence PATH:LINES`."
+            f"or cite some with `memctl edit {shlex.quote(entry.id)} --evidence PATH:LINES`."
         )
     troubles = staleness.ask_git(scope, [stored])
     drift = staleness.drift(*where, entry)

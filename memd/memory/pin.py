@@ -1,6 +1,7 @@
 """Pin a lasting fact, so that every briefing has it."""
 
 import re
+import shlex
 from typing import Literal
 
 import msgspec
@@ -154,7 +155,7 @@ def _text(vault: Vault, path: str) -> str:
     try:
         return own_source(vault, path, vault.read(path)[0]).text
     except FileNotFoundError:
-        remedy = f"Run `memctl init --format memcrate {vault.path}`."
+        remedy = f"Run `memctl init --format memcrate {shlex.quote(vault.path)}`."
         raise NotFoundError(f"{vault.root / path} is missing. {remedy}") from None
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from memd.access.remarks import how_to_restore
 from memd.access.replies import Written, content_fields, entry_fields
 from memd.access.requests import Breadth, InVault
 from memd.access.scope import Scope, scope_of
@@ -65,7 +66,7 @@ def _settle(writer: Writer, request: PairRequest, *, merging: bool) -> Written:
     discard(writer, scope, old)
     written.warnings.append(
         f"its format has no `supersedes`, so {old.entry.id} was forgotten. "
-        f"`memctl restore {old.entry.id}` brings it back."
+        f"{how_to_restore(old.entry.id)}"
     )
     return written
 

@@ -1,6 +1,7 @@
 """One round with the remote: fetch, merge, hold back credentials, and push."""
 
 import re
+import shlex
 
 from memd.entries.redaction import redact
 from memd.errors import UnavailableError
@@ -98,9 +99,10 @@ class Exchange:
         repository = self._repository
         if tip is None:
             if shared:
+                push = shlex.join(["git", "-C", str(repository.root), "push", "origin"])
                 raise UnavailableError(
-                    f"the remote's history was deleted. To send this machine's, run "
-                    f"`git -C {repository.root} push origin HEAD:{branch}`."
+                    "the remote's history was deleted. To send this machine's, run "
+                    f"`{push} HEAD:{shlex.quote(branch)}`."
                 )
             return False
         kept_here = kept_there = None
@@ -119,8 +121,8 @@ class Exchange:
                 self._status.add_conflicts(tree.conflicts)
         raise UnavailableError(
             f"the history here was rewritten, and the remote has the old one. In {repository.root}"
-            f", run `git push --force origin HEAD:{branch}` to replace it, or "
-            f"`git merge origin/{branch}` to take it back."
+            f", run `git push --force origin HEAD:{shlex.quote(branch)}` to replace it, or "
+            f"`git merge origin/{shlex.quote(branch)}` to take it back."
         )
 
     def _without_credentials(self, tips: list[str]) -> str | None:

@@ -231,3 +231,12 @@ def test_a_credential_in_a_users_own_file_stays_there_and_goes_nowhere_else(user
     eventually(lambda: any(path.name == "memory.json" for path in paths_below(user.memd_home)))
     assert held_anywhere(user, TOKEN) == ["notes/a.md"]
     assert (folder / "a.md").read_text() == text
+
+
+def test_the_suggested_restore_command_works_for_any_file_name(user):
+    name = "Ann's plan; $(touch pwned).md"
+    folder = user.notes({name: "Ship on Friday"})
+    suggested = user.memctl("forget", name).stdout.split("`")[1]
+    user.run("sh", "-c", suggested)
+    assert (folder / name).exists()
+    assert not (user.cwd / "pwned").exists()
