@@ -112,7 +112,7 @@ class Memory:
         indexer = Indexer(index)
         vectors = store.places.cache / "meaning"
         meaning = EmbeddingService(index, store.settings, vectors, indexer.has_backlog)
-        eraser = Eraser(indexer, [self._snapshots.flush, meaning.scrub])
+        eraser = Eraser(indexer, store.places.index, [self._snapshots.flush, meaning.scrub])
         self.after_indexing.callback(eraser.close)
         watcher = Watcher(indexer.look_at, native_source()) if self.in_daemon else None
         if watcher:

@@ -73,6 +73,10 @@ class Places:
     def conversations(self) -> Path:
         return self.data / "conversations"
 
+    @property
+    def index(self) -> Path:
+        return self.cache / "index"
+
     @cached_property
     def journal(self) -> Path:
         """Claude Journal's repository, which only `HOME` moves."""

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import batched
+from pathlib import Path
 
 from memd.errors import UnavailableError
 from memd.host import files
@@ -14,15 +15,19 @@ from memd.indexing.indexer import Indexer
 _ENTRIES_AT_ONCE = 250  # a read that follows a write waits for one such step at most
 _SETTLE_S = 600
 _RETRY_S = 60
+_REQUESTS = "unerased"
 
 
 class Eraser:
     """Each request is kept as a file, so that the next daemon finishes an interrupted erasure."""
 
-    def __init__(self, indexer: Indexer, afterwards: Sequence[Callable[[], object]]) -> None:
+    def __init__(
+        self, indexer: Indexer, real_index: Path, afterwards: Sequence[Callable[[], object]]
+    ) -> None:
         self._indexer = indexer
         self._afterwards = afterwards  # these erase data that is derived from the index
-        self._requests = indexer.index.folder.with_name("unerased")
+        self._requests = indexer.index.folder.with_name(_REQUESTS)
+        self._real_requests = real_index / _REQUESTS  # differs when working on a copy of the index
         self._job = BackgroundJob("eraser", self._erase)
 
     @property
@@ -31,8 +36,9 @@ class Eraser:
 
     def request(self) -> None:
         """Record that an entry has been permanently removed from its vault."""
-        files.make_folder(self._requests, PRIVATE)
-        files.append(self._requests / secrets.token_hex(8), b"")
+        for folder in {self._requests, self._real_requests}:
+            files.make_folder(folder, PRIVATE)
+            files.append(folder / secrets.token_hex(8), b"")
 
     def finish(self, timeout: float | None) -> None:
         """Erase now. After `timeout` seconds, return and let the work go on in the background."""

@@ -20,7 +20,7 @@ _DAEMON_PATIENCE_S = 5.0  # for a command that runs without a daemon to end
 
 def claim_index_folder(places: Places, closing: ExitStack, *, in_daemon: bool) -> Path:
     """The index's folder or, without the right to write it, a copy that lasts until closing."""
-    folder = places.cache / "index"
+    folder = places.index
     with suppress(OSError):
         places.prepare()
         _lock(places.state / _LOCK, closing, _DAEMON_PATIENCE_S if in_daemon else 0)

@@ -217,6 +217,23 @@ def test_while_a_command_holds_the_index_the_daemon_works_on_a_passing_copy(user
     assert not copy.exists()
 
 
+def test_a_purge_on_a_passing_copy_also_reaches_the_real_index(user):
+    def index_has_traces():
+        paths = (user.memd_home / "cache/index").rglob("*")
+        return any(b"zanzibar" in path.read_bytes() for path in paths if path.is_file())
+
+    entry = user.add("--global", "--title", "Code word", "--body", "zanzibar")
+    user.memctl("wait")
+    user.memd("stop")
+    assert index_has_traces()
+    with (user.memd_home / "index.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        user.memctl("forget", "--purge", entry["id"])
+        user.memd("stop")
+    user.memctl("wait")
+    assert not index_has_traces()
+
+
 def test_a_corrupt_registry_is_kept_aside_and_a_newer_one_is_left_alone(user):
     notes = indexed(user, {"a.md": "# Apple"})
     registry = user.memd_home / "data/registry.json"
