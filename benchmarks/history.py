@@ -35,6 +35,7 @@ _IDS = re.compile(rb'"(?:uuid|sessionId|turn_id|id)": ?"')
 _SESSION = re.compile(rb'"sessionId": ?"[^"]*"')
 _LONG_TRANSCRIPT_BYTES = 200_000_000
 _CPU_SAMPLES = 40
+_HEADING = "| Job | Time | Times its floor | CPU time |\n|---|---:|---:|---:|"
 
 
 def lay_out(memd: Memd, data: Path, times: int) -> list[Path]:
@@ -75,19 +76,25 @@ def decode_all(paths: list[Path]) -> None:
                     decode(line)
 
 
-def import_all(memd: Memd, paths: list[Path]) -> Iterator[str]:
-    """The size of the first import, and its time beside the floor's."""
-    clocks = [(time.perf_counter(), cpu_seconds(memd))]
+def import_all(memd: Memd, paths: list[Path]) -> list[str]:
+    """Print the size of the first import. Returns table rows for it and for its floor."""
+    started, cpu_at_start = time.perf_counter(), cpu_seconds(memd)
     decode_all(paths)
-    clocks.append((time.perf_counter(), cpu_seconds(memd)))
+    decoded, cpu_decoded = time.perf_counter(), cpu_seconds(memd)
     imported = json.loads(memd.memctl("history", "import", "--json"))
-    clocks.append((time.perf_counter(), cpu_seconds(memd)))
+    seconds, cpu = time.perf_counter() - decoded, cpu_seconds(memd) - cpu_decoded
     size = sum(path.stat().st_size for path in paths)
     turns = sum(each["turns"] for each in imported["recorded"])
-    yield f"{size / 1e6:,.0f} MB in {len(paths):,} transcripts, {turns:,} turns"
-    for name, start, middle, end in zip(("Import", "Import, CPU"), *clocks, strict=True):
-        floor, seconds = middle - start, end - middle
-        yield f"{name}: {seconds:.1f} s, {seconds / floor:.1f}x decoding ({floor:.1f} s)"
+    print(f"{size / 1e6:,.0f} MB in {len(paths):,} transcripts, {turns:,} turns", flush=True)
+    floor = decoded - started
+    return [
+        _row("Decoding the JSON", floor, floor, cpu_decoded - cpu_at_start, "s"),
+        _row("First import", seconds, floor, cpu, "s"),
+    ]
+
+
+def _row(job: str, wall: float, floor: float, cpu: float, unit: str) -> str:
+    return f"| {job} | {figure(wall)} {unit} | {figure(wall / floor)} | {figure(cpu)} {unit} |"
 
 
 def cpu_seconds(memd: Memd) -> float:
@@ -116,7 +123,7 @@ def _rank(memd: Memd, question: dict[str, Any], mode: str) -> float:
 def speed(
     memd: Memd, server: McpClient, questions: list[dict[str, Any]], transcript: Path
 ) -> Iterator[str]:
-    """The time of each operation, beside that of starting Python."""
+    """A table row for each operation, with the start of Python as its floor."""
     texts = [each["question"] for each in questions]
     projects = [each["project"] for each in questions]
     memd.cwd = memd.folder / "src" / max(set(projects), key=projects.count)
@@ -137,15 +144,14 @@ def speed(
     }
     timings = side_by_side(calls, texts)
     # A new turn starts a short-lived worker to embed it, so memory is measured before any.
-    yield f"Resident memory: {resident_mb(memd.pid()):.0f} MB"
+    print(f"Resident memory: {resident_mb(memd.pid()):.0f} MB")
     calls["New turn to searchable"] = lambda _: _add_turn(memd, transcript)
     floor = timings["python -c pass"].p50
     for name, call in calls.items():
         before = cpu_seconds(memd)
         alone = timed(call, texts[:_CPU_SAMPLES])
         cpu = (cpu_seconds(memd) - before) * 1000 / len(alone.times)
-        wall = timings.get(name, alone).p50
-        yield f"{name}: {figure(wall)} ms, {figure(wall / floor)}x the floor; CPU {figure(cpu)} ms"
+        yield _row(name, timings.get(name, alone).p50, floor, cpu, "ms")
 
 
 def _add_turn(memd: Memd, transcript: Path) -> None:
@@ -182,7 +188,7 @@ def main() -> None:
         if options.vectors:
             memd.keep_vectors_in(options.vectors)
         memd.memd("start")
-        print(*import_all(memd, paths), sep="\n", flush=True)
+        rows = import_all(memd, paths)
         print("By keyword", *accuracy(memd, questions, "keyword"), sep="\n", flush=True)
         if options.meaning:
             memd.configure(meaning=True)
@@ -190,7 +196,8 @@ def main() -> None:
             print("With meaning", *accuracy(memd, questions, "auto"), sep="\n", flush=True)
         largest = max((p for p in paths if ".claude" in p.parts), key=lambda p: p.stat().st_size)
         with memd.mcp(BIN / "memctl", "mcp") as server:
-            print(*speed(memd, server, questions, largest), sep="\n")
+            rows += speed(memd, server, questions, largest)
+        print(_HEADING, *rows, sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""How well a running daemon ranks, mends typos, and tells when a prompt deserves a memory.
+"""How well a running daemon ranks, also when a query has a typo.
 
-python -m benchmarks.relevance DATA [--code] [--no-prompts] [--vectors FOLDER]
+python -m benchmarks.relevance DATA [--code] [--vectors FOLDER]
 """
 
 import argparse
@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from benchmarks.harness import Memd, scratch_memd
 from benchmarks.relevance import sets
-from benchmarks.relevance.sets import DEPTH, Corpus, Question, Ranker
+from benchmarks.relevance.sets import DEPTH, Corpus, Ranker
 
 
 class Quality(NamedTuple):
@@ -80,34 +80,14 @@ def rankers(corpus: Corpus, memd: Memd) -> dict[str, Ranker]:
     }
 
 
-def foreign_questions(corpus: Corpus, corpora: list[Corpus]) -> list[Question]:
-    """The questions of the other sets, less those of a set that asks the same ones."""
-    texts: dict[str, set[str]] = defaultdict(set)
-    for each in corpora:
-        texts[each.set_name].update(question.text for question in each.questions)
-    own = texts[corpus.set_name]
-    foreign = {text for asked in texts.values() if own.isdisjoint(asked) for text in asked}
-    return [Question(text, set()) for text in sorted(foreign)]
-
-
-def measure(corpora: list[Corpus], vectors: Path, *, with_prompts: bool) -> None:
-    """Print a table of ranking quality, and one of how often the prompt hook speaks."""
+def measure(corpora: list[Corpus], vectors: Path) -> None:
+    """Print a table of ranking quality."""
     qualities: dict[str, dict[str, list[Quality]]] = defaultdict(lambda: defaultdict(list))
-    recalls: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for corpus in corpora:
         with serving(corpus, vectors) as memd:
             for name, ranker in rankers(corpus, memd).items():
                 for text, answers in corpus.questions:
                     qualities[name][corpus.set_name].append(quality(ranker(text), answers))
-            prompts = {
-                "answerable": corpus.questions,
-                "foreign": foreign_questions(corpus, corpora),
-            }
-            for model in ("with", "without") if with_prompts else ():
-                memd.configure(meaning=model == "with")
-                for kind, questions in prompts.items():
-                    spoke = [bool(memd.hook("prompt", prompt=text)) for text, _ in questions]
-                    recalls[f"{kind}, {model} the model"][corpus.set_name] += spoke
 
     names = list(dict.fromkeys(corpus.set_name for corpus in corpora))
     _print_head("nDCG@10 / recall@5 / recall@10", *names, "mean nDCG@10")
@@ -115,11 +95,6 @@ def measure(corpora: list[Corpus], vectors: Path, *, with_prompts: bool) -> None
         means = [list(map(fmean, zip(*each, strict=True))) for each in by_set.values()]
         cells = [" / ".join(f"{value:.3f}" for value in each) for each in means]
         _print_row(name, *cells, f"{fmean(each[0] for each in means):.3f}")
-    if with_prompts:
-        _print_head("The prompt hook speaks on", *names, "all")
-    for name, spoken in recalls.items():
-        columns = [*spoken.values(), [each for column in spoken.values() for each in column]]
-        _print_row(name, *(f"{fmean(each):.1%}" if each else "" for each in columns))
 
 
 def _print_head(*cells: str) -> None:
@@ -137,16 +112,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds SET/CORPUS/ folders in the BEIR layout")
     parser.add_argument("--code", action="store_true", help="also search Python's own library")
-    parser.add_argument("--no-prompts", action="store_true", help="leave out the prompt hook")
     parser.add_argument("--vectors", type=Path, help="keeps the vectors for the next run")
     options = parser.parse_args()
     if not (corpora := list(sets.read_corpora(options.data))):
         parser.error(f"{options.data} holds no SET/CORPUS/qrels.tsv")
     with tempfile.TemporaryDirectory() as scratch:
         vectors = options.vectors or Path(scratch)
-        measure(corpora, vectors, with_prompts=not options.no_prompts)
+        measure(corpora, vectors)
         if options.code:
-            measure([sets.code_corpus()], vectors, with_prompts=False)
+            measure([sets.code_corpus()], vectors)
 
 
 if __name__ == "__main__":
