@@ -1,6 +1,7 @@
 """The manual's examples run, its links lead somewhere, and it leaves nothing out."""
 
 import doctest
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -12,6 +13,8 @@ from memd.api.routes import ROUTES
 from memd.cli.main import ROOT
 from memd.entries.outline import headings
 from memd.host.settings import Settings
+from tests.conversations.transcripts import ClaudeTranscript
+from tests.support.user import write
 
 TOP = Path(__file__).parents[1]
 PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
@@ -22,8 +25,29 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
+def hold_the_conversations_of_the_readme(user):
+    shop = user.repository()
+    ClaudeTranscript(user.home, shop).turn(
+        "Why is the invoice a cent off?",
+        "The total was rounded twice. Now each line is rounded once.",
+    )
+    reply = "Done. A refund is rounded like its invoice line."
+    events = [
+        ("session_meta", {"id": "two", "cwd": str(shop)}),
+        ("event_msg", {"type": "user_message", "message": "Add partial refunds"}),
+        ("event_msg", {"type": "agent_message", "message": reply}),
+    ]
+    lines = [
+        json.dumps({"timestamp": "2026-03-02T10:00:00Z", "type": kind, "payload": payload}) + "\n"
+        for kind, payload in events
+    ]
+    write(user.home / ".codex/sessions/2026/03/02/rollout-two.jsonl", "".join(lines))
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
 def test_examples(user, page):
+    if page.name == "README.md":
+        hold_the_conversations_of_the_readme(user)
     steps = re.findall(
         r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "console")), re.MULTILINE
     )
