@@ -2,8 +2,8 @@
 
 python -m benchmarks.recall DATA [--keyword]
 
-DATA holds notes.jsonl and prompts.jsonl. The weights and thresholds were chosen on the prompts of
-the odd lines, so those of the even lines give the figures to report.
+DATA holds notes.jsonl and prompts.jsonl. The weights and thresholds were set on the prompts of
+the odd lines, so the two halves are reported apart.
 """
 
 import argparse
@@ -73,7 +73,7 @@ def main() -> None:
         outcomes = [ask(memd, prompt, notes) for prompt in prompts]
     print("| Prompts | Served | Stray | Mean bytes | Median ms |\n|---|---|---|---|---|")
     report("tuned on", outcomes[::2])
-    report("held out", outcomes[1::2])
+    report("the others", outcomes[1::2])
     report("all", outcomes)
 
 

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 from tantivy import Query
@@ -18,8 +19,11 @@ if TYPE_CHECKING:
     from memd.index.vectors.encoder import Encoder, QueryEmbedding
 
 _KEYWORD_CHARS = 2000
-_PROMPT_CHARS_EMBEDDED, _REPLY_CHARS_EMBEDDED = 280, 520
-_REPLY_TOKENS = 128
+_EMBEDDED_CHARS, _EMBEDDED_TOKENS = 640, 160
+_SENTENCES_AT_EACH_END = 3
+_SENTENCE_TOKENS = 48
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n")
+_LOG_CHARS_READ, _MOST_ERRORS = 40_000, 2
 _MOST_TERMS = 64
 _WORD = re.compile(r"[^\W_]+")
 _NOISE = re.compile(r".|\d\d")  # single letters, and the pieces of a log's timestamps
@@ -37,6 +41,16 @@ _ROUTINE = (
     "explain that again",
     "address the review comments",
     "resolve the merge conflicts",
+    "rename this variable",
+    "add a comment to the code",
+    "update the README",
+    "remove the unused code",
+    "fix the lint errors",
+    "show me the diff",
+    "add a log message",
+    "create a new branch",
+    "summarize what you did",
+    "undo the last change",
 )
 _SMALL_TALK = ("ok, thanks", "thank you very much", "hello, how are you?", "great job", "goodbye")
 
@@ -51,7 +65,8 @@ class Keywords:
 
     @classmethod
     def of(cls, reader: TermReader, text: str, stop_terms: Iterable[str] = ()) -> Keywords:
-        terms = " ".join(analyse(ends_of(text, _KEYWORD_CHARS))).split()
+        errors = _last_errors(text) if len(text) > _KEYWORD_CHARS else []
+        terms = " ".join(analyse(" ".join([ends_of(text, _KEYWORD_CHARS), *errors]))).split()
         telling = (
             {term for term in terms if not _NOISE.fullmatch(term)} - STOP_TERMS - {*stop_terms}
         )
@@ -76,9 +91,11 @@ class Prompt:
 
     keywords: Keywords
     embedding: QueryEmbedding | None = None
-    routine: float = 0  # its highest cosine with a prompt that fits any project
+    sentences: Sequence[QueryEmbedding] = ()  # its first and last few, if it has several
+    routine: float = 0  # its mean cosine with prompts that fit any project
     small_talk: float = 0  # its highest cosine with a greeting or with thanks
     refers_back: bool = False  # whether it can be about the previous reply
+    is_question: bool = False
 
     @classmethod
     def of(cls, reader: TermReader, text: str, encoder: Encoder | None) -> Prompt:
@@ -87,38 +104,62 @@ class Prompt:
         keywords = Keywords.of(reader, text, foreign or ())
         if encoder is None or foreign is not None:
             return cls(keywords)
-        wording = ends_of(text, _PROMPT_CHARS_EMBEDDED)
+        wording = ends_of(without_log(text), _EMBEDDED_CHARS)
         rarities = ((w, keywords.rarities.get(analyse(w)[0])) for w in _WORD.findall(wording))
-        embedding = encoder.embed_query(wording, {w: r**0.5 for w, r in rarities if r})
+        weights = {word: rarity**0.5 for word, rarity in rarities if rarity}
+        embedding = encoder.embed_query(wording, weights, _EMBEDDED_TOKENS)
 
-        def nearest(examples: tuple[str, ...]) -> float:
-            return max(embedding.cosine(embed_text(encoder, each)) for each in examples)
+        def cosines(examples: tuple[str, ...]) -> list[float]:
+            return [embedding.cosine(each) for each in _embed_examples(encoder, examples)]
 
-        is_english = not (STOP_TERMS | _ASSENT).isdisjoint(words)
-        return cls(keywords, embedding, nearest(_ROUTINE), nearest(_SMALL_TALK), is_english)
+        return cls(
+            keywords,
+            embedding,
+            [encoder.embed_query(each, {}, _SENTENCE_TOKENS) for each in _sentences(text)],
+            routine=fmean(cosines(_ROUTINE)),
+            small_talk=max(cosines(_SMALL_TALK)),
+            refers_back=not (STOP_TERMS | _ASSENT).isdisjoint(words),
+            is_question="?" in wording,
+        )
 
 
+@lru_cache(maxsize=32)
 def embed_reply(encoder: Encoder, reply: str) -> QueryEmbedding:
     """A reply's embedding. It is cached, so it can be made before the next prompt arrives."""
-    return embed_text(encoder, ends_of(reply, _REPLY_CHARS_EMBEDDED))
+    return encoder.embed_query(ends_of(reply, _EMBEDDED_CHARS), {}, _EMBEDDED_TOKENS)
 
 
-@lru_cache(maxsize=128)
-def embed_text(encoder: Encoder, text: str) -> QueryEmbedding:
-    """A text's embedding as a whole."""
-    return encoder.embed_query(text, {}, _REPLY_TOKENS)
+@lru_cache(maxsize=2)
+def _embed_examples(encoder: Encoder, examples: tuple[str, ...]) -> list[QueryEmbedding]:
+    return [encoder.embed_query(each, {}) for each in examples]
+
+
+def _sentences(text: str) -> list[str]:
+    """The first and last few sentences or lines of a text. One that has no others has none."""
+    half, count = _KEYWORD_CHARS // 2, _SENTENCES_AT_EACH_END
+    ends = text if len(text) <= _KEYWORD_CHARS else f"{text[:half]}\n{text[-half:]}"
+    found = [each for each in _SENTENCE_END.split(ends) if len(each.split()) > 2]
+    return list(dict.fromkeys(found[:count] + found[-count:])) if len(found) > 1 else []
+
+
+def without_log(text: str) -> str:
+    """A long text that states errors, reduced to its first line, its last errors and its last line.
+
+    The rest is a log, which would drown what the person is asking about.
+    """
+    errors = _last_errors(text) if len(text) > _EMBEDDED_CHARS else []
+    first, last = text.strip().partition("\n")[0], text.strip().rpartition("\n")[2]
+    return "\n".join(dict.fromkeys([first, *errors, last])) if errors else text
 
 
 def ends_of(text: str, size: int) -> str:
-    """At most `size` characters: a text's opening, and its end or the last error in it."""
+    """The opening and the end of a text, in about `size` characters and on one line."""
     head, tail = size * 3 // 5, size * 2 // 5
-    errors = error_lines(text[-20 * _KEYWORD_CHARS :]) if len(text) > size else []
-    if len(text) > 100 * size:
+    if len(text) > 20 * size:
         text = f"{text[: 10 * size]} {text[-10 * size :]}"
     text = " ".join(text.split())
-    if len(text) <= size:
-        return text
-    error = " ".join(errors[-1].split())[: size // 3] if errors else ""
-    if error and error not in text[:head] and error not in text[-tail:]:
-        return f"{text[: size // 3]} {error} {text[-(size // 3) :]}"
-    return f"{text[:head]} {text[-tail:]}"
+    return text if len(text) <= size else f"{text[:head]} {text[-tail:]}"
+
+
+def _last_errors(text: str) -> list[str]:
+    return error_lines(text[-_LOG_CHARS_READ:])[-_MOST_ERRORS:]

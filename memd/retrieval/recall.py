@@ -20,6 +20,7 @@ from memd.retrieval.keywords import KeywordMatches
 from memd.retrieval.prompts import Keywords, Prompt, embed_reply
 
 if TYPE_CHECKING:
+    from memd.index.vectors.encoder import QueryEmbedding
     from memd.index.vectors.vector_index import VectorIndex
 
 Verdict = Literal["sure", "likely", "no"]
@@ -28,7 +29,8 @@ _FOR_PROMPT, _FOR_REPLY = 12, 4  # candidates, by keyword and again by meaning
 _RIVALS = 5
 _MOST_OFFERED = 3
 _SHORT_PROMPT_TERMS = 8  # with this many, the previous reply counts half
-_ROUTINE_FROM = 0.25
+_ROUTINE_PENALTY = 34  # of lead, for each unit of the prompt's cosine with routine requests
+_QUESTION_ALLOWANCE = 2  # a question is spared this much of that penalty
 _SMALL_TALK_FROM = 0.55
 _FEWEST_WORDS = 2  # that an entry must hold to be offered by keyword alone
 
@@ -47,13 +49,19 @@ class _Policy(NamedTuple):
 
 
 _BLENDED = _Policy(
-    {"meaning": 17, "cosine": 6, "keyword": 3, "reply_cosine": 10, "reply_keyword": 10},
-    rivals=(7.5, 13),
-    likely=1.72,
-    sure=3.3,
+    {
+        "meaning": 10,
+        "cosine": 2,
+        "sentence": 3,
+        "keyword": 2.3,
+        "reply_cosine": 9,
+        "reply_keyword": 8.5,
+    },
+    rivals=(4.5, 10),
+    likely=0.35,
+    sure=2,
 )
 _BY_KEYWORD = _Policy({"keyword": 3}, rivals=(1.2, 3), likely=0.7, sure=1.5)
-_ROUTINE_PENALTY = 6
 
 
 @dataclass
@@ -89,7 +97,7 @@ class Recall:
 
     def notes(self, filters: Filters) -> list[Recalled]:
         """The candidates among notes, best first. After the first, only a sure one is offered."""
-        found, policy = self._ranked(filters, self.reply)
+        found, policy = self._ranked(filters, self.reply, self.prompt.sentences)
         self._judge(found, policy)
         for each in found[1:]:
             each.verdict = "likely" if each.verdict == "sure" else "no"
@@ -97,7 +105,7 @@ class Recall:
 
     def turns(self, filters: Filters, is_known: Callable[[Entry], bool]) -> list[Recalled]:
         """Each conversation's best turn that the agent does not know. A sure first is offered."""
-        found, policy = self._ranked(filters, "")
+        found, policy = self._ranked(filters)
         entries = self.index.entries([each.key for each in found])
         best: dict[str, Recalled] = {}
         for each, stored in zip(found, entries, strict=True):
@@ -110,7 +118,9 @@ class Recall:
             each.verdict = "sure" if rank == 0 and each.verdict == "sure" else "no"
         return found
 
-    def _ranked(self, filters: Filters, reply: str) -> tuple[list[Recalled], _Policy]:
+    def _ranked(
+        self, filters: Filters, reply: str = "", sentences: Sequence[QueryEmbedding] = ()
+    ) -> tuple[list[Recalled], _Policy]:
         prompt, vectors = self.prompt, self.vectors
         if not self.index.terms.size_of(filters.vaults):
             return [], _BY_KEYWORD
@@ -123,16 +133,21 @@ class Recall:
         if vectors and reply and policy is _BLENDED:
             from_reply = self._reply_signals(vectors, reply, filters, candidates)
             candidates += gather(matches, 0, scan, also=from_reply.keys() - keys_of(candidates))
+        scans = [vectors.scan(each, filters) for each in sentences] if vectors else []
+        by_sentence = [scan.similarities(keys_of(candidates)) for scan in scans]
         found = []
         for each in candidates:
-            signals = self._signals(each) | from_reply.get(each.key, {})
+            cosines = [near[each.key].cosine for near in by_sentence if each.key in near]
+            signals = {
+                "meaning": each.meaning,
+                "cosine": each.cosine or 0,
+                "sentence": max([each.cosine or 0, *cosines]),
+                "keyword": prompt.keywords.strength(each.bm25),
+                **from_reply.get(each.key, {}),
+            }
             weighted = {name: w * signals.get(name, 0) for name, w in policy.weights.items()}
             found.append(Recalled(each.key, weighted, each.passage))
         return sorted(found, key=lambda each: -each.score), policy
-
-    def _signals(self, candidate: Candidate) -> dict[str, float]:
-        keyword = self.prompt.keywords.strength(candidate.bm25)
-        return {"meaning": candidate.meaning, "cosine": candidate.cosine or 0, "keyword": keyword}
 
     def _reply_signals(
         self, vectors: VectorIndex, reply: str, filters: Filters, others: Sequence[Candidate]
@@ -153,7 +168,8 @@ class Recall:
     def _judge(self, found: Sequence[Recalled], policy: _Policy) -> None:
         """Set each entry's lead over its rivals, and the verdict that the lead earns."""
         least, most = policy.rivals
-        penalty = _ROUTINE_PENALTY * max(self.prompt.routine - _ROUTINE_FROM, 0)
+        allowance = _QUESTION_ALLOWANCE * self.prompt.is_question
+        penalty = max(_ROUTINE_PENALTY * self.prompt.routine - allowance, 0)
         rivals = [each.score for each in found[1 : 1 + _RIVALS]]
         level = min(max(fmean(rivals or [0]), least), most)
         for each in found:

@@ -4,7 +4,7 @@ import pytest
 
 from memd.index.text.analysis import words_of
 from memd.index.text.languages import foreign_stop_terms
-from memd.retrieval.prompts import ends_of
+from memd.retrieval.prompts import without_log
 from tests.support.user import write
 
 NOTES = {
@@ -92,11 +92,9 @@ def test_why_shows_what_the_hook_gives_and_the_near_misses(user, notes):
 
 
 def test_a_long_prompt_keeps_its_opening_its_last_error_and_its_end():
-    kept = ends_of(f"Please fix this.\n{LOG}{ERROR}{LOG}Any idea?", 280)
-    assert kept.startswith("Please fix this.")
-    assert ERROR.strip() in kept
-    assert kept.endswith("Any idea?")
-    assert len(kept) < 290
+    prompt = f"Please fix this.\n{LOG}{ERROR}{LOG}Any idea?"
+    assert without_log(prompt) == f"Please fix this.\n{ERROR}Any idea?"
+    assert without_log(LOG) == LOG
 
 
 @pytest.mark.parametrize(
