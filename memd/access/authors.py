@@ -9,7 +9,7 @@ from memd.host.files import stamp
 from memd.host.git import GitError, git_bytes
 from memd.vaults.vault import Vault
 
-_RECHECK_S = 60  # git also reads files that are not watched here
+_RECHECK_S = 60  # git also reads configuration files whose changes go unnoticed here
 
 
 def author_for(scope: Scope, vault: Vault) -> str:

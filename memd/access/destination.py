@@ -27,12 +27,16 @@ def destination(store: Store, scope: Scope, *, named: str | None, is_global: boo
         vault = store.registry.vault(named)
         own = discovery.private_vault(store.places, scope.project)
         is_usual_name = vault.name == own.name and vault.key in scope.by_key
-        return made(store, scope, own) if is_usual_name and vault.origin == "private" else vault
+        return (
+            ensure_vault(store, scope, own)
+            if is_usual_name and vault.origin == "private"
+            else vault
+        )
     if store.settings.current.default_vault == "journal":
         return journal_of(store, scope, None if is_global else scope.project)
     vault = usual_vault(store, scope, is_global=is_global)
     private = [discovery.private_vault(store.places, each) for each in (None, scope.project)]
-    return made(store, scope, vault) if vault in private else vault
+    return ensure_vault(store, scope, vault) if vault in private else vault
 
 
 def usual_vault(store: Store, scope: Scope, *, is_global: bool) -> Vault:
@@ -70,10 +74,10 @@ def journal_of(store: Store, scope: Scope, project: Project | None) -> Vault:
     vault = discovery.journal_vault(places, project)
     if vault is None:
         raise UnavailableError("the project's `.claude/journal.json` cannot be read. Mend it.")
-    return made(store, scope, vault)
+    return ensure_vault(store, scope, vault)
 
 
-def made(store: Store, scope: Scope, wanted: Vault) -> Vault:
+def ensure_vault(store: Store, scope: Scope, wanted: Vault) -> Vault:
     """Create and register a vault if this is its first write. Returns it as registered."""
     for vault in scope.context:
         if vault.path == wanted.path and os.path.isdir(vault.path):

@@ -1,4 +1,4 @@
-"""Sets entries out as text for an agent: within a budget, and as records rather than orders."""
+"""Formats entries as text for an agent: within a budget, and as records rather than orders."""
 
 import re
 import time
@@ -28,7 +28,7 @@ _GIT_PATIENCE_S = 0.3  # spent only in a fresh clone, while the first check of c
 
 
 class Item(NamedTuple):
-    """An entry to set out, with the text to quote if not the start of its body."""
+    """An entry to include. Without a `quote`, the start of its body is quoted."""
 
     stored: Stored
     quote: str | None = None
@@ -104,7 +104,7 @@ def digest_of(
 
 
 def size(text: str) -> int:
-    """Bytes of UTF-8, of which there are never fewer than UTF-16 units."""
+    """The length in UTF-8 bytes, which is never less than the length in UTF-16 units."""
     return len(text.encode())
 
 

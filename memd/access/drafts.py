@@ -15,6 +15,7 @@ from memd.access.view import View
 from memd.entries.citations import parse_citation
 from memd.entries.model import MAX_LIST_ITEMS, MAX_NOTE_BYTES, MAX_TITLE, Draft, Revision
 from memd.entries.redaction import restore_hidden_lines
+from memd.entries.verbatim import plain_text
 from memd.errors import InvalidError, TooLargeError
 
 _MAX_BODY = MAX_NOTE_BYTES - 256 * 1024  # leaves room for the header
@@ -78,10 +79,13 @@ def replace_handles(reader: Reader, scope: Scope, change: Draft | Revision) -> N
 
 
 def _id_for(view: View, target: str) -> str:
-    for stored in view.with_handles([target]):
-        entry_id, vault = stored.entry.id, view.scope.by_key[stored.vault]
-        return f"{vault.name}:{entry_id}" if view.candidates(entry_id)[1:] else entry_id
-    return target
+    """The id of the entry that a handle stands for. Any other target stays as it is."""
+    found = view.with_handles([target])
+    if not found:
+        return target
+    entry_id, vault = found[0].entry.id, view.scope.by_key[found[0].vault]
+    is_ambiguous = len(view.candidates(entry_id)) > 1
+    return f"{vault.name}:{entry_id}" if is_ambiguous else entry_id
 
 
 def _prose(name: str, text: str) -> str:
@@ -89,5 +93,4 @@ def _prose(name: str, text: str) -> str:
         raise TooLargeError(f"`{name}` is over the limit of {MAX_NOTE_BYTES >> 20} MiB. Split it.")
     if "\0" in text:
         raise InvalidError(f"`{name}` holds a NUL character. Only text can be remembered.")
-    lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return lines.lstrip("\n").rstrip()
+    return plain_text(text).lstrip("\n").rstrip()

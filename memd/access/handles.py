@@ -44,7 +44,7 @@ def vault_hash(vault: Vault) -> int:
 
 
 def _marks_for(vaults: Iterable[Vault], handles: Collection[str]) -> set[str]:
-    """The marks of which an entry of these vaults has one, if it has one of these handles."""
+    """The hash mark that each of these handles stands for in each of these vaults."""
     numbers = [int.from_bytes(b32decode(each.upper())) for each in handles if is_handle(each)]
     return {hash_mark(number ^ vault_hash(vault)) for vault in vaults for number in numbers}
 
@@ -56,9 +56,5 @@ def with_handles(
     marks = _marks_for((vaults[key] for key in among.vaults), handles)
     if not marks:
         return []
-    keys = index.terms.every(replace(among, marks=[*among.marks, marks]))
-    return [
-        each
-        for each in index.entries(keys)
-        if handle_of(vaults[each.vault], each.entry.id) in handles
-    ]
+    found = index.matching(replace(among, marks=[*among.marks, marks]))
+    return [each for each in found if handle_of(vaults[each.vault], each.entry.id) in handles]

@@ -43,8 +43,7 @@ def context_files(view: View) -> dict[str, Stored]:
     vault = min(found_vaults, key=lambda vault: vault.may_be_cloned, default=None)
     if vault is None:
         return {}
-    named = view.index.catalog.named(CONTEXT.values())
-    found = view.whole([each.key for each in named if each.vault == vault.key])
+    found = view.whole(view.index.keys_with_ids(CONTEXT.values(), [vault.key]))
     by_path = {stored.path: stored for stored in found}
     return {name: by_path[path] for name, path in CONTEXT.items() if path in by_path}
 

@@ -38,7 +38,7 @@ def rules_for(view: View, filters: Filters, paths: Sequence[str]) -> list[Stored
         root, matches = f"{view.scope.by_key[rule.vault].path}/", matcher(tuple(rule.entry.globs))
         return any(matches(path.removeprefix(root)) for path in paths if path.startswith(root))
 
-    if all(not vault.is_repository for vault in view.scope.vaults):
+    if not any(vault.is_repository for vault in view.scope.vaults):
         return []
     with_globs = replace(filters, marks=[*filters.marks, [FOR_FILES]])
     return list(filter(applies, view.index.newest(with_globs, _MOST_RULES)))
@@ -46,19 +46,19 @@ def rules_for(view: View, filters: Filters, paths: Sequence[str]) -> list[Stored
 
 def _loaded_by(agent: str, view: View, vault: Vault) -> Iterator[int]:
     if vault.format == "auto-memory" and agent in {"claude-code", ""}:
-        yield from _keys(view, vault, [auto_memory.INDEX])
+        yield from view.index.keys_with_ids([auto_memory.INDEX], [vault.key])
     elif vault.is_repository:
         if agent == "cursor":
             yield from view.index.catalog.below(vault.key, CURSOR_RULES, _MOST_RULES)
         # One instruction file is often a link to another, and Claude Code follows `@path` imports.
         real = (os.path.realpath(vault.root / name) for name in _instructions(agent, vault))
-        keys = _keys(view, vault, [os.path.relpath(path, vault.path) for path in real])
+        keys = view.index.keys_with_ids([os.path.relpath(p, vault.path) for p in real], [vault.key])
         yield from keys
         if agent != "codex":
             for stored in view.index.entries(keys):
                 folder, imports = os.path.dirname(stored.path), _IMPORT.findall(stored.entry.body)
                 paths = [os.path.normpath(os.path.join(folder, each)) for each in imports]
-                yield from _keys(view, vault, paths)
+                yield from view.index.keys_with_ids(paths, [vault.key])
 
 
 def _instructions(agent: str, vault: Vault) -> Sequence[str]:
@@ -71,7 +71,3 @@ def _instructions(agent: str, vault: Vault) -> Sequence[str]:
         case "gemini-cli":
             return ["GEMINI.md", AGENTS_FILE]  # its settings often name the second
     return repository.INSTRUCTION_FILES
-
-
-def _keys(view: View, vault: Vault, ids: Sequence[str]) -> list[int]:
-    return [each.key for each in view.index.catalog.named(ids) if each.vault == vault.key]

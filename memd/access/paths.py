@@ -35,11 +35,11 @@ def remote_from(request: Request, url: str) -> str:
 
 
 def spellings_of_file(path: str, cwd: str | None, root: str | None) -> set[str]:
-    """The paths by which entries may cite a file: absolute, or from `root`, or an end of that."""
+    """The paths by which entries may cite a file: absolute, from `root`, or its last parts."""
     absolute = os.path.realpath(os.path.join(cwd or "/", path.replace("\0", "")))
     if root is None or not absolute.startswith(f"{root}/"):
         return {os.path.normpath(path), absolute}
     parts = absolute.removeprefix(f"{root}/").split("/")
     ends = ("/".join(parts[n:]) for n in range(1, len(parts)))
-    # An end that names another file of the project means that one.
+    # A shortened path that names another file of the project refers to that file instead.
     return {absolute, "/".join(parts), *(e for e in ends if not os.path.exists(f"{root}/{e}"))}

@@ -33,7 +33,7 @@ def list_as_pinned(places: Places, key: str) -> None:
 
 
 def fact_key(fact: str) -> str:
-    """What stands for a bullet in the list."""
+    """The digest under which a bullet is listed as pinned."""
     return digest(facts.wording(fact))
 
 
@@ -54,8 +54,7 @@ def listed_pins(view: View, vaults: list[Vault]) -> list[Item]:
 
 def _bullets(view: View, vaults: list[Vault]) -> Iterator[tuple[str, Item]]:
     crates = {vault.key for vault in vaults if vault.format == "memcrate"}
-    named = view.index.catalog.named(CONTEXT.values())
-    for stored in view.whole([each.key for each in named if each.vault in crates]):
+    for stored in view.whole(view.index.keys_with_ids(CONTEXT.values(), crates)):
         for heading, fact in facts.bullets(stored.entry.body):
             text = f"{heading}: {fact}"
             entry = msgspec.structs.replace(stored.entry, title=text)

@@ -12,7 +12,7 @@ State = Literal["ready", "indexing", "degraded"]
 
 
 class Reference(msgspec.Struct):
-    """Enough to name another entry."""
+    """Enough to name another entry: its id, its vault and its title."""
 
     id: str
     vault: str
@@ -99,9 +99,14 @@ class Written(Detail, kw_only=True):
     redacted_lines: list[str] = []  # each line that lost one, as it was written
     similar: list[Reference] = []
 
+    @classmethod
+    def of(cls, vault: Vault, path: str, entry: Entry, **remarks: Any) -> Self:
+        """The reply for an entry in a file of a vault. `remarks` are further fields."""
+        return cls(**entry_fields(vault, path, entry), **content_fields(entry), **remarks)
+
 
 class Answer(msgspec.Struct, kw_only=True):
-    """Tells "nothing matches" from "not indexed yet" and from "cannot be read"."""
+    """A reply that says whether its vaults are fully indexed and readable, and if not, why."""
 
     state: State
     notices: list[str]

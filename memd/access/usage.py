@@ -17,20 +17,21 @@ import structlog
 
 from memd.access.handles import handle_of, vault_hash
 from memd.entries.model import Entry
+from memd.entries.times import DAY_S
 from memd.errors import UnavailableError
 from memd.host.background import BackgroundJob
-from memd.index.damage import is_damage
+from memd.index.damage import delete_database, is_damage
 from memd.index.database import ANY_OF, listed
 from memd.vaults.vault import Vault
 
 log = structlog.get_logger()
 
 BRIEFING_HOOK = "session-start"
-_DAY_S = 24 * 3600
-_OFFERS_KEPT_S = 90 * _DAY_S
-_HALF_LIFE_S = 30 * _DAY_S
+
+_OFFERS_KEPT_S = 90 * DAY_S
+_HALF_LIFE_S = 30 * DAY_S
 _WEIGHT_EPOCH = 1_800_000_000  # weights are 1 in January 2027, and fit a float for 80 years
-_OPENING_WORTH = 3  # as many offers
+_OPENING_WORTH = 3  # opening an entry counts as much as this many offers
 _WRITE_DELAY_S = 1.0
 
 _SCHEMA = """
@@ -54,7 +55,7 @@ INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO U
     weight = weight + ?9
 """
 _COUNTS = "SELECT handle, briefed, offered, opened, last_offered, last_opened, weight FROM entries"
-_OFFERS = "SELECT time, conversation, hook, handle FROM offers"
+_OFFERS = "SELECT time, conversation, hook, handle FROM offers WHERE conversation = ?"
 
 
 class UseCounts(NamedTuple):
@@ -139,13 +140,8 @@ class Usage:
 
     def offers_to(self, conversation: str) -> list[Offer]:
         """What a conversation was given in the last 90 days, in order."""
-        query = f"{_OFFERS} WHERE conversation = ? ORDER BY time, rowid"
+        query = f"{_OFFERS} ORDER BY time, rowid"
         return [Offer(*row) for row in self._rows(query, conversation)]
-
-    def offers_of(self, handle: str, limit: int) -> list[Offer]:
-        """The last times that an entry was given, newest first."""
-        query = f"{_OFFERS} WHERE handle = ? ORDER BY time DESC LIMIT ?"
-        return [Offer(*row) for row in self._rows(query, handle, limit)]
 
     def erase(self, handle: str) -> None:
         """Remove every trace of an entry."""
@@ -193,8 +189,7 @@ class Usage:
             except (sqlite3.Error, OSError) as error:
                 self._disconnect()
                 if is_damage(error):
-                    for suffix in ("", "-wal", "-shm"):
-                        Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+                    delete_database(self._path)
                 raise UnavailableError(f"{self._path} cannot be used ({error}).") from error
 
     def _disconnect(self) -> None:

@@ -18,6 +18,7 @@ from memd.evidence import Drift
 from memd.index.filters import Filters
 from memd.index.reader import IndexReader
 from memd.index.records import MarkKind, Stored, mark
+from memd.index.terms import Facet
 from memd.index.text.analysis import words_of
 from memd.index.text.query import Query
 from memd.retrieval.matching import phrase
@@ -48,6 +49,16 @@ class View:
         return relations_among(
             self.index, self.scope.context, self.scope.standing, self.store.trash
         )
+
+    @property
+    def note_vaults(self) -> list[Vault]:
+        """The searched vaults that hold notes."""
+        return [vault for vault in self.scope.vaults if vault.holds_notes]
+
+    @property
+    def record_vaults(self) -> list[Vault]:
+        """The searched vaults that hold records of conversations."""
+        return [vault for vault in self.scope.vaults if not vault.holds_notes]
 
     def current(self, vaults: Sequence[Vault], *marks: Collection[str]) -> Filters:
         """Filters for the entries of these vaults that are neither superseded nor resolved.
@@ -90,12 +101,16 @@ class View:
             query,
             replace(self.filters(selection), without=()),
             vectors,
-            history=[vault.key for vault in self.scope.vaults if not vault.holds_notes],
+            history=keys_of(self.record_vaults),
             versions=None if selection.all_versions else self.relations,
         )
 
     def count(self, filters: Filters) -> int:
         return self.index.terms.count(filters)
+
+    def counts(self, filters: Filters, facet: Facet) -> dict[str, int]:
+        """How many entries have each vault, type or tag, the most frequent first."""
+        return self.index.terms.facet(filters, facet)
 
     def marks(self, vaults: Sequence[Vault], prefix: str) -> list[str]:
         """The marks with this prefix that some entry of these vaults has."""
@@ -104,6 +119,10 @@ class View:
     def whole(self, keys: Collection[int]) -> list[Stored]:
         """These entries with their whole bodies, however long."""
         return list(self.index.catalog.load(keys).values())
+
+    def turns_of(self, conversation: str) -> Filters:
+        """Filters for the turns of one conversation."""
+        return Filters(keys_of(self.scope.vaults), [[mark("conversation", conversation)]])
 
     def references(self, keys: list[int]) -> list[Reference]:
         vaults, found = self.scope.by_key, self.index.entries(keys)

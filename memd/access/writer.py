@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from memd.access.reader import Reader
 from memd.access.recent import RecentWrites
-from memd.access.replies import Written, content_fields, entry_fields
+from memd.access.replies import Written
 from memd.access.scope import Scope
 from memd.access.store import Store
 from memd.entries.model import Entry
@@ -58,8 +58,7 @@ class Writer:
         message = f"[{owner}] {verb or entry.type}: {entry.title[:50]}"
         self.sync.written(file, message, time=entry.created, replaces=verb in {"edit", "forget"})
         warnings += filter(None, [self.sync.warning(file)])
-        fields = entry_fields(vault, path, entry) | content_fields(entry)
-        return Written(**fields, warnings=warnings), request
+        return Written.of(vault, path, entry, warnings=warnings), request
 
 
 def publish(vault: Vault, path: str, text: str) -> bool:

@@ -12,13 +12,13 @@ from memd.access.requests import InVault
 from memd.cli.options import command, request
 from memd.cli.terminal import Terminal
 from memd.host.shipped import shipped
-from memd.memory.complete import Offers, entry_ids, forgotten_ids, labels, vault_names
+from memd.memory.complete import Completions, entry_ids, forgotten_ids, labels, vault_names
 
 _WANTS_FILE = 3  # the exit status that has the shell complete a file's name
-_CURSOR = "\0"  # no argument can hold one
+_CURSOR = "\0"  # marks the end of the line; no real argument can hold a NUL
 
-# By option, by argument, or by one command's argument.
-_VALUES: dict[str, Callable[[Reader, InVault, str], Offers]] = {
+# Where values come from. A key is an option, an argument, or a command and its argument.
+_VALUES: dict[str, Callable[[Reader, InVault, str], Completions]] = {
     "id": entry_ids,
     "--supersedes": entry_ids,
     "--resolves": entry_ids,
@@ -53,15 +53,15 @@ def complete(terminal: Terminal, line: str) -> int:
     parameter, vault = _parameter_at(ctx, given, word)
     if parameter is None:
         items = ctx.command.shell_complete(ctx, word)
-        offers = {item.value: item.help or "" for item in items}
+        completions = {item.value: item.help or "" for item in items}
     elif parameter.opts[-1] in _FILES:
         return _WANTS_FILE
     else:
-        offers = _values(terminal, ctx, parameter, word, vault)
+        completions = _values(terminal, ctx, parameter, word, vault)
     terminal.print(
         *(
             f"{head}{value}\t{' '.join(about.split())}"
-            for value, about in offers.items()
+            for value, about in completions.items()
             if value.isprintable()
         )
     )
@@ -109,7 +109,7 @@ def _parameter_at(
 
 def _values(
     terminal: Terminal, ctx: click.Context, parameter: click.Parameter, word: str, vault: str | None
-) -> Offers:
+) -> Completions:
     name = parameter.opts[-1]
     if source := _VALUES.get(f"{ctx.command.name} {name}") or _VALUES.get(name):
         return source(terminal.memory.reader, request(InVault, terminal, vault=vault), word)

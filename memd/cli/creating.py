@@ -13,7 +13,7 @@ from memd.cli.terminal import Terminal
 from memd.errors import InvalidError
 from memd.memory.init import Created, has_blank_profile, init_jotbook, init_journal, init_memcrate
 from memd.memory.pin import PinRequest, pin
-from memd.memory.validate import CheckRequest, build, validate
+from memd.memory.validate import ValidateRequest, build, validate
 from memd.vaults.formats import jotbook
 
 _QUESTIONS = (
@@ -74,7 +74,7 @@ def update(terminal: Terminal, folder: str | None) -> None:
 @json_option
 def validate_command(terminal: Terminal, as_json: bool, **options: object) -> int:
     """Check every entry, and exit with 1 if any is invalid. Needs no daemon."""
-    found = validate(terminal.memory.store, request(CheckRequest, terminal, **options))
+    found = validate(terminal.memory.store, request(ValidateRequest, terminal, **options))
     if as_json:
         terminal.print_json(found)
     else:
@@ -93,7 +93,7 @@ def validate_command(terminal: Terminal, as_json: bool, **options: object) -> in
 @json_option
 def build_command(terminal: Terminal, as_json: bool, **options: object) -> None:
     """Write memory.json now. Needs no daemon."""
-    built = build(terminal.memory.store, request(CheckRequest, terminal, **options))
+    built = build(terminal.memory.store, request(ValidateRequest, terminal, **options))
     if as_json:
         terminal.print_json(built)
     else:

@@ -8,12 +8,12 @@ from memd.access.remarks import quote_neighbour, remarks_on, remarks_on_write
 from memd.access.replies import Detail, Hit, Summary, Uses, Written
 from memd.cli.terminal import Terminal
 from memd.entries.model import property_lines
-from memd.entries.times import epoch, local_day
+from memd.entries.times import DAY_S, epoch, local_day
 from memd.index.text.analysis import highlights
 
 _PIPED_SNIPPET_CHARS = 240
 _LEAD_IN_CHARS = 50
-_AGES = (("y", 365 * 86_400), ("mo", 30 * 86_400), ("d", 86_400), ("h", 3600), ("min", 60))
+_AGES = (("y", 365 * DAY_S), ("mo", 30 * DAY_S), ("d", DAY_S), ("h", 3600), ("min", 60))
 
 
 def hit_lines(terminal: Terminal, hit: Hit, terms: frozenset[str]) -> list[str]:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import time
 
-from memd.access.destination import made
+from memd.access.destination import ensure_vault
 from memd.access.scope import Scope, project_at
 from memd.access.store import Store
 from memd.conversations.choices import read_choices
@@ -57,7 +57,7 @@ class Placement:
         """The vault of a project's records, or of those without one. This creates it."""
         if project not in self._vaults:
             wanted = discovery.conversations_vault(self._store.places, project)
-            self._vaults[project] = made(self._store, Scope(project, [], []), wanted)
+            self._vaults[project] = ensure_vault(self._store, Scope(project, [], []), wanted)
         return self._vaults[project]
 
     def shorten_paths(self, turn: Turn) -> None:

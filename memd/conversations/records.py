@@ -12,18 +12,18 @@ from typing import NamedTuple
 from memd.access.store import Store
 from memd.conversations.ledger import ReadingLedger
 from memd.conversations.placement import Placement
+from memd.entries.times import DAY_S
 from memd.entries.turns import Turn, find_turn, format_steps, format_turn, parse_steps, split_turns
 from memd.host import files
 from memd.vaults import discovery
 from memd.vaults.formats.conversations import read_ending, read_record, write_record
 from memd.vaults.vault import Vault
 
-_DAY_S = 86_400
 _LONGEST_NAME = 100
 
 
 class Skipped(NamedTuple):
-    """What was not recorded of some turns."""
+    """The turns that `RecordKeeper.add` did not record."""
 
     has_gaps: bool  # the settings left some out
     repeated: list[str]  # the ids of those that are in another record, or were forgotten
@@ -74,7 +74,10 @@ class RecordKeeper:
                     self._changed(vault, path)
                     moved += len(texts)
                 if leaving:
-                    write_record(file, record, "".join(kept)) if kept else files.remove(file)
+                    if kept:
+                        write_record(file, record, "".join(kept))
+                    else:
+                        files.remove(file)
                     self._changed(self._placement.vault(None), path)
         return moved
 
@@ -110,7 +113,7 @@ class RecordKeeper:
 
 def expire_records(store: Store) -> None:
     """Delete the records, and the hooks' logs, that have not changed for the time they are kept."""
-    oldest = time.time() - store.settings.current.keep_conversations_days * _DAY_S
+    oldest = time.time() - store.settings.current.keep_conversations_days * DAY_S
     records = store.places.conversations.glob("*/entries/*.md")
     snapshots = store.places.conversations.glob("*/memory.json")
     forks = store.places.conversations.glob("forks/*")

@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote
 
 from memd.entries import splice
 from memd.entries.header import read_note
+from memd.entries.verbatim import plain_text
 from memd.errors import InvalidError
 
 _FIELDS = ("supersedes", "resolves", "links")
@@ -16,7 +17,7 @@ _LINK = re.compile(r"(?<=\]\()[^\s():#]{1,300}+(?=[\s#)])")
 
 def with_references(text: str, follow: Callable[[str], str]) -> str:
     """`text` with `follow` applied to each id in its header and to the target of each link."""
-    note = read_note(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    note = read_note(plain_text(text))
     fields: dict[str, splice.Value] = {}
     for key in _FIELDS:
         if (followed := list(map(follow, note.items(key)))) != note.items(key):

@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from memd.errors import InvalidError
 
+DAY_S = 86_400
 _NUMERIC = re.compile(r"(\d\d?)[./-](\d\d?)[./-]\d{2,4}\b")
 _UNIX_TIME = re.compile(r"\d{9,10}(?:\.\d+)?|(\d{12,13})")
 _COMPACT_TIME = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})")

@@ -19,8 +19,12 @@ _REPLACED = re.compile("\ufffd+")
 
 def shown(own: str) -> str:
     """A file's own text as memd shows it."""
-    text = _UNDECODED.sub(_replaced, own.removeprefix(BOM))
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return plain_text(_UNDECODED.sub(_replaced, own))
+
+
+def plain_text(own: str) -> str:
+    """A file's own text without a byte order mark, and with LF line ends."""
+    return own.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def like(own: str, addition: str) -> str:

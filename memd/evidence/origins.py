@@ -7,13 +7,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from memd.entries.times import DAY_S
 from memd.evidence import history
 from memd.evidence.claims import Claim
 from memd.evidence.statements import statement_in
 from memd.host.git import git_folder
 
 _VERSIONS_COMPARED = 20
-_DAY = 86_400
+
 _TYPED_TIME_SLACK = 600  # seconds by which a typed `updated` may precede the file's time
 
 
@@ -41,7 +42,7 @@ class Origins:
         by_age = sorted((c for file in self._changes.values() for c in file), key=lambda c: c.age)
         self._first_holder = {change.blob: change.commit for change in by_age if change.blob}
         notes = {self._file(claim) for claim in claims if claim.line is None}
-        edited = [self._blobs(file) for file in files & notes if self._blobs(file)[1:]]
+        edited = [self._blobs(file) for file in files & notes if len(self._blobs(file)) > 1]
         blobs = history.blobs(checkout, {b for each in edited for b in each}) if edited else {}
         self._statements = {
             blob.id: statement_in(content or b"")
@@ -98,7 +99,7 @@ def _written(claim: Claim, by_hand: bool) -> tuple[float, bool]:
         saved = os.stat(claim.path).st_mtime
     except OSError:
         return claim.updated, True
-    slack = _TYPED_TIME_SLACK if claim.updated % _DAY else _DAY  # midnight stands for a date
+    slack = _TYPED_TIME_SLACK if claim.updated % DAY_S else DAY_S  # midnight stands for a date
     if saved >= claim.updated + slack and not by_hand:
         return claim.updated, True
     if claim.line is not None and not by_hand:  # any later entry moves the time of a shared file

@@ -1,7 +1,9 @@
-"""Tells a damaged index, which is rebuilt, from a passing failure such as a full disk."""
+"""Tells a damaged index, which is rebuilt, from a transient failure such as a full disk."""
 
 import re
 import sqlite3
+from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
@@ -27,6 +29,13 @@ class MismatchError(Exception):
     """The catalog lacks an entry that the term index holds."""
 
 
+def delete_database(path: Path) -> None:
+    """Delete an SQLite file that cannot be used, together with its write-ahead log."""
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(OSError):
+            Path(f"{path}{suffix}").unlink()
+
+
 def is_damage(error: BaseException) -> bool:
     """Whether opening or writing the index failed because of what its files hold."""
     if isinstance(error, sqlite3.DatabaseError):
@@ -39,7 +48,7 @@ def is_damage(error: BaseException) -> bool:
 
 
 def is_read_damage(error: BaseException) -> bool:
-    """The same for a read, in which a ValueError may as well come from the query."""
+    """Like `is_damage`, for a read, in which a ValueError may also come from the query."""
     if type(error) is ValueError and not _FILES.search(str(error)):
         return False
     return is_damage(error) and not isinstance(error, DamagedError)  # that one is known already

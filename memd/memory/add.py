@@ -14,7 +14,7 @@ from memd.access.drafts import cleaned, from_checkout, replace_handles
 from memd.access.reader import Reader
 from memd.access.recent import RecentWrite
 from memd.access.redactor import Redactor
-from memd.access.replies import Reference, Written, content_fields, entry_fields
+from memd.access.replies import Reference, Written
 from memd.access.requests import Request
 from memd.access.scope import Scope, keys_of, scope_of
 from memd.access.view import View
@@ -96,14 +96,13 @@ def write_once(
     writer.reader.indexer.require_available(vault)
     path, text = next(placements)
     entry = _entry_in(vault, path, text)
-    same, terms = gist(entry), term_set(entry)
-    with writer.recent.lock(same):
-        if copy := _existing_copy(writer, scope, vault, same):
-            fields = entry_fields(vault, copy.path, copy.entry) | content_fields(copy.entry)
-            return Written(**fields, duplicate=True)
+    content_gist, terms = gist(entry), term_set(entry)
+    with writer.recent.lock(content_gist):
+        if copy := _existing_copy(writer, scope, vault, content_gist):
+            return Written.of(vault, copy.path, copy.entry, duplicate=True)
         missing = list(_missing_targets(writer, scope, entry))
         if by_meaning and writer.reader.meaning.vectors(wait_for_load=True):
-            writer.reader.settle(scope)  # now, so as not to wait for this entry's own indexing
+            writer.reader.settle(scope)  # later, it would wait for this entry's own indexing too
         # The searches run while this thread waits for the disk.
         searches = [_SEARCHES.submit(_similar, writer, scope, terms, entry)]
         if by_meaning:
@@ -113,7 +112,9 @@ def write_once(
             path, text = next(placements)
             entry = _entry_in(vault, path, text)
         written, request = writer.announce(scope, vault, path, entry)
-        writer.recent.add(same, RecentWrite(vault.key, entry.id, entry.title, terms, request))
+        writer.recent.add(
+            content_gist, RecentWrite(vault.key, entry.id, entry.title, terms, request)
+        )
     others = {(each.id, each.vault): each for search in searches for each in search.result()}
     others.pop((entry.id, vault.name), None)
     written.similar = list(others.values())[-_MOST_SIMILAR:]
@@ -125,15 +126,15 @@ def _entry_in(vault: Vault, path: str, text: str) -> Entry:
     return vault.layout.parse(Source(vault.root, path, text, format_time(now()))).entries[0]
 
 
-def _existing_copy(writer: Writer, scope: Scope, vault: Vault, same: str) -> Stored | None:
+def _existing_copy(writer: Writer, scope: Scope, vault: Vault, content_gist: str) -> Stored | None:
     """The current entry of a vault with this gist. Only a likely duplicate waits for the index."""
     reader = writer.reader
-    may_exist = not reader.in_daemon or writer.recent.holds(vault.key, same)
-    if not (may_exist or reader.indexer.index.catalog.with_gist(vault.key, same)):
+    may_exist = not reader.in_daemon or writer.recent.holds(vault.key, content_gist)
+    if not (may_exist or reader.indexer.index.catalog.with_gist(vault.key, content_gist)):
         return None
     with reader.view(scope) as view:
         copies = view.whole(
-            set(view.index.catalog.with_gist(vault.key, same)) - view.relations.retired
+            set(view.index.catalog.with_gist(vault.key, content_gist)) - view.relations.retired
         )
     return next((each for each in copies if os.path.exists(scope.path_of(each))), None)
 
@@ -149,7 +150,7 @@ def _similar(writer: Writer, scope: Scope, terms: frozenset[str], entry: Entry) 
     }
     with writer.reader.peek(scope) as view:
         for each in near_copies(view.index, entry, terms, Filters(keys_of(notes))):
-            relations = view.relations  # not before, as they are slow to work out after a commit
+            relations = view.relations  # they are slow after a commit, so wait for a candidate
             if not (
                 each.key in relations.retired or relations.shadowed.hides(each.vault, each.key)
             ):

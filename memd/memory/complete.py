@@ -7,12 +7,12 @@ from memd.access.requests import InVault
 from memd.access.scope import keys_of, scope_of
 from memd.memory.forget import TrashRequest, list_trash
 
-Offers = dict[str, str]  # each value, with a few words on it
+Completions = dict[str, str]  # each value, with a short description
 
 _MOST_IDS = 100
 
 
-def entry_ids(reader: Reader, request: InVault, prefix: str) -> Offers:
+def entry_ids(reader: Reader, request: InVault, prefix: str) -> Completions:
     """The first ids with this prefix, and the last, which shows the shell what they all share."""
     with reader.view(request) as view:
         found = view.index.catalog.starting(prefix, keys_of(view.scope.vaults), _MOST_IDS)
@@ -20,7 +20,7 @@ def entry_ids(reader: Reader, request: InVault, prefix: str) -> Offers:
     return {each.entry.id: each.entry.title for each in loaded}
 
 
-def forgotten_ids(reader: Reader, request: InVault, prefix: str) -> Offers:
+def forgotten_ids(reader: Reader, request: InVault, prefix: str) -> Completions:
     """The entries that can be restored."""
     asked = TrashRequest(cwd=request.cwd, vault=request.vault)
     trash = list_trash(reader.store, asked).entries
@@ -29,14 +29,14 @@ def forgotten_ids(reader: Reader, request: InVault, prefix: str) -> Offers:
 
 def labels(
     kind: Literal["type", "tag", "project", "topic"], reader: Reader, request: InVault, prefix: str
-) -> Offers:
+) -> Completions:
     """The labels of one kind that entries in scope have."""
     with reader.view(request) as view:
         marks = view.marks(view.scope.vaults, f"{kind}:{prefix.lower()}")
     return {each.removeprefix(f"{kind}:"): "" for each in marks}
 
 
-def vault_names(reader: Reader, request: InVault, prefix: str) -> Offers:
+def vault_names(reader: Reader, request: InVault, prefix: str) -> Completions:
     """Every vault, whichever project it belongs to."""
     scope_of(reader.store, InVault(cwd=request.cwd))  # registers the vaults that are near
     return {

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from memd.access.replies import Written, content_fields, entry_fields
+from memd.access.replies import Written
 from memd.access.requests import EntryRequest
 from memd.access.scope import scope_of
 from memd.access.writer import Writer
@@ -33,7 +33,7 @@ def confirm(writer: Writer, request: EntryRequest) -> Written:
     places = {each.citation: each.now for each in drift if each.now}
     cited = [each.now or each.citation for each in drift]  # some may be in the body
     if vault.layout.many_per_file:  # a journal entry has no time of update to renew
-        written = Written(**entry_fields(vault, stored.path, entry), **content_fields(entry))
+        written = Written.of(vault, stored.path, entry)
     else:
         written = revise(writer, scope, stored, entry.version, _following(entry, places))
     if written.version != entry.version:

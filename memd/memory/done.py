@@ -1,6 +1,6 @@
 """Close a todo. A closed todo names itself under `resolves`, so no other entry is needed."""
 
-from memd.access.destination import made
+from memd.access.destination import ensure_vault
 from memd.access.redactor import Redactor
 from memd.access.replies import Written, content_fields
 from memd.access.requests import EntryRequest
@@ -60,7 +60,7 @@ def _close(writer: Writer, scope: Scope, stored: Stored) -> None:
 def _close_from_outside(writer: Writer, scope: Scope, todo: Stored) -> None:
     """Close a todo whose format has no `resolves`, by a private todo that is closed itself."""
     project = scope.project if scope.by_key[todo.vault].project else None
-    vault = made(writer.store, scope, discovery.private_vault(writer.store.places, project))
+    vault = ensure_vault(writer.store, scope, discovery.private_vault(writer.store.places, project))
     title = shorten(f"Done: {todo.entry.title}", MAX_TITLE)
     draft = Draft(title=title, type="todo", resolves=[todo.entry.id])
     written = add_to(writer, scope, vault, draft, Redactor())

@@ -16,8 +16,8 @@ from memd.entries.model import digest
 from memd.entries.times import now
 from memd.index.filters import Filters
 from memd.index.records import Stored, mark
-from memd.index.text.remedies import CommandLine, Failure, Remedy, remedies_in
-from memd.retrieval.errors import recording
+from memd.index.text.remedies import CommandLine, FailedCommand, Remedy, remedies_in
+from memd.retrieval.errors import notes_quoting
 
 REMEDY_WIDTH = 700  # enough that no remedy is cut
 _BUDGET = 2500
@@ -36,12 +36,12 @@ def for_failure(
     view: View, command: str, output: str, conversation: str, is_new: Callable[[Stored], bool]
 ) -> Digest | None:
     """The notes that record this error, and the command that other conversations answered with."""
-    vaults = [vault for vault in view.scope.vaults if vault.holds_notes]
-    found = recording(view.index, output, offered(view, view.current(vaults), view.scope.agent))
+    among = offered(view, view.current(view.note_vaults), view.scope.agent)
+    found = notes_quoting(view.index, output, among)
     notes = [Item(stored, text) for stored, text in found[:_MOST_NOTES] if is_new(stored)]
 
     step = command_step(command, output)  # in the form that past failures have
-    failure = Failure(CommandLine(step.text), step.output)
+    failure = FailedCommand(CommandLine(step.text), step.output)
     others = replace(_history(view), without_marks=[mark("conversation", conversation)])
     known = _precedents(view, others, [mark("remedy", each) for each in failure.signatures])
     suited = [(turn, remedy) for turn, remedy in known if remedy.suits(failure)]
@@ -86,8 +86,7 @@ def _repeated(view: View, recent: Filters) -> list[Item]:
 
 def _history(view: View) -> Filters:
     """This project's turns. What worked in another project may do harm in this one."""
-    vaults = [vault for vault in view.scope.vaults if vault.project and not vault.holds_notes]
-    return Filters(keys_of(vaults))
+    return Filters(keys_of(vault for vault in view.record_vaults if vault.project))
 
 
 def _marks(remedy: Remedy) -> list[str]:

@@ -8,14 +8,13 @@ from memd.access.handles import handle_of, is_handle
 from memd.access.replies import Written
 from memd.access.requests import Breadth, EntryRequest, InVault
 from memd.access.rescue import rescue_orphans
-from memd.access.scope import Scope, keys_of, scope_of
+from memd.access.scope import Scope, scope_of
 from memd.access.store import Store
 from memd.access.writer import Writer, entry_from, own_bytes, own_source, publish
 from memd.entries.times import format_time, now
 from memd.errors import ConflictError, MemdError, NotFoundError
 from memd.host import files
-from memd.index.filters import Filters
-from memd.index.records import Stored, mark
+from memd.index.records import Stored
 from memd.memory.purge import Purged, is_in_git, purge
 from memd.retrieval.versions import spellings
 from memd.vaults.formats.journal import Journal, Place
@@ -165,14 +164,8 @@ def discard(
             writer.store.trash.remove(discarded)
         raise
     # The commit's message omits the title, since a purge cannot change a commit once it is pushed.
-    writer.announce(
-        scope,
-        vault,
-        stored.path,
-        msgspec.structs.replace(entry, title="an entry"),
-        "forget",
-        is_new=False,
-    )
+    untitled = msgspec.structs.replace(entry, title="an entry")
+    writer.announce(scope, vault, stored.path, untitled, "forget", is_new=False)
     return discarded
 
 
@@ -180,10 +173,9 @@ def _discard_conversation(writer: Writer, request: ForgetRequest) -> list[tuple[
     """Discard a conversation's records, in every project that it passed through."""
     scope = scope_of(writer.store, request, "all")
     with writer.reader.view(scope) as view:
-        filters = Filters(keys_of(scope.vaults), [[mark("conversation", request.id)]])
-        turns = view.index.entries(view.index.terms.every(filters))
-    first_turns = {(turn.vault, turn.path): turn for turn in turns}.values()
-    return [_discard_record(writer, scope, turn) for turn in first_turns]
+        turns = view.index.matching(view.turns_of(request.id))
+        first_turns = {(turn.vault, turn.path): turn for turn in turns}  # the oldest comes last
+    return [_discard_record(writer, scope, turn) for turn in first_turns.values()]
 
 
 def _discard_record(writer: Writer, scope: Scope, turn: Stored) -> tuple[Vault, Discarded]:

@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import batched
 from typing import Annotated
 
 import msgspec
@@ -197,8 +196,8 @@ def _without(filters: Filters, turns: list[Stored]) -> Filters:
 
 def summarise(view: View, turn: Stored) -> ConversationSummary:
     """Describe the conversation that a turn belongs to."""
-    keys = view.index.catalog.in_file(turn.vault, turn.path)
-    ends = view.index.entries(keys[:1] + keys[1:][-1:])
+    keys = view.index.keys_in_file_of(turn)
+    ends = view.index.entries(dict.fromkeys([keys[0], keys[-1]]))
     first, last = ends[0].entry, ends[-1].entry
     return ConversationSummary(
         conversation=first.conversation or first.id,
@@ -227,6 +226,5 @@ def _tallies(view: View, agent: str, strays: Vault) -> list[Tally]:
 
 
 def _by_folder(view: View, strays: Vault) -> dict[str, int]:
-    batches = batched(view.index.terms.every(Filters([strays.key])), _TURNS_AT_ONCE, strict=False)
-    folders = (turn.entry.folder for keys in batches for turn in view.index.entries(list(keys)))
+    folders = (turn.entry.folder for turn in view.index.matching(Filters([strays.key])))
     return dict(Counter(folders).most_common())

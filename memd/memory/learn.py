@@ -19,14 +19,14 @@ from memd.access.requests import Request
 from memd.access.scope import keys_of, scope_of
 from memd.access.view import View
 from memd.entries.markdown import shorten
-from memd.entries.times import epoch, parse_bound
+from memd.entries.times import DAY_S, epoch, parse_bound
 from memd.entries.turns import parse_steps
 from memd.host import files
 from memd.host.places import PRIVATE
 from memd.index.filters import Filters
 from memd.index.records import Stored
 
-_OVERLAP_S = 24 * 3600
+_OVERLAP_S = DAY_S
 _MOST_TURNS = 500
 _PAGE_BYTES = 9000  # Codex cuts a command's output at about 10,000
 _LABEL_BYTES = 45
@@ -65,7 +65,6 @@ class _Bookmark(msgspec.Struct):
 def learn(reader: Reader, request: LearnRequest) -> PastPrompts:
     """Hand out the user's prompts in this project since the last time, a page a call."""
     scope = scope_of(reader.store, request)
-    records = [vault for vault in scope.vaults if not vault.holds_notes]
     folder = reader.store.places.data / "learn"
     path = folder / f"{scope.required_project().id}.json"
     files.make_folder(folder, PRIVATE)
@@ -73,8 +72,9 @@ def learn(reader: Reader, request: LearnRequest) -> PastPrompts:
         bookmark = _read(path)
         if request.since:
             bookmark = _Bookmark(parse_bound("since", request.since, end_of_day=False).timestamp())
-        seen = [each.key for each in view.index.catalog.named(bookmark.handed_out)]
-        unseen = Filters(keys_of(records), since=bookmark.since, without=seen)
+        records = keys_of(view.record_vaults)
+        seen = view.index.keys_with_ids(bookmark.handed_out, records)
+        unseen = Filters(records, since=bookmark.since, without=seen)
         keys, remaining = view.index.terms.newest(unseen, _MOST_TURNS, reverse=True)
         prompts: list[PastPrompt] = []
         left = _PAGE_BYTES
@@ -86,7 +86,7 @@ def learn(reader: Reader, request: LearnRequest) -> PastPrompts:
             prompts += typed
             bookmark.handed_out[turn.entry.id] = epoch(turn.entry.updated)
             remaining -= 1
-        if view.state != "indexing":  # else older turns may still appear
+        if view.state != "indexing":  # otherwise older turns may still appear
             bookmark = _moved_on(bookmark)
         files.replace(path, msgspec.json.encode(bookmark), 0o600)
         return PastPrompts(

@@ -111,11 +111,11 @@ def _move_note(
     written, _ = writer.announce(scope, target, path, after, "move", is_new=False)
     try:
         discard(writer, scope, stored, Departure(target.path, after.id), expected=own_bytes(own))
-    except (MemdError, OSError) as error:
+    except MemdError, OSError:
         if not (is_copied or target.layout.many_per_file) and (vault.root / stored.path).exists():
             files.remove(target.writable(path))
             writer.announce(scope, target, path, after, "forget", is_new=False)
-        raise error from None
+        raise
     written.warnings += [*warnings, *_follow(writer, scope, referrers, stored, after.id)]
     return written
 
@@ -144,7 +144,7 @@ def _placement(vault: Vault, stored: Stored, own: str, target: Vault) -> tuple[s
 def _is_copied(view: View, target: Vault, path: str, text: str, entry: Entry) -> bool:
     """Whether an interrupted move has written the new copy already."""
     if target.layout.many_per_file:
-        return any(each.vault == target.key for each in view.index.catalog.named([entry.id]))
+        return bool(view.index.keys_with_ids([entry.id], [target.key]))
     return os.path.isfile(target.root / path) and target.read(path)[0] == own_bytes(text)
 
 

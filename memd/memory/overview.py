@@ -1,4 +1,4 @@
-"""How a project's memory stands: its activity, what needs tending, and what an agent is told."""
+"""An overview of memory: its activity, what needs tending, and what an agent is told."""
 
 from datetime import date, timedelta
 

@@ -54,7 +54,7 @@ def _with_earlier_places(writer: Writer, purged: Purged) -> list[Purged]:
     moves = [each for each in writer.store.trash.find() if each.moved_to]
     vaults = {vault.path: vault for vault in writer.store.registry.vaults}
     places = [purged]
-    for place in places:  # the list grows meanwhile
+    for place in places:  # the loop also visits the places that it appends
         here = Departure(place.vault.path, place.id)
         for move in [each for each in moves if each.moved_to == here]:
             moves.remove(move)

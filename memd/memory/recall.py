@@ -39,8 +39,8 @@ class Weighing(NamedTuple):
 def weigh_prompt(view: View, vectors: VectorIndex | None, asked: Asked) -> Weighing:
     """Score the notes and the past turns that may bear on a prompt."""
     recall = Recall.of(view.index, vectors, asked.prompt, asked.reply)
-    notes = view.current([vault for vault in view.scope.vaults if vault.holds_notes])
-    history = Filters([vault.key for vault in view.scope.vaults if not vault.holds_notes])
+    notes = view.current(view.note_vaults)
+    history = Filters([vault.key for vault in view.record_vaults])
     own = Lineage(view.store.places, asked.conversation).context()
     return Weighing(
         recall.notes(offered(view, notes, view.scope.agent)),

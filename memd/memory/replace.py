@@ -1,11 +1,11 @@
-"""Settle a pair of entries on one subject: one replaces the other, or takes it in."""
+"""Settle a pair of entries on one subject: one replaces the other, or the two are merged."""
 
 from typing import Annotated
 
 from msgspec import Meta
 
 from memd.access.remarks import how_to_restore
-from memd.access.replies import Written, content_fields, entry_fields
+from memd.access.replies import Written
 from memd.access.requests import Breadth, InVault
 from memd.access.scope import Scope, scope_of
 from memd.access.writer import Writer
@@ -59,10 +59,7 @@ def _settle(writer: Writer, request: PairRequest, *, merging: bool) -> Written:
             change.tags = entry.tags + old.entry.tags
             change.evidence = entry.evidence + old.entry.evidence
         return edit(writer, change)
-    if merging:
-        written = edit(writer, change)
-    else:
-        written = Written(**entry_fields(vault, new.path, entry), **content_fields(entry))
+    written = edit(writer, change) if merging else Written.of(vault, new.path, entry)
     discard(writer, scope, old)
     written.warnings.append(
         f"its format has no `supersedes`, so {old.entry.id} was forgotten. "

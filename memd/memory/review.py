@@ -17,7 +17,7 @@ from memd.access.requests import Breadth, InVault, Limit, Offset
 from memd.access.view import View
 from memd.entries.markdown import shorten
 from memd.entries.model import digest
-from memd.entries.times import epoch
+from memd.entries.times import DAY_S, epoch
 from memd.errors import NotFoundError
 from memd.index.filters import Filters
 from memd.index.records import LONGEST_OPENING, Stored, mark
@@ -28,7 +28,7 @@ from memd.retrieval.subjects import NOT_COMPARED, repeats
 Kind = Literal["conflict", "repeat", "stale", "citation", "todo", "unused"]
 Action = Literal["replace", "merge", "confirm", "done", "edit", "forget", "keep"]
 
-_DAY_S = 86_400
+
 _OLD_TODO_DAYS = 30
 _OFTEN_OFFERED = 10
 _MOST_PAIRS = _MOST_UNUSED = 200
@@ -62,7 +62,7 @@ class KeepRequest(InVault, kw_only=True):
     undo: bool = False
 
 
-class Excerpt(Summary, kw_only=True):
+class ReviewedEntry(Summary, kw_only=True):
     """An entry with the opening of its body."""
 
     text: str
@@ -73,7 +73,7 @@ class ReviewItem(msgspec.Struct):
 
     kind: Kind
     reason: str
-    entries: list[Excerpt]
+    entries: list[ReviewedEntry]
     actions: list[Action]
 
 
@@ -123,8 +123,8 @@ def keep(reader: Reader, request: KeepRequest) -> Kept:
     """Dismiss an item of the review. It stays away until its text, or its cited code, changes."""
     with reader.view(request) as view:
         entries = [view.locate(each) for each in request.ids]
-        keys = list({each.key: None for each in entries})
-        if keys[1:]:
+        keys = list(dict.fromkeys(each.key for each in entries))
+        if len(keys) > 1:
             digests = [_digest("pair", entries)]
         else:
             filters = replace(_reviewed(view), only=keys)
@@ -138,13 +138,13 @@ def keep(reader: Reader, request: KeepRequest) -> Kept:
 
 
 def _reviewed(view: View) -> Filters:
-    """The current notes that are in this checkout or in none."""
+    """The current notes, except those in the project's other checkouts."""
     elsewhere = view.scope.standing.elsewhere
-    return view.current([v for v in view.scope.vaults if v.holds_notes and v.key not in elsewhere])
+    return view.current([vault for vault in view.note_vaults if vault.key not in elsewhere])
 
 
 def _pairs(reader: Reader, view: View, filters: Filters, dismissed: set[str]) -> Iterator[_Concern]:
-    from memd.retrieval.pairs import find_pairs  # numpy is not needed for anything else by keyword
+    from memd.retrieval.pairs import find_pairs  # it loads numpy, which is slow to import
 
     vectors = reader.meaning.vectors(wait_for_load=True)
     pairs = find_pairs(view.index, replace(filters, without_marks=NOT_COMPARED), vectors)
@@ -177,10 +177,10 @@ def _singles(reader: Reader, view: View, filters: Filters) -> Iterator[_Concern]
         if faults := reader.staleness.dead_ends(*where, but=[each.citation for each in drift]):
             yield _single("citation", f"{'; '.join(faults.values())}.", stored, *faults)
 
-    old = time.time() - _OLD_TODO_DAYS * _DAY_S
+    old = time.time() - _OLD_TODO_DAYS * DAY_S
     todos = replace(editable, marks=[[mark("type", "todo")]], until=old)
-    for stored in view.index.entries(view.index.terms.every(todos)[::-1]):
-        days = (time.time() - epoch(stored.entry.updated)) // _DAY_S
+    for stored in reversed(list(view.index.matching(todos))):
+        days = (time.time() - epoch(stored.entry.updated)) // DAY_S
         yield _single("todo", f"This todo has not changed for {days:.0f} days.", stored)
 
     counts = reader.store.usage.never_opened(scope.vaults, _OFTEN_OFFERED, _MOST_UNUSED)
@@ -203,7 +203,7 @@ def _digest(kind: str, entries: list[Stored], *facts: str) -> str:
 
 def _item(view: View, concern: _Concern) -> ReviewItem:
     entries = [
-        Excerpt(**view.summary(each), text=shorten(each.entry.body, _EXCERPT_CHARS))
+        ReviewedEntry(**view.summary(each), text=shorten(each.entry.body, _EXCERPT_CHARS))
         for each in concern.entries
     ]
     return ReviewItem(concern.kind, concern.reason, entries, _ACTIONS[concern.kind])

@@ -57,13 +57,8 @@ def save(writer: Writer, request: SaveRequest) -> Written:
         tags = [each for each in (log.label, *log.projects, *log.topics) if each]
         title = markdown.shorten(log.outcome, 200)
         draft = Draft(title=title, body=_sections(log).strip(), type="session", tags=tags)
-        return add_to(
-            writer,
-            scope,
-            destination(writer.store, scope, named=None, is_global=False),
-            draft,
-            redacted,
-        )
+        usual = destination(writer.store, scope, named=None, is_global=False)
+        return add_to(writer, scope, usual, draft, redacted)
     with writer.reader.view(scope.narrowed([vault])) as view:
         _file_label(view, vault, log)
     return redacted.report(_write_log(writer, scope, vault, log, now()))

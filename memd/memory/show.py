@@ -15,7 +15,7 @@ from memd.conversations.readers import resume_command
 from memd.entries.markdown import shorten
 from memd.entries.times import format_time
 from memd.entries.turns import prompt_and_reply
-from memd.index.records import Stored, mark
+from memd.index.records import Stored
 from memd.retrieval.similarity import related
 
 _MOST_BACKLINKS = 60
@@ -63,9 +63,8 @@ def show(reader: Reader, request: EntryRequest, *, is_use: bool = False) -> Deta
 def _first_turn(reader: Reader, scope: Scope, conversation: str) -> str | None:
     """The id of a conversation's first turn, if there is such a conversation."""
     with reader.peek(scope) as view:
-        turns = view.current(scope.vaults, [mark("conversation", conversation)])
-        keys, _ = view.index.terms.newest(turns, 1, reverse=True)
-        return next((turn.entry.id for turn in view.index.entries(keys)), None)
+        turns, _ = view.index.page(view.turns_of(conversation), 1, oldest_first=True)
+        return turns[0].entry.id if turns else None
 
 
 def _uses(usage: Usage, handle: str) -> Uses | None:
@@ -86,15 +85,14 @@ def _neighbours(view: View, stored: Stored) -> tuple[Neighbour | None, Neighbour
     """The turns before and after a turn of a conversation."""
     if not stored.entry.conversation:
         return None, None
-    keys = view.index.catalog.in_file(stored.vault, stored.path)
+    keys = view.index.keys_in_file_of(stored)
     position = keys.index(stored.key)
-    return _neighbour(view, keys[:position][-1:]), _neighbour(view, keys[position + 1 :][:1])
+    previous = _neighbour(view, keys[position - 1]) if position > 0 else None
+    following = _neighbour(view, keys[position + 1]) if position + 1 < len(keys) else None
+    return previous, following
 
 
-def _neighbour(view: View, keys: list[int]) -> Neighbour | None:
-    for turn in view.whole(keys):
-        prompt, reply = (
-            shorten(each, _NEIGHBOUR_CHARS) for each in prompt_and_reply(turn.entry.body)
-        )
-        return Neighbour(turn.entry.id, prompt, reply)
-    return None
+def _neighbour(view: View, key: int) -> Neighbour:
+    (turn,) = view.whole([key])
+    prompt, reply = (shorten(each, _NEIGHBOUR_CHARS) for each in prompt_and_reply(turn.entry.body))
+    return Neighbour(turn.entry.id, prompt, reply)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import batched
 from pathlib import Path
 from typing import Annotated
 
@@ -18,8 +17,6 @@ from memd.evidence.history import shallow_commits
 from memd.index.filters import Filters
 from memd.index.records import CITING, EVIDENCED, Stored
 from memd.index.terms import any_of, has_mark, has_vault
-
-_BATCH = 250  # entries in memory at a time
 
 
 class StaleRequest(Selection, kw_only=True):
@@ -74,8 +71,7 @@ def citing_entries(reader: Reader, view: View, filters: Filters) -> Iterator[Sto
     # Of a global entry only the evidence is checked, and only against the project at hand.
     checked = [has_vault([vault.key for vault in scope.vaults if vault.project])]
     checked += [has_mark(EVIDENCED)] if scope.project else []
-    for keys in batched(view.index.terms.every(filters, any_of(checked)), _BATCH, strict=False):
-        batch = view.index.entries(list(keys))
+    for batch in view.index.batches(filters, any_of(checked)):
         for trouble in sorted(reader.staleness.ask_git(scope, batch).difference(view.notices)):
             view.state = "degraded"
             view.notices.append(trouble)

@@ -1,4 +1,4 @@
-"""How memd stands, and waiting until the index matches the disk."""
+"""Report memd's status, and wait until the index matches the disk."""
 
 import os
 import time
@@ -16,6 +16,7 @@ from memd.access.requests import Request
 from memd.access.scope import Scope, scope_of
 from memd.access.view import View
 from memd.conversations.follower import Follower
+from memd.entries.times import DAY_S
 from memd.host.git import GitError
 from memd.index.vectors.service import MeaningStatus
 from memd.indexing.erasing import Eraser
@@ -26,7 +27,7 @@ from memd.vaults.vault import Vault
 
 _MOST_PROBLEMS = 200
 _INDEX_PATIENCE_S = 600
-_DAY_S = 86_400
+
 _PROGRESS_EVERY_S = 0.2
 
 
@@ -56,7 +57,7 @@ class Status(Answer, kw_only=True):
 class WaitRequest(Request, kw_only=True):
     """How long to wait, in seconds, and whether for every entry's vectors too."""
 
-    timeout: Annotated[float, msgspec.Meta(gt=0, le=_DAY_S)] | None = None
+    timeout: Annotated[float, msgspec.Meta(gt=0, le=DAY_S)] | None = None
     embeddings: bool = False
 
 
@@ -121,7 +122,7 @@ def wait(
     for vault in vaults:
         reader.indexer.tracked(vault)
         reader.indexer.look_at(vault)
-    timeout = request.timeout or (_DAY_S if request.embeddings else _INDEX_PATIENCE_S)
+    timeout = request.timeout or (DAY_S if request.embeddings else _INDEX_PATIENCE_S)
     deadline = time.monotonic() + timeout
     await_index(reader, vaults, timeout, progress)
     monitor.eraser.finish(max(deadline - time.monotonic(), 0))

@@ -22,7 +22,7 @@ from memd.vaults.vault import Vault
 from memd.vaults.walk import Walk
 
 
-class CheckRequest(InVault, kw_only=True):
+class ValidateRequest(InVault, kw_only=True):
     """A vault by its name or its folder; else the vaults of this project."""
 
     path: str | None = None
@@ -44,7 +44,7 @@ class Built(msgspec.Struct):
     changed: bool
 
 
-def validate(store: Store, request: CheckRequest) -> Validation:
+def validate(store: Store, request: ValidateRequest) -> Validation:
     """Check every entry, and name the file, line and cause of each problem."""
     validation = Validation(0, [], [])
     entries: list[tuple[str, Entry]] = []
@@ -66,7 +66,7 @@ def validate(store: Store, request: CheckRequest) -> Validation:
     return validation
 
 
-def build(store: Store, request: CheckRequest) -> Built:
+def build(store: Store, request: ValidateRequest) -> Built:
     """Write a vault's `memory.json` now."""
     return build_snapshot(store, _chosen(store, request)[0])
 
@@ -83,7 +83,7 @@ def build_snapshot(store: Store, vault: Vault) -> Built:
     return Built(str(path), len(stubs), changed)
 
 
-def _chosen(store: Store, request: CheckRequest) -> list[Vault]:
+def _chosen(store: Store, request: ValidateRequest) -> list[Vault]:
     if request.path is not None:
         return [_at(store, folder_from(request, request.path, store.places.home))]
     scope = scope_of(store, request)
@@ -109,8 +109,8 @@ def _at(store: Store, root: Path) -> Vault:
     if (root / jotbook.FOLDER).is_dir():
         root /= jotbook.FOLDER
     known = (vault for vault in store.registry.vaults if vault.root == root)
-    passing = Vault(name=root.name, path=str(root), format=detect_format(root), origin="found")
-    return next(known, passing)
+    unregistered = Vault(name=root.name, path=str(root), format=detect_format(root), origin="found")
+    return next(known, unregistered)
 
 
 def read_all(store: Store, vault: Vault) -> Iterator[tuple[str, Parsed]]:

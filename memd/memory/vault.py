@@ -21,6 +21,7 @@ from memd.vaults.formats import FORMATS, detect_format, jotbook
 from memd.vaults.projects import note_use
 from memd.vaults.vault import Vault
 
+VaultState = Literal["ready", "indexing", "degraded", "unavailable"]
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
@@ -48,7 +49,7 @@ class VaultView(msgspec.Struct, kw_only=True):
     origin: str
     project: str | None
     entries: int
-    state: Literal["ready", "indexing", "degraded", "unavailable"]
+    state: VaultState
     snapshot: str
 
 
@@ -75,8 +76,8 @@ def add_vault(reader: Reader, request: VaultRequest) -> VaultView:
         before = next((vault for vault in records.vaults if vault.root == root), None)
         records.vaults = [vault for vault in records.vaults if vault is not before]
         before = None if before and before.is_repository else before  # it read only a few folders
-        wish = slug(root.parent.name if root.name == jotbook.FOLDER else root.name)
-        name = request.name or (before.name if before else records.free_name(wish))
+        wanted_name = slug(root.parent.name if root.name == jotbook.FOLDER else root.name)
+        name = request.name or (before.name if before else records.free_name(wanted_name))
         if any(vault.name.casefold() == name.casefold() for vault in records.vaults):
             raise ConflictError(f"another vault is named {name!r}. Choose another `name`.")
         vault = Vault(
@@ -114,7 +115,7 @@ def list_vaults(reader: Reader, request: Request) -> Vaults:
 def view_of(reader: Reader, vault: Vault) -> VaultView:
     """A vault as callers see it."""
     tracked = reader.indexer.tracked(vault)
-    state: Literal["ready", "indexing", "degraded", "unavailable"] = "ready"
+    state: VaultState = "ready"
     if tracked.trouble or not os.path.isdir(vault.path):
         state = "unavailable"
     elif tracked.backlog or not tracked.scanned:

@@ -19,7 +19,7 @@ _IDENTIFIER_CHARS = 10  # a term this long, such as ECONNREFUSED, counts twice
 _NAMED_SHARE = 0.75
 
 
-def recording(index: IndexReader, output: str, filters: Filters) -> list[tuple[Stored, str]]:
+def notes_quoting(index: IndexReader, output: str, filters: Filters) -> list[tuple[Stored, str]]:
     """The notes that quote an error in `output`, each with its text from that paragraph on."""
     if len(output) > 2 * _EDGE_CHARS:
         output = f"{output[:_EDGE_CHARS]}\n{output[-_EDGE_CHARS:]}"

@@ -53,7 +53,7 @@ def test_a_conversations_offers_come_in_order_and_expire(usage, monkeypatch):
     offer(usage, "a", conversation="two")
     offer(usage, "c")
     assert [each.handle for each in usage.offers_to("one")] == handles("b", "a", "c")
-    assert [each.conversation for each in usage.offers_of(*handles("a"), 5)] == ["two", "one"]
+    assert [each.handle for each in usage.offers_to("two")] == handles("a")
     later = time.time() + 91 * DAY
     monkeypatch.setattr(time, "time", lambda: later)
     offer(usage, "d")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from memd.entries.shell import is_risky
 from memd.entries.turns import Step, format_steps
-from memd.index.text.remedies import CommandLine, Failure, remedies_in
+from memd.index.text.remedies import CommandLine, FailedCommand, remedies_in
 
 NO_STAT = "Exit code 128\nfatal: unrecognized argument: --no-stat"
 UNTIDY = "go: updates to go.mod needed; to update it:\n\tgo mod tidy"
@@ -73,18 +73,18 @@ def test_nothing_is_named_in_doubt(command, output, after):
 )
 def test_a_correction_suits_the_same_fault_alone(command, output, suits):
     [remedy] = remedies("git show 1a2b3c4 --no-stat", NO_STAT, "git show 1a2b3c4")
-    assert remedy.suits(Failure(CommandLine(command), output)) is suits
+    assert remedy.suits(FailedCommand(CommandLine(command), output)) is suits
 
 
 def test_a_remedy_that_was_just_tried_does_not_suit():
     [remedy] = remedies("go test ./...", UNTIDY, "go mod tidy", "go test ./...")
-    assert remedy.suits(Failure(CommandLine("make check"), UNTIDY))
-    assert not remedy.suits(Failure(CommandLine("go mod tidy && go vet"), UNTIDY))
+    assert remedy.suits(FailedCommand(CommandLine("make check"), UNTIDY))
+    assert not remedy.suits(FailedCommand(CommandLine("go mod tidy && go vet"), UNTIDY))
 
 
 def test_folders_and_numbers_do_not_tell_errors_apart():
     def failure(folder, port):
-        return Failure(CommandLine("serve"), f"{folder}/app.sock is taken by process {port}")
+        return FailedCommand(CommandLine("serve"), f"{folder}/app.sock is taken by process {port}")
 
     assert failure("/ann/shop", 12).signatures == failure("/bob/trial", 345).signatures != []
 

@@ -70,7 +70,7 @@ class CommandLine:
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedCommand:
     """A failed command, and the end of its output."""
 
     command: CommandLine
@@ -91,7 +91,7 @@ class Failure:
         """Short keys, of which two failures with the same error share at least one."""
         return [digest(wording)[:12] for wording in self.messages]
 
-    def has_error_of(self, other: Failure) -> bool:
+    def has_error_of(self, other: FailedCommand) -> bool:
         """Whether the two outputs are much the same, or at least their complaints are."""
         if _overlap(self.messages.keys(), other.messages.keys()):
             return True
@@ -103,7 +103,7 @@ class Failure:
 class Remedy:
     """The command that worked after a failure: in place of the failed one, or else before it."""
 
-    failure: Failure
+    failure: FailedCommand
     command: CommandLine
     is_replacement: bool
 
@@ -113,7 +113,7 @@ class Remedy:
         failed = self.failure.command.words if self.is_replacement else set()
         return frozenset(failed ^ self.command.words)
 
-    def suits(self, failure: Failure) -> bool:
+    def suits(self, failure: FailedCommand) -> bool:
         """Whether this failure has the same error, and its command the same fault."""
         if not self.failure.has_error_of(failure):
             return False
@@ -132,14 +132,14 @@ def remedies_in(body: str) -> list[Remedy]:
         return []
     steps = [step for step in parse_steps(body) if step.kind != "Agent"]
     found = (
-        _remedy(Failure(CommandLine(step.text), step.output), steps[at : at + _STEPS_AHEAD])
+        _remedy(FailedCommand(CommandLine(step.text), step.output), steps[at : at + _STEPS_AHEAD])
         for at, step in enumerate(steps, 1)
         if step.kind == "Failed" and shell.simple_commands(step.text)
     )
     return [each for each in found if each and each.failure.messages and _may_be_named(each)]
 
 
-def _remedy(failure: Failure, following: Sequence[Step]) -> Remedy | None:
+def _remedy(failure: FailedCommand, following: Sequence[Step]) -> Remedy | None:
     """What put a failure right in the steps after it, if one command did and nothing else."""
     failed = failure.command
     tried: list[CommandLine] = []
@@ -165,7 +165,7 @@ def _successes(steps: Sequence[Step]) -> Iterator[CommandLine]:
             yield command
 
 
-def _corrects(failure: Failure, later: CommandLine) -> bool:
+def _corrects(failure: FailedCommand, later: CommandLine) -> bool:
     """Whether a later command does the failed one's job, rather than less or something else."""
     failed = failure.command
     if later.core == failed.core:

@@ -15,10 +15,11 @@ import structlog
 from memd.host.background import BackgroundJob
 from memd.host.processes import WorkerError
 from memd.host.settings import SettingsFile
+from memd.index.damage import delete_database
 from memd.index.index import Change, Index
 from memd.index.vectors.embedder import Embedder
 from memd.index.vectors.model import VECTORS, Model
-from memd.index.vectors.store import VectorStore, discard
+from memd.index.vectors.store import VectorStore
 from memd.index.vectors.texts import passages_of
 
 if TYPE_CHECKING:
@@ -139,7 +140,7 @@ class EmbeddingService:
                 with closing(VectorStore(path)) as store:
                     store.keep_only(self._digests())
             except sqlite3.DatabaseError:
-                discard(path)
+                delete_database(path)
                 self.cleared()
 
     def _digests(self) -> Iterator[str]:
@@ -199,7 +200,7 @@ class EmbeddingService:
         problem = str(error) if is_expected else type(error).__name__
         log.warning("embedding failed", cause=problem, exc_info=not is_expected)
         if type(error) is sqlite3.DatabaseError:  # the file is damaged
-            discard(embedder.model.folder / VECTORS)
+            delete_database(embedder.model.folder / VECTORS)
         self._report(embedder, problem)
         delay, self._retry_s = self._retry_s, min(self._retry_s * 2, _LAST_RETRY_S)
         return delay

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from queue import LifoQueue
 from typing import Any, NamedTuple
@@ -93,10 +93,3 @@ class VectorStore:
             yield connection
         finally:
             self._idle.put(connection)
-
-
-def discard(path: Path) -> None:
-    """Delete a store that cannot be used, with its log."""
-    for file in path.parent.glob(f"{path.name}*"):
-        with suppress(OSError):
-            file.unlink()

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memd.index.damage import delete_database
 from memd.index.filters import Filters
 from memd.index.records import Stored
 from memd.index.vectors.encoder import Encoder, Floats, QueryEmbedding, unit_vectors
 from memd.index.vectors.model import VECTORS, Model
-from memd.index.vectors.store import Sketch, VectorStore, discard
+from memd.index.vectors.store import Sketch, VectorStore
 from memd.index.vectors.table import Integers, SketchTable, TableView, nearest_positions
 from memd.index.vectors.texts import Passage, passages_of
 
@@ -48,7 +49,7 @@ class VectorIndex:
         try:
             self.store = VectorStore(model.folder / VECTORS)
         except sqlite3.DatabaseError:
-            discard(model.folder / VECTORS)
+            delete_database(model.folder / VECTORS)
             self.store = VectorStore(model.folder / VECTORS)
         self._tables: defaultdict[str, SketchTable] = defaultdict(SketchTable)
 

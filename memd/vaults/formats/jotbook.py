@@ -7,7 +7,8 @@ from memd.entries import markdown, splice
 from memd.entries.header import Note, read_note
 from memd.entries.model import Draft, Entry, Problem
 from memd.entries.times import format_time
-from memd.vaults.formats.markdown import Markdown, plain_text, stem
+from memd.entries.verbatim import plain_text
+from memd.vaults.formats.markdown import Markdown, stem
 from memd.vaults.formats.protocol import Source
 
 FOLDER = ".claude-memory"

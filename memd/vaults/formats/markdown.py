@@ -22,6 +22,7 @@ from memd.entries.model import (
 )
 from memd.entries.outline import inline_tags, outline
 from memd.entries.times import day_in_name, format_time
+from memd.entries.verbatim import plain_text
 from memd.host import files
 from memd.vaults.formats import decisions, dialects
 from memd.vaults.formats.protocol import Source
@@ -225,18 +226,13 @@ def stem(path: str) -> str:
     return path.rpartition("/")[2].rpartition(".")[0]
 
 
-def plain_text(text: str) -> str:
-    """A file's own text as a format parses it: no byte order mark, and LF line ends."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
 def clean_tags(tags: list[str]) -> list[str]:
     """The distinct tags, in lower case and without a leading `#`."""
     return list(dict.fromkeys(filter(None, (tag.lstrip("#").strip().lower() for tag in tags))))
 
 
 def free_names(folder: Path, name: str) -> Iterator[str]:
-    """`name`, `name-2`, `name-3` and so on, from a free one that a binary search finds."""
+    """`name`, `name-2`, `name-3` and so on, starting at a free name found by binary search."""
 
     def numbered(number: int) -> str:
         return name if number == 1 else f"{name}-{number}"
