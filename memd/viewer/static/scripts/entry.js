@@ -84,7 +84,10 @@ function properties(entry, links) {
 function warnings(entry) {
   const { superseded_by: ids = [], resolvers = [], chain = [] } = entry;
   const named = (each, n) => [n > 0 && ", ", entryLink(each, each.title)];
-  const successors = chain.filter(({ id }) => ids.includes(id));
+  // Of a long chain only the end is given, so a successor may be known by its id alone.
+  const successors = ids.map(
+    (id) => chain.find((each) => each.id === id) ?? { id, title: id, vault: entry.vault },
+  );
   // A todo that was closed as done names itself as its resolver.
   const others = resolvers.filter(({ id, vault }) => id !== entry.id || vault !== entry.vault);
   return [

@@ -11,6 +11,7 @@ import { fullId, scope, vaultNamed, within } from "./workspace.js";
 
 const PAGE = 20;
 const MOST_SHOWN = 1000; // the limit of one request
+const FENCE = /`{3,}\w*/g; // an excerpt is one line, so a block of code is shown inline
 const KINDS = {
   conflict: "Same subject",
   repeat: "Repeat",
@@ -99,7 +100,7 @@ function excerpt(entry) {
   return [
     h("h3", { dir: "auto" }, entryLink(entry, entry.title)),
     h("div.facts", badge(entry.type), h("span.origin", entry.vault), time(entry.updated)),
-    entry.text !== entry.title && h("p", { dir: "auto" }, entry.text),
+    entry.text !== entry.title && h("p", { dir: "auto" }, message(entry.text.replace(FENCE, "`"))),
     entry.stale && changes,
   ];
 }
