@@ -2,8 +2,8 @@
 
 python -m benchmarks.race CORPUS [--peers FOLDER] [--meaning] [--chart FILE]
 
-ripgrep, SQLite FTS5 and `python -c pass` always run. With `--peers`, so do claude-journal, qmd and
-basic-memory, which are installed into that folder first.
+ripgrep, SQLite FTS5 and `python -c pass` always run. With `--peers`, so do claude-journal and
+qmd, which are installed into that folder first.
 """
 
 import argparse

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from benchmarks import workloads
 from benchmarks.harness import PYTHON_PASS, Memd
-from benchmarks.race.peers import BASIC_MEMORY_NOTES, BasicMemory, ClaudeJournal, Qmd
+from benchmarks.race.peers import ClaudeJournal, Qmd
 from benchmarks.race.report import BASELINE, MEMD
 from benchmarks.timing import Timing, side_by_side
 
@@ -16,7 +16,6 @@ class Peers(NamedTuple):
 
     journal: ClaudeJournal
     qmd: Qmd
-    basic: BasicMemory
 
 
 class Field:
@@ -32,13 +31,10 @@ class Field:
             self.queries = workloads.drawn_queries(self.notes, 200, seed=1)
         self.peers = None
         if installed:
-            homes, step = memd.folder / ".peers", max(len(self.notes) // BASIC_MEMORY_NOTES, 1)
-            self.peers = Peers(
-                ClaudeJournal(installed, homes / "journal"),
-                Qmd(installed, homes / "qmd"),
-                BasicMemory(installed, homes / "basic", self.notes[::step]),
-            )
-            workloads.fill_journal(self.peers.journal, self.notes)
+            homes = memd.folder / ".peers"
+            journal = ClaudeJournal(installed, homes / "journal")
+            self.peers = Peers(journal, Qmd(installed, homes / "qmd"))
+            workloads.fill_journal(journal, self.notes)
 
     def beside_python(
         self,

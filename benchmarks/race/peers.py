@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -13,23 +12,16 @@ from pathlib import Path
 from benchmarks.harness import Home, McpClient
 from memd.index.text.english import STOP_WORDS
 
-BASIC_MEMORY_NOTES = 1000
-_PYTHON_PEERS = {
-    "claude-journal": ("claude-journal==0.0.4", "mcp<2", "gitpython<3.2"),
-    "basic-memory": ("basic-memory==0.24.1",),
-}
+_JOURNAL_PACKAGES = ("claude-journal==0.0.4", "mcp<2", "gitpython<3.2")
 
 
 def install(folder: Path) -> None:
     """Install what is missing. Needs npm."""
-    for name, packages in _PYTHON_PEERS.items():
-        if not (folder / name / "bin" / name).exists():
-            print(f"installing {name}", file=sys.stderr)
-            subprocess.run([sys.executable, "-m", "venv", folder / name], check=True)
-            subprocess.run([folder / name / "bin/pip", "install", "-q", *packages], check=True)
-    # No setting keeps basic-memory from embedding, but without this it goes by keyword alone.
-    pip = folder / "basic-memory/bin/pip"
-    subprocess.run([pip, "uninstall", "-qqy", "sqlite-vec"], check=True)
+    journal = folder / "claude-journal"
+    if not (journal / "bin/claude-journal").exists():
+        print("installing claude-journal", file=sys.stderr)
+        subprocess.run([sys.executable, "-m", "venv", journal], check=True)
+        subprocess.run([journal / "bin/pip", "install", "-q", *_JOURNAL_PACKAGES], check=True)
     if not (folder / "qmd/node_modules/.bin/qmd").exists():
         print("installing qmd", file=sys.stderr)
         npm: list[str | Path] = ["npm", "install", "--silent", "--prefix", folder / "qmd"]
@@ -118,44 +110,3 @@ class Qmd(Home):
     def search(server: McpClient, query: str) -> bool:
         searches = [{"type": "lex", "query": " ".join(content_words(query))}]
         return server.call("query", searches=searches, limit=10, rerank=False).startswith("Found")
-
-
-class BasicMemory(Home):
-    """basic-memory, by keyword, on its own copy of some notes: it rewrites them."""
-
-    name = f"basic-memory ({BASIC_MEMORY_NOTES:,} notes)"
-
-    def __init__(self, peers: Path, home: Path, notes: Sequence[Path]) -> None:
-        super().__init__(home)
-        self.program = peers / "basic-memory/bin/basic-memory"
-        self.notes = home / "basic-memory"
-        self.notes.mkdir()
-        for number, note in enumerate(notes):
-            shutil.copyfile(note, self.notes / f"{number}-{note.name}")
-        self.env |= {
-            "BASIC_MEMORY_NO_PROMOS": "1",
-            "BASIC_MEMORY_AUTO_UPDATE": "false",
-            "BASIC_MEMORY_FORCE_LOCAL": "true",
-            "FASTMCP_CHECK_FOR_UPDATES": "off",
-        }
-
-    def serve(self) -> McpClient:
-        return self.mcp(self.program, "mcp")
-
-    def index(self) -> None:
-        self.run(self.program, "reindex", "--search")
-
-    def shell_search(self, query: str) -> bool:
-        return '"permalink"' in self.run(self.program, "tool", "search-notes", query)
-
-    @staticmethod
-    def search(server: McpClient, query: str) -> bool:
-        words = " ".join(content_words(query))
-        reply = server.call("search_notes", query=words, search_type="text", output_format="json")
-        return '"permalink"' in reply
-
-    @staticmethod
-    def write(server: McpClient, text: str) -> bool:
-        return "Created" in server.call(
-            "write_note", title=text[:40], content=text, directory="new"
-        )

@@ -25,10 +25,9 @@ def searching(field: Field) -> Iterator[Row]:
         ripgrep=lambda query: peers.ripgrep(memd, query, field.folder),
     )
     if field.peers:
-        _, qmd, basic = field.peers
+        qmd = field.peers.qmd
         others[qmd.name] = timed(qmd.shell_search, queries[:: len(queries) // 20])
-        others[basic.name] = timed(basic.shell_search, queries[:4])
-    yield Row("Shell search, keyword", ours, others, {"ripgrep": 2, "qmd": 20, BASELINE: 1.5})
+    yield Row("Shell search, keyword", ours, others, {"ripgrep": 4, BASELINE: 1})
 
     fts5, thrice = peers.Fts5(field.notes), queries * 3
     others = {
@@ -36,7 +35,7 @@ def searching(field: Field) -> Iterator[Row]:
         f"{_FTS5}, less stop words": timed(lambda q: fts5.search(peers.content_words(q)), thrice),
     }
     ours = timed(partial(memd.search, mode="keyword", cwd=memd.cwd), thrice)
-    yield Row("Socket search, keyword", ours, others, dict.fromkeys(others, 3))
+    yield Row("Socket search, keyword", ours, others, dict.fromkeys(others, 2))
 
 
 def hooks(field: Field) -> Iterator[Row]:
@@ -69,7 +68,7 @@ def mcp(field: Field) -> Iterator[Row]:
             sizes[name] = _size(server.process.pid)
         starts[name] = joined(_started(serve) for _ in range(_STARTS))
     del sizes[MEMD]
-    yield Row("MCP search, keyword", searches.pop(MEMD), searches, dict.fromkeys(searches, 2))
+    yield Row("MCP search, keyword", searches.pop(MEMD), searches, dict.fromkeys(searches, 3))
     yield Row("MCP start to first answer", starts.pop(MEMD), starts, dict.fromkeys(starts, 10))
     yield Row("Resident memory, keyword, MB", ours, sizes, {MEMD: 90})
 

@@ -27,10 +27,8 @@ def indexing(field: Field) -> Iterator[Row]:
     whole = f"{len(field.notes):,} entries"
     ours = timed(lambda folder: whole in memd.memctl("vault", "add", folder), [field.folder])
     if field.peers:
-        _, qmd, basic = field.peers
+        qmd = field.peers.qmd
         others[qmd.name] = timed(qmd.index, [field.folder])
-        times, _ = timed(lambda _: basic.index(), [0])
-        others[basic.name] = Timing(times, int(any(map(basic.shell_search, field.queries[:5]))))
     yield Row("Cold index", ours, others, dict.fromkeys(others, 5))
 
     restarts = []
@@ -50,26 +48,17 @@ def writing(field: Field) -> Iterator[Row]:
     bare.mkdir()
     ours = timed(lambda text: memd.api("POST", "/v1/entries", {"body": text, "cwd": here}), texts)
     alone = timed(lambda text: files.create(bare, [(text.split()[-1], text.encode())]), texts)
-    others = {BARE_WRITE: alone}
-    if field.peers:
-        with field.peers.basic.serve() as server:
-            write = partial(field.peers.basic.write, server)
-            others[field.peers.basic.name] = timed(write, texts[:10])
-    yield Row("Durable write", ours, others, {MEMD: 2})
+    yield Row("Durable write", ours, {BARE_WRITE: alone}, {MEMD: 2})
 
     memd.memctl("wait")
     ours, others = _until_found(notes[:50], partial(memd.search, mode="keyword")), {}
     if field.peers:
-        _, qmd, basic = field.peers
+        qmd = field.peers.qmd
         with qmd.serve() as server:
             others["qmd, updated by hand"] = _until_found(
                 notes[50:55],
                 lambda word: qmd.run(*qmd.program, "update") and qmd.search(server, word),
             )
-        with basic.serve() as server:
-            edited, search = sorted(basic.notes.glob("*.md"))[:6], partial(basic.search, server)
-            _until_found(edited[:1], search)  # once it has checked its notes at start-up
-            others[basic.name] = _until_found(edited[1:], search)
     yield Row("Outside edit to searchable", ours, others, dict.fromkeys(others, 30))
 
 
