@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import msgspec
 
@@ -62,28 +62,10 @@ def scope_of(store: Store, request: Request, breadth: Breadth | None = None) -> 
     Without `breadth`, the request's own `scope` field counts, if it has one.
     """
     wanted: Breadth = breadth or getattr(request, "scope", None) or "both"
-    places, registry = store.places, store.registry
+    named = request.vault if isinstance(request, InVault) else None
     store.settings.check()
-    if discovery.drop_removed_worktrees(registry):
-        rescue_orphans(store)
-    folder = working_folder(request)
-    project = identify(folder, places, registry) if folder else None
-    near = discovery.register(discovery.near(folder, project, places), registry)
-    own, elsewhere = _of_project(store, folder, project, near) if folder and project else ([], [])
-    own += elsewhere
-    if wanted == "all":
-        discovery.register(discovery.unclaimed(places), registry)
-    shared = [vault for vault in registry.vaults if vault.project is None]
-    if isinstance(request, InVault) and request.vault is not None:
-        vaults = _named(store, request.vault, project, own)
-        elsewhere = [vault for vault in elsewhere if vault not in vaults]
-    elif wanted == "all":
-        vaults = _distinct([*own, *shared, *filter(_is_of_a_project, registry.vaults)])
-    else:
-        vaults = {"project": own, "global": shared, "both": own + shared}[wanted]
-    context = _distinct(vaults + own + shared)
-    standing = _standing(store, project, context, elsewhere) if project else Standing()
-    return Scope(project, vaults, context, folder, standing)
+    asked = working_folder(request), wanted, named
+    return replace(store.scopes.get(asked, partial(_resolve, store, *asked)))  # a copy to change
 
 
 def project_at(store: Store, folder: str, when: float) -> Project | None:
@@ -94,6 +76,30 @@ def project_at(store: Store, folder: str, when: float) -> Project | None:
 def keys_of(vaults: Iterable[Vault]) -> list[str]:
     """The keys under which the index holds these vaults."""
     return [vault.key for vault in vaults]
+
+
+def _resolve(store: Store, folder: str | None, wanted: Breadth, named: str | None) -> Scope:
+    """Work out a scope. It is cached, so everything here must read the disk through a `probe`."""
+    places, registry = store.places, store.registry
+    if discovery.drop_removed_worktrees(registry):
+        rescue_orphans(store)
+    project = identify(folder, places, registry) if folder else None
+    near = discovery.register(discovery.near(folder, project, places), registry)
+    own, elsewhere = _of_project(store, folder, project, near) if folder and project else ([], [])
+    own += elsewhere
+    if wanted == "all":
+        discovery.register(discovery.unclaimed(places), registry)
+    shared = [vault for vault in registry.vaults if vault.project is None]
+    if named is not None:
+        vaults = _named(store, named, project, own)
+        elsewhere = [vault for vault in elsewhere if vault not in vaults]
+    elif wanted == "all":
+        vaults = _distinct([*own, *shared, *filter(_is_of_a_project, registry.vaults)])
+    else:
+        vaults = {"project": own, "global": shared, "both": own + shared}[wanted]
+    context = _distinct(vaults + own + shared)
+    standing = _standing(store, project, context, elsewhere) if project else Standing()
+    return Scope(project, vaults, context, folder, standing)
 
 
 def _of_project(

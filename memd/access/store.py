@@ -1,14 +1,17 @@
 """What memd keeps outside the index."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from memd.access.dismissals import Dismissals
 from memd.access.usage import Usage
 from memd.host.places import Places
+from memd.host.probes import ProbedCache
 from memd.host.settings import SettingsFile
 from memd.vaults.registry import Registry
 from memd.vaults.trash import Trash
+
+_CACHED_SCOPES = 64
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Store:
     trash: Trash
     usage: Usage
     dismissals: Dismissals
+    scopes: ProbedCache = field(default_factory=lambda: ProbedCache(_CACHED_SCOPES))
 
     @classmethod
     def at(cls, places: Places) -> Self:

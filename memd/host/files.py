@@ -15,6 +15,7 @@ from pathlib import Path
 
 from memd.errors import ConflictError, InvalidError
 from memd.host import locks, overwriting
+from memd.host.probes import probe
 
 TEMPORARY_PREFIX = ".memd-tmp-"
 _REDO = "redo-"
@@ -28,6 +29,7 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_ino}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+@probe
 def stamp(path: Path | str) -> str | None:
     """The stamp of the file at `path`, or None if there is none."""
     try:

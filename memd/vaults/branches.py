@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memd.host import files
 from memd.host.git import GitError, git, git_folder, git_offline
+from memd.host.probes import probe
 from memd.vaults.checkout import Checkout
 from memd.vaults.formats import jotbook
 
@@ -61,6 +62,7 @@ def _ids(checkout: Checkout, _stamp: str | None) -> frozenset[str]:
     return ids
 
 
+@probe
 def _head_stamp(checkout: Checkout) -> str | None:
     """Changes whenever HEAD moves."""
     return files.stamp(git_folder(Path(checkout.root)) / "logs/HEAD")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from memd.host import files
 from memd.host.folders import Birth, birth
 from memd.host.git import GitError, ask_git, git
+from memd.host.probes import probe
 from memd.vaults.formats import jotbook
 
 JOURNAL_LINK = ".claude/journal.json"
@@ -97,6 +98,7 @@ def worktrees(checkout: Checkout) -> list[str]:
     return [checkout.root, *re.findall(r"^worktree (.+)$", listing, re.MULTILINE)]
 
 
+@probe
 def is_cloned(root: str) -> bool:
     """Whether `root` is a checkout whose files may have come from someone else."""
     dot_git = f"{root}/.git"

@@ -16,6 +16,7 @@ from memd.entries.times import epoch, format_time, now
 from memd.host import files
 from memd.host.folders import is_protected
 from memd.host.places import Places
+from memd.host.probes import is_folder, probe
 from memd.vaults import claude
 from memd.vaults.checkout import JOURNAL_LINK, ancestors, is_cloned
 from memd.vaults.formats import jotbook, repository
@@ -81,8 +82,7 @@ def near(folder: str | None, project: Project | None, places: Places) -> Iterato
     yield private_vault(places, None)
     if journal := journal_vault(places, None):
         yield journal
-    # A folder that is being filled may not look like a vault yet, hence the minute.
-    yield from _memcrates_in(places.home, files.stamp(places.home), int(time.time() // 60))
+    yield from _memcrates_at_home(places.home)
 
 
 def shared(sharing: Sharing, places: Places) -> Iterator[Vault]:
@@ -110,14 +110,19 @@ def in_repository(project: Project, places: Places, registry: Registry) -> Itera
         yield msgspec.structs.replace(vault, in_worktree=project.checkout.is_worktree)
 
 
-def unclaimed(places: Places) -> Iterator[Vault]:
+@probe
+def unclaimed(places: Places) -> list[Vault]:
     """The vaults of projects, whether or not those have been seen on this machine."""
-    for folder in _folders(places.journal):
-        if folder.name != "global" and (folder / "journal.md").is_file():
-            yield _vault(f"journal-{folder.name}", _real(str(folder)), "journal", UNCLAIMED)
-    for folder in _folders(places.private / "projects"):
-        if (folder / "entries").is_dir():
-            yield _vault(folder.name, str(folder), "jotbook", UNCLAIMED, "private")
+    journals = [
+        _vault(f"journal-{folder.name}", _real(str(folder)), "journal", UNCLAIMED)
+        for folder in _folders(places.journal)
+        if folder.name != "global" and (folder / "journal.md").is_file()
+    ]
+    return journals + [
+        _vault(folder.name, str(folder), "jotbook", UNCLAIMED, "private")
+        for folder in _folders(places.private / "projects")
+        if (folder / "entries").is_dir()
+    ]
 
 
 def register(candidates: Iterable[Vault], registry: Registry) -> list[Vault]:
@@ -181,7 +186,7 @@ def _of_project(folder: str, project: Project, places: Places) -> Iterator[Vault
         yield journal
     yield from _auto_memory(project, places)
     for root in above:
-        if os.access(f"{root}/Core", os.F_OK) and is_memcrate(root):
+        if _is_memcrate_root(root):
             is_users = os.path.dirname(root) == str(places.home) and not is_cloned(root)
             yield memcrate_vault(root, None if is_users else project.owner)
 
@@ -189,7 +194,7 @@ def _of_project(folder: str, project: Project, places: Places) -> Iterator[Vault
 def _exists(vault: Vault) -> bool:
     """Whether there is a vault yet. A private folder may hold only its owner's record."""
     is_owned_folder = vault.origin == "private" and vault.project is not None
-    return os.path.isdir(f"{vault.path}/entries" if is_owned_folder else vault.path)
+    return is_folder(f"{vault.path}/entries" if is_owned_folder else vault.path)
 
 
 def _claims(found: Vault, known: Vault) -> bool:
@@ -208,6 +213,12 @@ def _claims(found: Vault, known: Vault) -> bool:
         return found.owner is not None
     # Several projects can use one journal or private folder. Other vaults go with their place.
     return known.origin == "found" and known.format != "journal" and found.owner is not None
+
+
+@probe
+def _memcrates_at_home(home: Path) -> list[Vault]:
+    # A folder that is being filled may not look like a vault yet, so look again each minute.
+    return _memcrates_in(home, files.stamp(home), int(time.time() // 60))
 
 
 @lru_cache(maxsize=1)
@@ -247,6 +258,12 @@ def _stored(places: Places, folder: str, owner: Owner, origin: Origin) -> Vault:
     return _vault(name, f"{parent}/{folder}", "jotbook", owner, origin)
 
 
+@probe
+def _is_memcrate_root(folder: str) -> bool:
+    return os.access(f"{folder}/Core", os.F_OK) and is_memcrate(folder)
+
+
+@probe
 def _is_real_folder(path: str) -> bool:
     return os.access(path, os.F_OK) and not os.path.islink(path)
 

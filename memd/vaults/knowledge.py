@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 from memd.host import files
 from memd.host.git import git_bytes
+from memd.host.probes import probe
 from memd.vaults.formats import FORMATS, repository
 from memd.vaults.vault import Vault
 
@@ -17,6 +18,7 @@ _TELLING_FOLDERS = ("", "docs", "docs/adr", "docs/decisions", ".claude", ".curso
 _LOOK_AGAIN_S = 30
 
 
+@probe
 def has_knowledge(root: str, vaults: Iterable[Vault]) -> bool:
     """Whether a checkout has files in the known places, and no other vault reads them already."""
     around = [vault.format for vault in vaults if vault.contains(root)]

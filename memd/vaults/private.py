@@ -20,6 +20,7 @@ from memd.entries.model import digest
 from memd.errors import InvalidError
 from memd.host import files
 from memd.host.places import PRIVATE, Places
+from memd.host.probes import probe
 
 OWNER_FILE = "owner.json"
 # In a folder from before 0.3.0: an empty file named after each earlier folder of its project.
@@ -60,6 +61,7 @@ class PrivateFolders(NamedTuple):
     inherited: dict[str, list[str]]  # for each folder that has no owner's record
 
 
+@probe
 def private_folders(places: Places) -> PrivateFolders:
     """The folders of all machines. A sync shows at once, and a change by hand within seconds."""
     projects = f"{places.private}/projects"

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from memd.entries.markdown import slug
 from memd.errors import InvalidError
 from memd.host.places import Places
+from memd.host.probes import probe
 from memd.vaults.checkout import Checkout, find_checkout, first_commit, worktrees
 from memd.vaults.clones import Anchor, Clone, anchor_of, is_confirmed_by, mark, recognise
 from memd.vaults.private import Owner, folder_of, private_folders, publish_owner
@@ -43,6 +44,7 @@ class Project(NamedTuple):
         return Path(self.checkout.root)
 
 
+@probe
 def identify(folder: str, places: Places, registry: Registry) -> Project:
     """The project of a real, absolute folder. The registry learns of a new path or remote."""
     checkout = find_checkout(folder, str(places.home))

@@ -15,6 +15,7 @@ from memd.entries.times import now
 from memd.errors import NotFoundError, UnavailableError
 from memd.host import files
 from memd.host.places import PRIVATE
+from memd.host.probes import probe
 from memd.vaults.checkout import Checkout
 from memd.vaults.clones import Clone
 from memd.vaults.formats import FORMATS
@@ -63,6 +64,7 @@ class Registry:
         self._records = Records()
 
     @property
+    @probe
     def records(self) -> Records:
         """The present records. Every change makes a new object, so `is` detects one."""
         if files.stamp(self.path) != self._stamp:

@@ -9,6 +9,7 @@ from memd.host import files
 from memd.host.folders import birth, is_protected
 from memd.host.git import GitError
 from memd.host.places import Places
+from memd.host.probes import is_folder
 from memd.vaults.checkout import first_commit
 from memd.vaults.clones import Anchor, Clone
 from memd.vaults.private import Owner, PrivateFolders, keyed_folder, private_folders
@@ -76,7 +77,7 @@ def _revisit(clone: Clone, places: Places, registry: Registry) -> None:
     """Update a clone's record from its checkout, if that is where it was or renamed in place."""
     with suppress(GitError, OSError):
         for root in reversed(clone.roots):
-            if os.path.isdir(root) and identify(root, places, registry).id == clone.owner.id:
+            if is_folder(root) and identify(root, places, registry).id == clone.owner.id:
                 return
         parent = os.path.dirname(os.path.dirname(clone.anchor.path))
         if clone.anchor.kind == "repository" and (

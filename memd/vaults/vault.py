@@ -13,6 +13,7 @@ import msgspec
 from memd.entries.model import Parsed, Problem, digest
 from memd.entries.times import format_time
 from memd.errors import InvalidError, UnavailableError
+from memd.host.probes import is_folder
 from memd.vaults.formats import FORMATS, jotbook, repository
 from memd.vaults.formats.conversations import Conversations
 from memd.vaults.formats.protocol import Format, Source
@@ -78,7 +79,7 @@ class Vault(msgspec.Struct, frozen=True, dict=True, kw_only=True):
     @property
     def is_expected(self) -> bool:
         """False once a vault that memd found by itself has gone, as with its checkout: no fault."""
-        return self.origin == "added" or os.path.isdir(self.path)
+        return self.origin == "added" or is_folder(self.path)
 
     def contains(self, path: str) -> bool:
         """Whether a real, absolute path is the root or lies below it."""
