@@ -25,7 +25,7 @@ from memd.index.terms import TermReader, TermWriter
 log = structlog.get_logger()
 
 # Raise it with any change to what is stored or to how text is read or analysed.
-VERSION = 8
+VERSION = 9
 _BATCH = 100
 _CACHED_RESULTS = 48
 

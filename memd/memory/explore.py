@@ -18,6 +18,7 @@ from memd.index.filters import Filters
 from memd.index.reader import IndexReader
 from memd.index.records import Stored
 from memd.index.terms import Facet, Query
+from memd.index.text.passages import Snippet
 from memd.index.text.query import parse_query
 from memd.memory.search import hits_of
 from memd.retrieval.excerpts import excerpt, pieces, with_properties
@@ -160,10 +161,11 @@ def _titles(index: IndexReader, vault: str) -> dict[int, str]:
 
 def _row(view: View, stored: Stored, terms: frozenset[str]) -> Row:
     entry = stored.entry
-    text = prompt_and_reply(entry.body)[1] if entry.conversation else entry.body
     if terms:
-        text = view.index.catalog.snippet(stored, dict.fromkeys(terms, 1.0)).text
-    return row_of(Summary(**view.summary(stored)), with_properties(text, entry, terms), terms)
+        snippet = view.index.catalog.snippet(stored, dict.fromkeys(terms, 1.0))
+    else:
+        snippet = Snippet(prompt_and_reply(entry.body)[1] if entry.conversation else entry.body)
+    return row_of(Summary(**view.summary(stored)), with_properties(snippet, entry, terms), terms)
 
 
 def _counts(

@@ -47,15 +47,15 @@ def hits_of(view: View, outcome: Outcome, page: list[Candidate]) -> list[Hit]:
     for each, stored in zip(page, view.index.entries([c.key for c in page]), strict=True):
         # An entry that holds the very words shows them, not the passage nearest in meaning.
         passage = None if each.is_exact else each.passage
-        text, heading, above = view.index.catalog.snippet(stored, outcome.weights, passage)
+        snippet = view.index.catalog.snippet(stored, outcome.weights, passage)
         matched = None if each.replaces is None else view.relations.superseded_ids[each.replaces]
         hits.append(
             Hit(
                 **view.summary(stored),
                 score=round(each.score, 4),
-                snippet=with_properties(text, stored.entry, outcome.weights),
-                heading=heading,
-                line=stored.entry.line + above,
+                snippet=with_properties(snippet, stored.entry, outcome.weights),
+                heading=snippet.heading,
+                line=stored.entry.line + snippet.lines_above,
                 matched=matched,
             )
         )

@@ -6,11 +6,13 @@ from collections.abc import Collection
 from memd.entries.markdown import shorten
 from memd.entries.model import Entry, property_lines
 from memd.index.text.analysis import analyse, highlights
+from memd.index.text.passages import Snippet
 
 _WIDTH = 180
 _LEAD_IN = 30
 _READ = 1200
 _PROPERTY_CHARS = 400
+_DETAILS_READ = 20_000
 _BLOCK_MARKS = re.compile(
     r"(?m)^[ \t>]*(?:(?:```|~~~).*|[-|:= ]{3,}$|#{1,6} |(?:[-*+]|\d+\.) (?:\[[ xX]\] )?|\[!\w+\])?"
 )
@@ -38,20 +40,22 @@ def excerpt(text: str, title: str, terms: frozenset[str]) -> str:
     return f"…{shorten(line[start:], _WIDTH)}"
 
 
-def with_properties(passage: str, entry: Entry, terms: Collection[str]) -> str:
-    """A passage, after the properties that hold terms which it lacks.
+def with_properties(passage: Snippet, entry: Entry, terms: Collection[str]) -> str:
+    """A passage's text, after the properties that hold terms which it and the title lack.
 
     A note that has no text is shown by all of its properties.
     """
     if not entry.properties and not entry.author:
-        return passage
-    missing = set(terms) - _terms(f"{entry.title} {passage}")
-    if passage and not missing:
-        return passage
+        return passage.text
+    missing = {term for term in terms if f" {term} " not in passage.terms}
+    missing = missing and missing - _terms(entry.title)
+    # Analysing all the values at once is quick, and nearly always finds nothing.
+    if passage.text and not (missing and missing & _terms(entry.details[:_DETAILS_READ])):
+        return passage.text
     lines = property_lines(entry.metadata)
     matching = [line for line in lines if missing & _terms(line.partition(": ")[2][:_READ])]
-    shown = matching if passage else dict.fromkeys(matching + lines)
-    return f"{shorten('; '.join(shown), _PROPERTY_CHARS)}\n\n{passage}".strip()
+    shown = matching if passage.text else dict.fromkeys(matching + lines)
+    return f"{shorten('; '.join(shown), _PROPERTY_CHARS)}\n\n{passage.text}".strip()
 
 
 def pieces(text: str, terms: frozenset[str]) -> list[str]:

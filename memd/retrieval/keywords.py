@@ -45,9 +45,8 @@ class KeywordMatches:
 
     def among(self, keys: Collection[int]) -> list[KeywordMatch]:
         """Those of these entries that match, wherever they rank."""
-        scores = self.terms.scores(self.query, keys, self.filters)
-        has_exact = self._exact is not None and self._exact.total > 0
-        exact = self.terms.scores(self.exact, scores) if self.exact and has_exact else {}
+        scores = self._all.among(keys)
+        exact = self._exact.among(scores) if self._exact else {}
         return [KeywordMatch(key, bm25, key in exact) for key, bm25 in scores.items()]
 
     @cached_property
@@ -75,3 +74,10 @@ class _Hits:
             if position == len(self._fetched):
                 self._fetched, _ = self._terms.best(self._filters, self._query, position * _GROWTH)
             yield self._fetched[position]
+
+    def among(self, keys: Collection[int]) -> dict[int, float]:
+        """The scores of those of these entries that match, best first."""
+        fetched = {key: score for key, score in self._fetched if key in keys}
+        if len(self._fetched) == self.total or len(fetched) == len(keys):
+            return fetched
+        return self._terms.scores(self._query, keys, self._filters)

@@ -87,8 +87,8 @@ class Ranking:
         best = {head: each for each in reversed(old) for head in relations.heads[each.key]}
         for pool in self.pools:
             heads = self.index.terms.passing(best, pool.matches.filters, conditions)
-            for candidate in pool.scored(map(Candidate.of, pool.matches.among(heads))):
-                by_key.setdefault(candidate.key, candidate)
+            unscored = pool.matches.among([key for key in heads if key not in by_key])
+            by_key |= {each.key: each for each in pool.scored(map(Candidate.of, unscored))}
             for key in heads:
                 head = by_key.setdefault(key, Candidate(key, replaces=best[key].key))
                 head.score = max(head.score, best[key].score)

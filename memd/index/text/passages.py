@@ -27,8 +27,9 @@ class Snippet(NamedTuple):
     """A passage, with the heading above it and the number of lines of the body above it."""
 
     text: str
-    heading: str
-    lines_above: int
+    heading: str = ""
+    lines_above: int = 0
+    terms: str = ""  # with a space on both sides of each
 
 
 class Passages(msgspec.Struct, array_like=True):
@@ -50,7 +51,7 @@ class Passages(msgspec.Struct, array_like=True):
             whole = body[start : self.ends[number]]
             text = "" if is_data(whole) else whole.strip()
             blank = whole.count("\n", 0, whole.find(text[:1]))
-            yield Snippet(text, self.headings[number], lines + blank)
+            yield Snippet(text, self.headings[number], lines + blank, self.terms[number])
             start, lines = self.ends[number], lines + whole.count("\n")
 
 
