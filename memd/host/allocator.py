@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+from functools import cache
 
 # From malloc.h. By default, glibc raises both thresholds to the largest block that was freed, and
 # keeps that much memory for each thread that has ever searched.
@@ -10,10 +11,19 @@ _MB = 1 << 20
 
 
 def keep_small() -> None:
-    """Release the free memory now, and have memory that is freed later released promptly."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
+    """Have memory that is freed from now on released promptly."""
+    if libc := _glibc():
         libc.mallopt(_M_TRIM_THRESHOLD, _MB)
         libc.mallopt(_M_MMAP_THRESHOLD, _MB)
         libc.mallopt(_M_ARENA_MAX, 2)
+
+
+def release() -> None:
+    """Release the free memory that lies between blocks in use, which glibc would keep."""
+    if libc := _glibc():
         libc.malloc_trim(0)
+
+
+@cache
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None

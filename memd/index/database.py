@@ -66,7 +66,8 @@ class Database:
                 idle.pop().close()
 
     def tidy(self) -> None:
-        """Move a long log into the file. Call it between commits, when nobody is waiting."""
+        """Free the writer's cache, and move a long log into the file. Call it when idle."""
+        self.writer.execute("PRAGMA shrink_memory")
         with suppress(FileNotFoundError):
             if os.path.getsize(f"{self.path}-wal") > _LONG_LOG_BYTES:
                 self._checkpoint(_BRIEFLY_MS)

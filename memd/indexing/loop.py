@@ -8,6 +8,7 @@ from contextlib import suppress
 import structlog
 
 from memd.errors import MemdError, UnavailableError
+from memd.host import allocator
 from memd.host.background import BackgroundJob
 from memd.host.settings import SettingsFile
 from memd.index.damage import is_damage
@@ -109,6 +110,7 @@ class Loop:
             chore.outcome.set_result(None)
         if not (requests or chores or had_backlog):
             self._index.tidy()
+            allocator.release()
 
     def _mend(self) -> None:
         if not self._index.is_intact():

@@ -5,8 +5,6 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-import psutil
-
 # Editors and GUIs use git libraries, which run under other names and hold locks only briefly.
 _BRIEF_LOCK_S = 60
 
@@ -27,6 +25,8 @@ def remove_abandoned_locks(root: Path, git_folder: Path) -> None:
 
 def _has_running_git(*folders: Path) -> bool:
     """Git moves into the work tree that it changes. One whose folder is hidden from us counts."""
+    import psutil  # it takes memory, and an old lock is rare
+
     for process in psutil.process_iter(["name"]):
         if (process.info["name"] or "").partition("-")[0] == "git":
             try:

@@ -63,7 +63,7 @@ class Embedder:
             shutil.rmtree(self.model.installed, ignore_errors=True)  # the next try reinstalls it
             raise
         self._enqueue(vectors, self._index.catalog.keys())
-        allocator.keep_small()
+        allocator.release()
         self.vectors = vectors
 
     def catch_up(self, should_pause: Callable[[], bool]) -> None:
