@@ -119,10 +119,8 @@ class Evidence:
 
     def check(self, claim: Claim, checkout: Path, patience: float = 0) -> list[Drift]:
         """The citations that have drifted. Waits up to `patience` seconds for git's answers."""
-        known = self._verdicts.get(claim.key)
-        same = known and (known.version, known.files.checkout) == (claim.version, checkout)
-        if known and same and known.files.unchanged():
-            return list(known.drifts)
+        if (cached := self._cached_drifts(claim, checkout)) is not None:
+            return list(cached)
 
         files, baseline = _Files(checkout), self._store.get(claim)
         drifts, settled = self._judge(baseline, files) if baseline else ([], False)
@@ -155,7 +153,11 @@ class Evidence:
     def settle(self, claims: Sequence[Claim], checkout: Path) -> None:
         """Ask git, in one batch, all that a check of these claims needs. May raise GitError."""
         head = _head(_Files(checkout))
-        known = {claim: self._store.get(claim) for claim in claims if claim.citations}
+        known = {
+            claim: self._store.get(claim)
+            for claim in claims
+            if claim.citations and self._cached_drifts(claim, checkout) != ()  # else all is well
+        }
         if unknown := [c for c, b in known.items() if not b or b.guessed_at not in (None, head)]:
             inferred = baselines.infer(unknown, checkout, self._store, head)
             for claim, baseline in zip(unknown, inferred, strict=True):
@@ -181,6 +183,12 @@ class Evidence:
             self._waiting.clear()
         self._job.close(timeout=1)
         self.rename_log.close()
+
+    def _cached_drifts(self, claim: Claim, checkout: Path) -> tuple[Drift, ...] | None:
+        """The result of the last check, or None unless it still holds."""
+        known = self._verdicts.get(claim.key)
+        same = known and (known.version, known.files.checkout) == (claim.version, checkout)
+        return known.drifts if known and same and known.files.unchanged() else None
 
     def _settle_waiting(self, checkout: Path) -> None:
         with self._lock:

@@ -8,6 +8,7 @@ from memd.access.digest import Digest, DigestSection, Item, digest_of
 from memd.access.offers import offered, rules_for
 from memd.access.view import View
 from memd.entries.citations import Citation
+from memd.index.filters import Filters
 from memd.index.records import CITING, Stored, citations, mark
 from memd.vaults.formats.memcrate import label
 from memd.vaults.projects import Project
@@ -26,7 +27,7 @@ def for_files(view: View, paths: Sequence[str], is_new: Callable[[Stored], bool]
     vaults = [vault for vault in view.scope.vaults if vault.holds_notes]
     notes = offered(view, view.current(vaults), view.scope.agent)
     rules = [Item(each) for each in rules_for(view, notes, paths) if is_new(each)]
-    if view.count(replace(notes, marks=[[CITING]])):  # otherwise git need not be asked
+    if view.count(Filters(notes.vaults, [[CITING]])):  # otherwise git need not be asked
         paths = [*paths, *view.former_paths(paths)]
     citing = replace(notes, marks=[[mark("cites", path) for path in paths]])
     found = [
