@@ -71,20 +71,23 @@ def make_project(home: Home, notes: Sequence[Path], entries: int) -> Path:
     return project
 
 
-def fill_history(home: Home, notes: Sequence[Path], conversations: int, turns: int) -> None:
-    """Write Claude Code's transcripts of conversations in the working folder."""
-    folder = home.folder / ".claude/projects/shop"
+def fill_history(
+    home: Home, notes: Sequence[Path], conversations: int, turns: int, cwd: str = ""
+) -> None:
+    """Write Claude Code's transcripts of conversations in `cwd`, or else in the working folder."""
+    where = Path(cwd or home.cwd)
+    folder = home.folder / ".claude/projects" / where.name
     folder.mkdir(parents=True)
     for session in range(conversations):
-        with (folder / f"{session}.jsonl").open("w") as file:
+        with (folder / f"{where.name}-{session}.jsonl").open("w") as file:
             for number in range(2 * turns * session, 2 * turns * (session + 1)):
                 is_reply = number % 2
                 text = prose(notes, number, 120 if is_reply else 15)
                 line = {
                     "type": "assistant" if is_reply else "user",
-                    "uuid": str(number),
-                    "sessionId": str(session),
-                    "cwd": str(home.cwd),
+                    "uuid": f"{where.name}-{number}",
+                    "sessionId": f"{where.name}-{session}",
+                    "cwd": str(where),
                     "timestamp": format_time(_START + timedelta(minutes=number)),
                     "message": {"content": [{"type": "text", "text": text}]},
                 }

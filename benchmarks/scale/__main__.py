@@ -43,7 +43,7 @@ def measure(notes: list[Path], size: Size, vectors: Path) -> Iterator[tuple[str,
         folders = _fill(memd, notes, size)
         memd.memd("start")
         yield "cold index", timed(lambda _: _index(memd, folders) == size.notes, [0])
-        _furnish(memd, notes, vectors)
+        _furnish(memd, notes, size, vectors)
         tour = Tour(memd, notes, _SHOWN)
         for steps in (tour.routes(), tour.hooks(), tour.commands()):
             yield from _time(memd, steps)
@@ -76,13 +76,15 @@ def _index(memd: Memd, folders: list[Path]) -> int:
     return sum(vault["entries"] for vault in memd.api("POST", "/v1/wait")["vaults"])
 
 
-def _furnish(memd: Memd, notes: list[Path], vectors: Path) -> None:
-    """Add a vault of each other kind, and the vectors of everything."""
+def _furnish(memd: Memd, notes: list[Path], size: Size, vectors: Path) -> None:
+    """Add a vault of each other kind, a turn of history for every ten notes, and all vectors."""
     memd.memd("stop")
     memd.keep_vectors_in(vectors)
     for kind in ("memcrate", "journal"):
         memd.memctl("init", "--format", kind)
     project = workloads.make_project(memd, notes, _PROJECT_ENTRIES)
+    workloads.fill_history(memd, notes, max(size.notes // 100, 1), 10)
+    memd.memctl("history", "import")
     memd.await_vectors()
     memd.memd("stop")
     memd.vectors.unlink()

@@ -33,6 +33,9 @@ class Tour:
         self._written: list[dict[str, str]] = []
         self._spare = str(memd.folder / "spare")
         Path(self._spare).mkdir()
+        for number in range(2):
+            workloads.fill_history(memd, notes, 1, 2, self._gone(number))
+        memd.memctl("history", "import")
 
     def routes(self) -> Iterator[Step]:
         written, here = self._written, str(self.memd.cwd)
@@ -58,12 +61,26 @@ class Tour:
         yield route("GET /v1/entries/{id}", lambda _: {"id": self.shown})
         for path in ("entries", "tags", "briefing", "load", "stale", "trash", "project", "vaults"):
             yield route(f"GET /v1/{path}")
-        yield route("GET /v1/status")
+        for path in ("status", "history"):
+            yield route(f"GET /v1/{path}")
+        yield route("POST /v1/history/import", calls=_SELDOM)
+        yield route("POST /v1/history/assign", lambda _: {"folder": self._gone(0)}, _ONCE)
+        yield route("POST /v1/learn", lambda _: {"since": "2020-01-01"})
+        yield route("POST /v1/why", lambda n: {"prompt": self.queries[n]})
+        yield route("GET /v1/review", calls=_SELDOM)
         yield Step("POST /v1/entries", add, 50)
         yield route("PATCH /v1/entries/{id}", edit)
         yield route("DELETE /v1/entries/{id}", one)
         yield route("POST /v1/restore", one)
         yield route("POST /v1/confirm", lambda n: {"id": f"entry-{n}"})
+        for name in ("done", "move"):
+            todos = [{"id": each} for each in self._todos()]
+            yield route(f"POST /v1/{name}", todos.__getitem__, _SELDOM)
+        for name in ("replace", "merge"):
+            pairs = [{"id": old, "by": new} for old, new in self._pairs()]
+            yield route(f"POST /v1/review/{name}", pairs.__getitem__, _SELDOM)
+        kept = [{"ids": pair} for pair in self._pairs()]
+        yield route("POST /v1/review/keep", kept.__getitem__, _SELDOM)
         yield route("POST /v1/save", lambda _: {"outcome": self._text()[-80:]})
         yield route("POST /v1/pin", lambda n: {"fact": f"Fact {n}"})
         yield route("PUT /v1/project", lambda n: {"name": f"shop-{n}"}, _SELDOM)
@@ -85,6 +102,8 @@ class Tour:
         yield Step("hook session-start", lambda _: hook("session-start"))
         yield Step("hook prompt", lambda n: hook("prompt", prompt=self.queries[n]), 50)
         yield Step("hook file", lambda n: hook("file", tool_input={"file_path": _module(n)}))
+        failed = {"tool_input": {"command": "make test"}, "error": "Error: no rule for test"}
+        yield Step("hook failure", lambda _: not hook("failure", None, **failed))
         for name in ("stop", "session-end"):
             yield Step(f"hook {name}", partial(ending, name))
 
@@ -105,6 +124,14 @@ class Tour:
         yield command("show", lambda _: [self.shown])
         yield from map(command, ("list", "tags", "briefing", "load", "stale", "status", "project"))
         yield from map(command, ("vault list", "completion bash", "complete show"))
+        yield from map(command, ("history", "history import", "learn --since 2020-01-01"))
+        yield command("history assign", lambda _: [self._gone(1)], _ONCE)
+        yield command("why", lambda n: [self.queries[n]])
+        yield command("review", calls=_SELDOM)
+        for name in ("done", "move"):
+            yield command(name, [[each] for each in self._todos()].__getitem__, _SELDOM)
+        for name in ("replace", "merge", "keep"):
+            yield command(f"review {name}", self._pairs().__getitem__, _SELDOM)
         for name in ("add", "record"):
             yield command(name, lambda _: [self._text(), "--vault", "notes"])
         yield command("edit", lambda n: [ids[n], "--title", "Edited"])
@@ -147,6 +174,8 @@ class Tour:
         yield Step("MCP write", write)
         versions += [self._ask("GET /v1/entries/{id}", {"id": each})["version"] for each in ids]
         yield Step("MCP edit", edit)
+        todos = self._todos()
+        yield Step("MCP done", lambda n: server.call("done", id=todos[n]), _SELDOM)
         yield Step("MCP forget", lambda n: server.call("forget", id=ids[n]))
         yield Step("MCP JournalWrite", write_journal)
         yield Step("MCP JournalSearch", search_journal)
@@ -159,6 +188,18 @@ class Tour:
         yield Step("POST /v1/rebuild", lambda _: self._ask("POST /v1/rebuild", {}), _ONCE)
         for name in ("status", "logs", "restart", "stop", "start"):
             yield Step(f"memd {name}", partial(lambda verb, _: memd.memd(verb), name), _ONCE)
+
+    def _todos(self) -> list[str]:
+        """The ids of some new todos, one for each call of a step that uses them up."""
+        drafts = ({"body": self._text(), "type": "todo", "vault": "notes"} for _ in range(_SELDOM))
+        return [self._ask("POST /v1/entries", draft)["id"] for draft in drafts]
+
+    def _pairs(self) -> list[list[str]]:
+        return [list(pair) for pair in zip(self._todos(), self._todos(), strict=True)]
+
+    def _gone(self, number: int) -> str:
+        """A folder that was deleted after a conversation in it, which so belongs to no project."""
+        return str(self.memd.folder / f"gone-{number}")
 
     def _ask(self, route: str, fields: dict[str, Any]) -> Any:
         method, path = route.split()
