@@ -13,6 +13,8 @@ from memd.conversations.readers.protocol import Transcript
 from memd.conversations.records import RecordKeeper
 from memd.conversations.sources import Assignment, read_all
 from memd.conversations.turns import Cursor, Excerpt
+from memd.entries.model import digest
+from memd.entries.times import epoch
 from memd.entries.turns import Turn
 from memd.errors import UnavailableError
 from memd.host.processes import WorkerError
@@ -55,6 +57,8 @@ class Recorder:
                     if excerpt is None:
                         unreadable.append(assignment.transcript.path)
                         continue
+                    if assignment.cursor == Cursor():
+                        self._keep_forgotten(ledger, excerpt.turns)
                     has_gaps, repeated = keeper.add(excerpt.turns, excerpt.earlier_steps)
                     self._note_lineage(assignment.cursor, excerpt, repeated)
                     ledger.advance(assignment.transcript, excerpt.cursor, has_gaps=has_gaps)
@@ -75,6 +79,15 @@ class Recorder:
         """Move the turns without a project whose project is known by now. Returns how many."""
         with open_ledger(self.store.places.conversations) as ledger:
             return self._keeper(ledger, is_bulk=True).place_strays(self.store)
+
+    def _keep_forgotten(self, ledger: ReadingLedger, turns: list[Turn]) -> None:
+        """Mark as recorded the turns of a conversation whose memd 0.2 record was forgotten."""
+        for conversation in {turn.conversation for turn in turns}:
+            for record in self.store.trash.find(f"conversation-{digest(conversation)[:12]}"):
+                for turn in turns:
+                    was_said = epoch(turn.time) <= record.forgotten.timestamp()
+                    if was_said and turn.conversation == conversation:
+                        ledger.add(turn.id)
 
     def _note_lineage(self, start: Cursor, excerpt: Excerpt, repeated: list[str]) -> None:
         """Old versions of Claude Code resume under a new id, and copy lines with the old one."""

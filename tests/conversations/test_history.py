@@ -257,3 +257,18 @@ def test_a_record_of_memd_0_2_stays_readable(user, log):
     assert [each["title"] for each in listed] == ["New question", "Old question"]
     user.memctl("forget", "conversation-0a1b")
     assert titles(user) == ["New question"]
+
+
+def test_an_import_leaves_out_what_was_forgotten_in_memd_0_2(user, log):
+    log.turn("Kept question")
+    user.memctl("history", "import")
+    [entries] = user.memd_home.glob("data/conversations/*/entries")
+    name = "conversation-3fc4ccfe7458"  # what 0.2 called the conversation "two"
+    write(entries / f"{name}.md", f"---\nid: {name}\ntype: conversation\ntitle: Old\n---\n")
+    user.memctl("wait")
+    user.memctl("forget", name)
+    resumed = ClaudeTranscript(user.home, user.cwd, "two")
+    later = datetime.now(UTC) + timedelta(minutes=1)
+    resumed.turn("Forgotten question").turn("Later question", timestamp=later.isoformat())
+    user.memctl("history", "import")
+    assert titles(user) == ["Kept question", "Later question"]
