@@ -12,45 +12,45 @@ _MOST_DAEMONS_TRIED = 3
 Captured = dict[bytes, list[bytes]]
 
 
-class HangGuard:
-    """Inside it, a call may take any time, but fails once the daemon answers nobody at all.
+class _Alarm:
+    """Calls `_on_alarm` after `delay` seconds inside its block, and then after each `interval`.
 
     It works through a signal, which interrupts connecting, sending and receiving alike. So it is
     for the main thread only.
     """
 
-    def __init__(self, patience: float = memctl.HUNG_AFTER_S) -> None:
-        self._patience = patience
-        self._quiet = min(memctl.QUIET_S, patience / 2)
+    def __init__(self, delay: float, interval: float = 0) -> None:
+        self._delay = delay
+        self._interval = interval
 
     def __enter__(self) -> None:
         _signal.signal(_signal.SIGALRM, self._on_alarm)
-        _signal.setitimer(_signal.ITIMER_REAL, self._quiet, self._patience)
+        _signal.setitimer(_signal.ITIMER_REAL, self._delay, self._interval)
 
     def __exit__(self, *_: object) -> None:
         _signal.setitimer(_signal.ITIMER_REAL, 0)
+
+    def _on_alarm(self, *_: object) -> None:
+        raise NotImplementedError
+
+
+class HangGuard(_Alarm):
+    """Inside it, a call may take any time, but fails once the daemon answers nobody at all."""
+
+    def __init__(self, patience: float = memctl.HUNG_AFTER_S) -> None:
+        super().__init__(min(memctl.QUIET_S, patience / 2), patience)
 
     def _on_alarm(self, *_: object) -> None:
         from memctl import start
 
-        start.require_sign_of_life(self._patience, waited=self._quiet)
+        start.require_sign_of_life(self._interval, waited=self._delay)
 
 
-class Deadline:
-    """Inside it, a call fails once `seconds` have passed. It is for the main thread only."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-
-    def __enter__(self) -> None:
-        _signal.signal(_signal.SIGALRM, self._on_alarm)
-        _signal.setitimer(_signal.ITIMER_REAL, self._seconds)
-
-    def __exit__(self, *_: object) -> None:
-        _signal.setitimer(_signal.ITIMER_REAL, 0)
+class Deadline(_Alarm):
+    """Inside it, a call fails once the delay has passed."""
 
     def _on_alarm(self, *_: object) -> None:
-        raise memctl.UnreachableError(f"no answer within {self._seconds:.0f} s")
+        raise memctl.UnreachableError(f"no answer within {self._delay:.0f} s")
 
 
 def connect_or_start(name: str = memctl.SOCKET) -> _socket.socket:

@@ -33,7 +33,7 @@ def pipe() -> int:
             is_open = bool(chunk)
             for line in filter(bytes.strip, _whole_lines(typed, chunk or b"\n")):
                 if (greetings or _HOOK_MARK in line) and _answer_here(line, hooks, greetings):
-                    link.account()
+                    link.track_requests()
                 else:
                     link.send(line + b"\n")
     return 0
@@ -92,7 +92,7 @@ class _Link:
     def __init__(self) -> None:
         self.connection: _socket.socket | None = None
         self._received = bytearray()
-        self._unread: list[tuple[bool, bytes]] = []  # lines that were passed on, not yet parsed
+        self._unparsed: list[tuple[bool, bytes]] = []  # forwarded lines, and whether each was sent
         self._awaited: dict[object, bytes] = {}
         self._retries: dict[object, int] = {}
         self._handshake: list[bytes] = []
@@ -102,7 +102,7 @@ class _Link:
     @property
     def patience(self) -> float | None:
         """How long to wait before checking on the daemon. An idle pipe waits without a limit."""
-        return memctl.QUIET_S if self._unread or self._awaited else None
+        return memctl.QUIET_S if self._unparsed or self._awaited else None
 
     def give_up_if_hung(self) -> None:
         if not self.is_awaited():
@@ -115,11 +115,11 @@ class _Link:
             self._give_up(error)
 
     def is_awaited(self) -> bool:
-        self.account()
+        self.track_requests()
         return bool(self._awaited)
 
     def send(self, line: bytes) -> None:
-        self._unread.append((True, line))
+        self._unparsed.append((True, line))
         try:
             if self.connection:
                 self.connection.sendall(line)
@@ -141,9 +141,11 @@ class _Link:
                 self._replaying = False
             else:
                 memctl.write_all(1, line + b"\n")
-                self._unread.append((False, line))
-        if len(self._unread) > 16:  # parsing earlier would import json, and slow the first answers
-            self.account()
+                self._unparsed.append((False, line))
+        if (
+            len(self._unparsed) > 16
+        ):  # parsing earlier would import json, and slow the first answers
+            self.track_requests()
 
     def connect(self) -> None:
         self.connection = call.connect_or_start(memctl.MCP_SOCKET)
@@ -154,7 +156,7 @@ class _Link:
     def _recover(self) -> None:
         """Reconnect and resend the open requests. If there are none, no daemon is started."""
         self._hang_up()
-        self.account()
+        self.track_requests()
         self._retries = {each: self._retries.get(each, 0) + 1 for each in self._awaited}
         for request_id, retries in self._retries.items():
             if retries > _MOST_RETRIES:
@@ -180,14 +182,14 @@ class _Link:
             self.connection.close()
         self.connection = None
 
-    def account(self) -> None:
+    def track_requests(self) -> None:
         """Parse the lines that were passed on, to learn which requests are still open."""
         import json
 
         from memctl import greetings
 
-        unread, self._unread = self._unread, []
-        for is_sent, line in unread:
+        unparsed, self._unparsed = self._unparsed, []
+        for is_sent, line in unparsed:
             try:
                 message = json.loads(line)
                 method, request_id = message.get("method"), message.get("id")

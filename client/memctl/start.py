@@ -47,7 +47,7 @@ def is_running() -> bool:
 def require_sign_of_life(patience: float, *, waited: float) -> None:
     """Raise UnreachableError if the daemon that has kept a call waiting answers nobody else."""
     deadline = time.monotonic() + patience - waited
-    while is_running():  # else the call's connection is closed, and it goes to the next daemon
+    while is_running():  # otherwise the call's connection is closed, and it goes to the next daemon
         if (left := deadline - time.monotonic()) <= 0:
             raise memctl.UnreachableError(
                 f"the daemon has not answered for {patience:.0f} s. {memctl.RESTART}"
@@ -76,7 +76,7 @@ def _await_daemon(folder: str, name: str) -> _socket.socket:
     deadline, launched, process = time.monotonic() + _DEADLINE_S, float("-inf"), None
     while (connection := memctl.connect(name)) is None:
         status, now = process.poll() if process else 0, time.monotonic()
-        is_vacant = status is not None and not is_running()  # else one is starting, or stopping
+        is_vacant = status is not None and not is_running()  # no daemon is starting or stopping
         if now > deadline or (is_vacant and status and status > 0):
             raise failure("the daemon did not start")
         if is_vacant and now > launched + _AGAIN_AFTER_S:  # the last one may have been stopped

@@ -23,7 +23,7 @@ from memd.conversations.last_replies import LastReplies
 from memd.conversations.prompts import typed_text
 from memd.conversations.readers.codex import find_rollout
 from memd.conversations.shown import ShownLog
-from memd.conversations.turns import Setting, patched_files
+from memd.conversations.turns import TranscriptState, patched_files
 from memd.core import Memory
 from memd.entries.surrogates import without_lone_surrogates
 from memd.errors import InvalidError
@@ -100,7 +100,7 @@ class _Call:
         payload = self.payload
         is_left_to_follower = self.dialect.always_has_transcript and not payload.transcript_path
         is_recorded = not (payload.agent_id or is_left_to_follower)
-        setting = Setting(payload.session_id or "" if is_recorded else "", self.folder)
+        setting = TranscriptState(payload.session_id or "" if is_recorded else "", self.folder)
         return HookedConversation(
             self.follower, self.scope.agent, setting, payload.transcript_path or ""
         )
@@ -166,7 +166,7 @@ def codex_notify(memory: Memory, event: str, cwd: str) -> None:
     except (msgspec.DecodeError, RecursionError) as error:
         raise InvalidError(f"that is not an event of Codex's `notify`: {error}") from error
     if turn.type == "agent-turn-complete" and (session := turn.thread_id or turn.turn_id):
-        setting = Setting(session, os.path.normpath(os.path.join(cwd, turn.cwd or "")))
+        setting = TranscriptState(session, os.path.normpath(os.path.join(cwd, turn.cwd or "")))
         transcript = find_rollout(known_folders(memory.store.places, "codex"), session)
         conversation = HookedConversation(memory.follower, "codex", setting, transcript)
         conversation.prompted(typed_text("".join(turn.input_messages[-1:])), turn.turn_id)

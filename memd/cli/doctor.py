@@ -17,11 +17,11 @@ def doctor(terminal: Terminal, fix: bool, as_json: bool) -> int:
     """Check the daemon, vaults, index, git and agents. Exits with 1 if there is a problem."""
     machine = this_machine(terminal)
     from memd.doctor.examination import examine
-    from memd.doctor.findings import Patient
+    from memd.doctor.findings import Installation
 
     results = []
     for result in examine(
-        Patient(terminal.memory.store, terminal.memory.sync, machine, terminal.cwd), fix=fix
+        Installation(terminal.memory.store, terminal.memory.sync, machine, terminal.cwd), fix=fix
     ):
         results.append(result)
         if not as_json:

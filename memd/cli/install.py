@@ -1,4 +1,4 @@
-"""The commands that connect agents to memd. They run in the client's process, and read its own."""
+"""The commands that connect agents to memd. They run in the client's own process."""
 
 import os
 import subprocess

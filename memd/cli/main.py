@@ -36,39 +36,25 @@ def _show_version(ctx: click.Context, _option: click.Parameter, wanted: bool) ->
         ctx.exit()
 
 
+# In the order in which `--help` lists them.
+_COMMANDS = [
+    writing.add_command, reading.search_command, reading.show_command,
+    reading.list_entries_command, reading.tags, history.history,
+    writing.edit_command, writing.forget_command, writing.restore_command,
+    staleness.stale, staleness.confirm_command,
+    tending.review_command, tending.done_command, tending.move_command,
+    reading.show_briefing, why.why_command,
+    memcrate.load_command, memcrate.save_command, memcrate.pin_command, learn.learn_command,
+    creating.init, vaults.vault, vaults.project, install.install, install.uninstall,
+    serve.serve, syncing.sync, status.show_status, status.wait_command, doctor.doctor,
+    creating.validate_command, creating.build_command, creating.update, writing.record,
+    completion.completion, completion.complete,
+    agents.hook, agents.mcp, agents.codex_notify,
+]  # fmt: skip
+
 ROOT = CommandGroup(
     "memctl",
-    [
-        *(
-            writing.add_command,
-            reading.search_command,
-            reading.show_command,
-            reading.list_entries_command,
-            reading.tags,
-            history.history,
-        ),
-        *(
-            writing.edit_command,
-            writing.forget_command,
-            writing.restore_command,
-            staleness.stale,
-            staleness.confirm_command,
-        ),
-        *(tending.review_command, tending.done_command, tending.move_command),
-        *(
-            reading.show_briefing,
-            why.why_command,
-            memcrate.load_command,
-            memcrate.save_command,
-            memcrate.pin_command,
-            learn.learn_command,
-        ),
-        *(creating.init, vaults.vault, vaults.project, install.install, install.uninstall),
-        *(serve.serve, syncing.sync, status.show_status, status.wait_command, doctor.doctor),
-        *(creating.validate_command, creating.build_command, creating.update, writing.record),
-        *(completion.completion, completion.complete),
-        *(agents.hook, agents.mcp, agents.codex_notify),
-    ],
+    _COMMANDS,
     params=[
         click.Option(
             ["--version"],

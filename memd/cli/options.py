@@ -33,7 +33,7 @@ class CommandGroup(Command, click.Group):
 
 
 class TextCommand(Command):
-    """Takes an argument that only looks like an option, such as `- a bullet`, for text."""
+    """Treats an argument that only looks like an option, such as `- a bullet`, as text."""
 
     def is_text(self, argument: str) -> bool:
         return bool(re.search(r"\s", argument.partition("=")[0]))
@@ -62,7 +62,7 @@ class TextCommand(Command):
 
 
 class QueryCommand(TextCommand):
-    """Takes whatever is not one of its options for text: people search for `--force`."""
+    """Treats whatever is not one of its options as text, since people search for `--force`."""
 
     def is_text(self, argument: str) -> bool:  # noqa: ARG002
         return True

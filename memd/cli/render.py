@@ -118,16 +118,13 @@ def _facts(terminal: Terminal, entry: Summary) -> str:
 
 
 def _usage(uses: Uses) -> str:
-    opened = f"opened {counted(uses.opened, 'time', 'times')}"
-    return (
-        f"in {counted(uses.briefed, 'briefing', 'briefings')} and offered "
-        f"{counted(uses.offered, 'time', 'times')}, last on {local_day(uses.last_offered)}; "
-        + (
-            f"{opened}, last on {local_day(uses.last_opened)}"
-            if uses.last_opened
-            else "never opened"
-        )
-    )
+    briefed = counted(uses.briefed, "briefing", "briefings")
+    offered = f"{counted(uses.offered, 'time', 'times')}, last on {local_day(uses.last_offered)}"
+    opened = "never opened"
+    if uses.last_opened:
+        times = counted(uses.opened, "time", "times")
+        opened = f"opened {times}, last on {local_day(uses.last_opened)}"
+    return f"in {briefed} and offered {offered}; {opened}"
 
 
 def _age(updated: str) -> str:
@@ -137,7 +134,7 @@ def _age(updated: str) -> str:
 
 
 def _shortened(terminal: Terminal, path: str) -> str:
-    """For a person, a path from here or from home. A program gets it whole."""
+    """On a terminal, a path relative to the working folder or to home. In a pipe, all of it."""
     home = f"{terminal.memory.store.places.home}/"
     if terminal.is_watched and terminal.cwd != "/" and path.startswith(f"{terminal.cwd}/"):
         return path.removeprefix(f"{terminal.cwd}/")

@@ -54,8 +54,9 @@ def stale(terminal: Terminal, as_json: bool, **options: object) -> int:
         terminal.warn(*listing.notices, "Nothing found.")
     if asked.base is None:
         return 0 if listing.entries else 1
-    # An answer that may be incomplete must not pass a CI job.
-    return 1 if listing.total else 0 if listing.state == "ready" else 2
+    if listing.total:
+        return 1
+    return 0 if listing.state == "ready" else 2  # an incomplete answer must not pass a CI job
 
 
 @command("confirm")

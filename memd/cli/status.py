@@ -1,4 +1,4 @@
-"""The commands that say how memd stands, and wait for it."""
+"""The commands that report memd's status, and wait for the index."""
 
 import click
 
@@ -24,7 +24,7 @@ def show_status(terminal: Terminal, as_json: bool) -> None:
     process = f"pid {found.pid}" if terminal.memory.in_daemon else "without a daemon"
     terminal.print(f"memd {found.version}, {process}: {found.state}", *found.notices)
     gone = {vault.name for vault in terminal.memory.store.registry.vaults if not vault.is_expected}
-    vaults = [each for each in found.vaults if each.name not in gone]  # such as deleted clones'
+    vaults = [each for each in found.vaults if each.name not in gone]  # as in a deleted clone
     terminal.print(str(found.meaning), "", *vault_lines(vaults, with_snapshots=False))
     for each in found.sync:
         if each.remote or each.problem:

@@ -20,6 +20,7 @@ from memd.cli.options import (
 from memd.cli.staleness import drift_lines
 from memd.cli.terminal import Terminal
 from memd.entries.markdown import shorten
+from memd.entries.times import local_day
 from memd.memory.done import DoneRequest, done
 from memd.memory.move import MoveRequest, move
 from memd.memory.replace import PairRequest, merge, replace
@@ -136,7 +137,7 @@ def _item_lines(terminal: Terminal, item: ReviewItem, asked: ReviewRequest) -> I
     style = terminal.styled
     yield f"{style(item.kind, fg='yellow', bold=True)}: {style(item.reason)}"
     for entry in item.entries:
-        facts = f"({entry.type}, {entry.vault}, {entry.updated[:10]}) [{entry.id}]"
+        facts = f"({entry.type}, {entry.vault}, {local_day(entry.updated)}) [{entry.id}]"
         yield f"  {style(entry.title, bold=True)}  {style(facts, dim=True)}"
         if entry.text not in {"", entry.title}:
             yield f"    {style(shorten(entry.text, _TEXT_CHARS))}"

@@ -29,7 +29,7 @@ class Terminal:
     send: Callable[[bytes, bytes], None]
     flush: Callable[[], None] = lambda: None
     has_hung_up: Callable[[], bool] = lambda: False
-    read_stdin: Callable[[], bytes] | None = None  # there in the client's own process
+    read_stdin: Callable[[], bytes] | None = None  # set only in the client's own process
     arguments: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
     cwd: str = "/"

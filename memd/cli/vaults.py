@@ -6,7 +6,7 @@ from memd.access.requests import Request, Selection
 from memd.cli import render
 from memd.cli.options import CommandGroup, command, json_option, request
 from memd.cli.terminal import Terminal
-from memd.memory.project import ProjectRequest, ProjectView, name_project, show_project
+from memd.memory.project import ProjectRequest, name_project, show_project
 from memd.memory.status import await_first_index
 from memd.memory.vault import (
     VaultName,
@@ -79,7 +79,6 @@ def project(
     terminal: Terminal, name: str | None, split: str | None, adopt: str | None, as_json: bool
 ) -> None:
     """Show which project this is, name it, or split this worktree off."""
-    view: ProjectView
     if name is None and split is None and adopt is None:
         view = show_project(terminal.memory.store, request(Request, terminal))
     else:
@@ -101,15 +100,6 @@ def vault_lines(vaults: list[VaultView], *, with_snapshots: bool) -> list[str]:
     rows = [("NAME", "FORMAT", "SCOPE", "ENTRIES", "STATE", "PATH", "SNAPSHOT")]
     for each in vaults:
         scope = "project" if each.project else "global"
-        rows.append(
-            (
-                each.name,
-                each.format,
-                scope,
-                f"{each.entries:,}",
-                each.state,
-                each.path,
-                each.snapshot,
-            )
-        )
+        entries = f"{each.entries:,}"
+        rows.append((each.name, each.format, scope, entries, each.state, each.path, each.snapshot))
     return render.table(rows if with_snapshots else [row[:-1] for row in rows])

@@ -1,4 +1,4 @@
-"""`memctl why`."""
+"""The command that explains what the prompt hook would give."""
 
 import click
 
@@ -29,7 +29,7 @@ def why_command(terminal: Terminal, text: tuple[str, ...], as_json: bool, **opti
         terminal.warn(*explanation.notices)
         terminal.print(explanation.context or "The agent would be given nothing.")
         if explanation.candidates:
-            names = list({name: 0 for each in explanation.candidates for name in each.signals})
+            names = list(dict.fromkeys(n for each in explanation.candidates for n in each.signals))
             rows = [_row(each, names) for each in explanation.candidates]
             terminal.print("", *render.table([["given", "lead", *names, "entry"], *rows]))
     return 0 if explanation.context else 1

@@ -21,6 +21,7 @@ from memd.cli.options import (
     vault_option,
 )
 from memd.cli.terminal import Terminal
+from memd.entries.times import local_day
 from memd.errors import InvalidError, MemdError
 from memd.memory.add import AddRequest, add
 from memd.memory.edit import EditRequest, edit, own_text, replace_own_text, version_of
@@ -153,10 +154,10 @@ def restore_command(
         terminal.print_json(trash)
     elif trash.entries:
         counts = Counter(each.id for each in trash.entries)
-        rows = [
-            (e.id, e.forgotten[:10], e.title + f" (--version {e.version})" * (counts[e.id] > 1))
-            for e in trash.entries
-        ]
+        rows = []
+        for each in trash.entries:
+            version = f" (--version {each.version})" if counts[each.id] > 1 else ""
+            rows.append((each.id, local_day(each.forgotten), each.title + version))
         terminal.print(*render.table(rows))
     else:
         terminal.warn("Nothing has been forgotten here.")

@@ -30,7 +30,7 @@ class Manager:
 
     name: str
     files: list[Path]  # each has a template of the same name, in a folder named for the manager
-    spell: Callable[[str], str]  # how a path is written in them
+    escape: Callable[[str], str]  # escapes a path for those files
     variable: Callable[[str, str], str]  # the line that sets a variable
     check: Command  # succeeds if the manager can be reached
     load: list[Command]
@@ -38,7 +38,7 @@ class Manager:
     stop: Command
     unload: list[Command]
     unloading_s: float  # how long `load` may fail after `unload` has returned
-    forget: list[Command]  # once the files are gone
+    forget: list[Command]  # run after the files have been deleted
     logs: str
 
     def render(self, places: Places) -> dict[Path, str]:
@@ -47,8 +47,8 @@ class Manager:
         folders = {"MEMD_HOME": places.state, "CLAUDE_CONFIG_DIR": places.claude}
         variables |= {name: str(folder) for name, folder in folders.items() if os.environ.get(name)}
         values = {
-            "python": self.spell(sys.executable),
-            "state": self.spell(str(places.state)),
+            "python": self.escape(sys.executable),
+            "state": self.escape(str(places.state)),
             "variables": "\n".join(self.variable(*each) for each in variables.items()),
         }
         return {
@@ -59,7 +59,7 @@ class Manager:
     def mentions(self, path: Path | str) -> bool:
         """Whether the installed files name this path."""
         texts = (file.read_text(errors="replace") for file in self.files if file.exists())
-        return any(self.spell(str(path)) in text for text in texts)
+        return any(self.escape(str(path)) in text for text in texts)
 
 
 def find_manager(places: Places) -> Manager | None:
@@ -80,7 +80,7 @@ def _systemd(places: Places, program: str) -> Manager:
     return Manager(
         name="systemd",
         files=files,
-        spell=lambda path: path.replace("%", "%%"),
+        escape=lambda path: path.replace("%", "%%"),
         variable=lambda name, value: f'Environment="{name}={value.translate(_SYSTEMD_ESCAPES)}"',
         check=[*systemctl, "show", "--property=Version"],
         # By path, which works too where XDG_CONFIG_HOME has moved the manager's own folder.
@@ -104,7 +104,7 @@ def _launchd(places: Places, launchctl: str) -> Manager:
     return Manager(
         name="launchd",
         files=[file],
-        spell=html.escape,
+        escape=html.escape,
         variable=lambda name, value: f"    <key>{name}</key><string>{html.escape(value)}</string>",
         check=[launchctl, "print", domain],
         load=[[launchctl, "bootstrap", domain, str(file)]],

@@ -87,14 +87,14 @@ class Follower:
         is_on, pauses = settings.current.record_conversations, read_choices(places).pauses
         if settings.problem:
             return False
-        if is_on == bool(pauses and pauses[-1][1] is None):
-            changed = files.age_and_size(files.stamp(settings.path) or "")[0] / 1e9 or time.time()
+        is_paused = bool(pauses) and pauses[-1][1] is None
+        if is_on == is_paused:  # the setting has changed, so a pause ends or begins
+            changed = _modified_ns(str(settings.path)) / 1e9 or time.time()
             with changing_choices(places) as choices:
-                choices.pauses = (
-                    [*pauses[:-1], (pauses[-1][0], changed)]
-                    if is_on
-                    else [*pauses, (changed, None)]
-                )
+                if is_paused:
+                    choices.pauses = [*pauses[:-1], (pauses[-1][0], changed)]
+                else:
+                    choices.pauses = [*pauses, (changed, None)]
         return is_on
 
     def _take_changed(self) -> set[tuple[str, str]]:
@@ -108,15 +108,16 @@ class Follower:
 
     def _scan(self, tops: list[AgentFolder]) -> set[tuple[str, str]]:
         found = [each for top in tops for each in top.walk()]
-        recent = heapq.nlargest(_MOST_WATCHES, (folder for folder, _ in found), key=_last_change)
+        folders = (folder for folder, _ in found)
+        recent = heapq.nlargest(_MOST_WATCHES, folders, key=lambda each: _modified_ns(each.path))
         wanted = tops if self._source.is_recursive else [*tops, *recent]
         before, self._watches = self._watches, {}
         for folder in dict.fromkeys(wanted):
             with suppress(OSError):  # the system is out of watches
                 report = partial(self._notice, folder)
                 self._watches[folder.path] = self._source.watch(folder.path, report)
-            if folder.path not in before:  # a file may have appeared before the watch did
-                self._next_scan = 0 if folder.path in self._watches else self._next_scan
+                if folder.path not in before:  # a file may have appeared before the watch did
+                    self._next_scan = 0
         for cancel in before.values():
             cancel()
         if not self._next_scan:
@@ -142,5 +143,8 @@ class Follower:
         self._job.schedule(_AFTER_EVENT_S)
 
 
-def _last_change(folder: AgentFolder) -> int:
-    return files.age_and_size(files.stamp(folder.path) or "")[0]
+def _modified_ns(path: str) -> int:
+    """When a file or folder was last modified, or 0 if there is none."""
+    with suppress(OSError):
+        return os.stat(path).st_mtime_ns
+    return 0

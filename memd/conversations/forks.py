@@ -17,7 +17,7 @@ from memd.host.places import PRIVATE, Places
 
 @dataclass(frozen=True)
 class Lineage:
-    """One conversation's inheritance. Its file is empty while that is not known yet."""
+    """The turns that one conversation inherited. Its file is empty while those are unknown."""
 
     places: Places
     conversation: str

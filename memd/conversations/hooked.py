@@ -10,7 +10,7 @@ import msgspec
 from memd.conversations.follower import Follower
 from memd.conversations.placement import Placement
 from memd.conversations.sources import agent_of
-from memd.conversations.turns import Call, Cursor, Setting, TurnBuilder
+from memd.conversations.turns import Call, Cursor, TranscriptState, TurnBuilder
 from memd.entries.model import digest
 from memd.entries.times import format_time, now
 from memd.entries.turns import Turn
@@ -22,7 +22,9 @@ _PATIENCE_S = 1.0
 class HookedConversation:
     """Without a transcript, the open turn waits in the cache folder until it ends."""
 
-    def __init__(self, follower: Follower, agent: str, setting: Setting, transcript: str) -> None:
+    def __init__(
+        self, follower: Follower, agent: str, setting: TranscriptState, transcript: str
+    ) -> None:
         self._follower = follower
         self._store = follower.recorder.store
         self._agent = agent_of(transcript) or agent

@@ -21,7 +21,7 @@ log = structlog.get_logger()
 
 _BATCH_BYTES = 8 * 1024 * 1024
 _BATCH_TRANSCRIPTS = 32
-_BYTES_IN_PROCESS = 4 * 1024 * 1024  # more take longer to read than a worker does to start
+_BYTES_IN_PROCESS = 4 * 1024 * 1024  # beyond this, starting a worker is faster
 _UNREADABLE = (OSError, ValueError, RecursionError, sqlite3.Error)
 
 

@@ -20,7 +20,7 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 
-class Setting(msgspec.Struct, frozen=True):
+class TranscriptState(msgspec.Struct, frozen=True):
     """What a transcript has said so far about the conversation that it holds."""
 
     conversation: str = ""
@@ -37,7 +37,7 @@ class Cursor(msgspec.Struct, frozen=True):
 
     offset: int = 0
     checksum: int = 0  # of the bytes just before the offset
-    setting: Setting = Setting()
+    setting: TranscriptState = TranscriptState()
     turn: Turn | None = None  # the turn that is open there, without its steps
     steps: int = 0  # how many of that turn's steps lie before the offset
 

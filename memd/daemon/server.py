@@ -63,7 +63,7 @@ async def _serve(memory: Memory, sockets: Sockets, *, managed: bool) -> None:
             log.info("stopping", cause=cause)
 
     def make_way() -> None:
-        if not managed or _was_upgraded():  # else the manager would only start this version again
+        if not managed or _was_upgraded():  # a manager would only restart the same version
             stop("a newer client")
 
     app = make_app(memory)

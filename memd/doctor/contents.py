@@ -8,7 +8,7 @@ from memd.access.replies import FileProblem
 from memd.access.requests import Request
 from memd.access.scope import scope_of
 from memd.control import process
-from memd.doctor.findings import NO_DAEMON, Finding, Patient
+from memd.doctor.findings import NO_DAEMON, Finding, Installation
 from memd.indexing.reading import CREDENTIAL
 from memd.memory.audit import Audit
 from memd.memory.status import Status
@@ -21,14 +21,14 @@ _READING_PATIENCE_S = 900
 _NO_SETTINGS = Finding("skipped", "This check needs valid settings.")
 
 
-def check_vaults(patient: Patient) -> Iterator[Finding]:
+def check_vaults(installation: Installation) -> Iterator[Finding]:
     """The registry is sound, and each vault can be read."""
-    store = patient.store
+    store = installation.store
     if not store.settings.problem:
-        scope_of(store, Request(cwd=patient.cwd))  # registers the vaults that are near
+        scope_of(store, Request(cwd=installation.cwd))  # registers the vaults that are near
     vaults = store.registry.vaults
     yield from (Finding("problem", notice) for notice in store.registry.notices())
-    views = patient.status.vaults if patient.status else []
+    views = installation.status.vaults if installation.status else []
     unavailable = {view.name for view in views if view.state == "unavailable"}
     expected = [each for each in vaults if each.is_expected]
     lost = [each for each in expected if each.name in unavailable or not _is_readable(each)]
@@ -42,10 +42,10 @@ def check_vaults(patient: Patient) -> Iterator[Finding]:
         yield Finding("ok", f"{len(expected):,} registered and readable.")
 
 
-def check_index(patient: Patient) -> Iterator[Finding]:
-    """A search sees just what is on the disk."""
-    if patient.status is None or patient.store.settings.problem:
-        yield _NO_SETTINGS if patient.status else NO_DAEMON
+def check_index(installation: Installation) -> Iterator[Finding]:
+    """The index holds exactly the entries that are on the disk."""
+    if installation.status is None or installation.store.settings.problem:
+        yield _NO_SETTINGS if installation.status else NO_DAEMON
         return
     target = f"/v1/audit?timeout={_INDEXING_PATIENCE_S}"
     audit = process.ask("GET", target, Audit, _READING_PATIENCE_S)
@@ -63,9 +63,9 @@ def check_index(patient: Patient) -> Iterator[Finding]:
         yield Finding("warning", f"{message} Run `memctl wait`.")
 
 
-def check_notes(patient: Patient) -> Iterator[Finding]:
+def check_notes(installation: Installation) -> Iterator[Finding]:
     """No file holds a credential, and each can be read in full. This reads the disk itself."""
-    store = patient.store
+    store = installation.store
     if store.settings.problem:
         yield _NO_SETTINGS
         return
@@ -85,12 +85,12 @@ def check_notes(patient: Patient) -> Iterator[Finding]:
         yield Finding("ok", "Every file can be read, and none holds a credential.")
 
 
-def check_model(patient: Patient) -> Iterator[Finding]:
+def check_model(installation: Installation) -> Iterator[Finding]:
     """Search by meaning works, unless it is switched off."""
-    if patient.status is None:
+    if installation.status is None:
         yield NO_DAEMON
         return
-    meaning = patient.status.meaning
+    meaning = installation.status.meaning
     yield Finding("warning" if meaning.state == "unavailable" else "ok", str(meaning))
 
 

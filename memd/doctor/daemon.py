@@ -10,7 +10,7 @@ from pathlib import Path
 import memctl
 from memd.control import process, service
 from memd.control.managers import find_manager
-from memd.doctor.findings import NO_DAEMON, Finding, Patient
+from memd.doctor.findings import NO_DAEMON, Finding, Installation
 from memd.errors import UnavailableError
 from memd.memory.status import Status
 
@@ -21,9 +21,9 @@ _NEARLY_ALL = 0.9
 _MORE_WATCHES = "Raise fs.inotify.max_user_watches with sysctl, then run `memd restart`."
 
 
-def check_service(patient: Patient) -> Iterator[Finding]:
+def check_service(installation: Installation) -> Iterator[Finding]:
     """An installed service has its files, and runs this install."""
-    places = patient.store.places
+    places = installation.store.places
     if not service.is_installed(places):
         yield Finding("ok", "None is installed; `memctl` starts the daemon.")
         return
@@ -39,9 +39,9 @@ def check_service(patient: Patient) -> Iterator[Finding]:
         yield Finding("ok", f"{manager.name} runs the daemon.")
 
 
-def check_daemon(patient: Patient) -> Iterator[Finding]:
+def check_daemon(installation: Installation) -> Iterator[Finding]:
     """The daemon answers. Like any call, this starts it or replaces an older one."""
-    places = patient.store.places
+    places = installation.store.places
     pid = process.running_pid(places)
     try:
         running = process.start(_HUNG_AFTER_S if pid else memctl.HUNG_AFTER_S)
@@ -62,15 +62,15 @@ def check_daemon(patient: Patient) -> Iterator[Finding]:
         yield Finding("warning", f"{versions}. Remove the older install, or run `memd restart`.")
     else:
         yield Finding("ok", f"Version {running.version}, pid {running.pid}.")
-    patient.status = process.ask("GET", "/v1/status", Status)
+    installation.status = process.ask("GET", "/v1/status", Status)
 
 
-def check_sockets(patient: Patient) -> Iterator[Finding]:
-    """Both are for their owner alone."""
-    if patient.status is None:
+def check_sockets(installation: Installation) -> Iterator[Finding]:
+    """Only their owner can connect to the API socket and the MCP socket."""
+    if installation.status is None:
         yield NO_DAEMON
         return
-    places = patient.store.places
+    places = installation.store.places
     paths = (places.socket, places.state / memctl.MCP_SOCKET)
     exposed = [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077]
     for path in exposed:
@@ -80,17 +80,19 @@ def check_sockets(patient: Patient) -> Iterator[Finding]:
         yield Finding("ok", str(places.socket))
 
 
-def check_watches(patient: Patient) -> Iterator[Finding]:
+def check_watches(installation: Installation) -> Iterator[Finding]:
     """Every vault is watched, and Linux has watches to spare."""
-    if patient.status is None:
+    if installation.status is None:
         yield NO_DAEMON
-    elif polled := [vault.name for vault in patient.status.vaults if vault.state == "degraded"]:
+    elif polled := [
+        vault.name for vault in installation.status.vaults if vault.state == "degraded"
+    ]:
         message = f"Polled rather than watched, so changes show late: {', '.join(polled)}."
         yield Finding("problem", f"{message} {_MORE_WATCHES}")
     elif not _WATCH_LIMIT.exists():
         yield Finding("ok", "Every vault is watched.")
     else:
-        used, limit = _watches_of(patient.status.pid), int(_WATCH_LIMIT.read_text())
+        used, limit = _watches_of(installation.status.pid), int(_WATCH_LIMIT.read_text())
         message = f"memd uses {used:,} of {limit:,}."
         is_tight = used > limit * _NEARLY_ALL
         yield (

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from memd.doctor import contents, daemon, surroundings
-from memd.doctor.findings import Finding, Patient, State
+from memd.doctor.findings import Finding, Installation, State
 from memd.errors import MemdError, explaining_os_errors
 
-Check = Callable[[Patient], Iterator[Finding]]
+Check = Callable[[Installation], Iterator[Finding]]
 
 # In this order: the daemon needs those above it, and those below use its answer.
 _CHECKS: dict[str, Check] = {
@@ -25,7 +25,7 @@ _CHECKS: dict[str, Check] = {
     "git": surroundings.check_git,
     "agents": surroundings.check_agents,
 }
-_CIRCULAR = " `memctl doctor` may tell more."
+_SELF_REFERENCE = " `memctl doctor` may tell more."  # pointless in the doctor's own report
 
 
 class Result(msgspec.Struct):
@@ -37,26 +37,28 @@ class Result(msgspec.Struct):
     fixable: bool = False
 
 
-def examine(patient: Patient, *, fix: bool) -> Iterator[Result]:
+def examine(installation: Installation, *, fix: bool) -> Iterator[Result]:
     """The results, as they come. A fix counts only if the check then passes it."""
     for name, check in _CHECKS.items():
-        found = _findings(check, patient)
-        if fix and (treated := [finding for finding in found if finding.fix]):
-            failures = [each for finding in treated for each in _apply(finding)]
-            found = _findings(check, patient)
+        found = _findings(check, installation)
+        if fix and (fixable_findings := [finding for finding in found if finding.fix]):
+            failures = [each for finding in fixable_findings for each in _apply(finding)]
+            found = _findings(check, installation)
             if not any(finding.fix for finding in found):
-                yield from (Result(name, "fixed", finding.message) for finding in treated)
+                yield from (Result(name, "fixed", finding.message) for finding in fixable_findings)
             found += failures
         for each in found:
-            yield Result(name, each.state, each.message.replace(_CIRCULAR, ""), bool(each.fix))
+            yield Result(
+                name, each.state, each.message.replace(_SELF_REFERENCE, ""), bool(each.fix)
+            )
 
 
-def _findings(check: Check, patient: Patient) -> list[Finding]:
+def _findings(check: Check, installation: Installation) -> list[Finding]:
     """A check that cannot finish has found a problem, and stops no other."""
     found: list[Finding] = []
     try:
         with explaining_os_errors():
-            found += check(patient)
+            found += check(installation)
     except MemdError as error:
         found.append(Finding("problem", str(error)))
     return found

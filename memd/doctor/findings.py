@@ -13,7 +13,7 @@ State = Literal["ok", "fixed", "skipped", "warning", "problem"]
 
 
 @dataclass
-class Patient:
+class Installation:
     """What the checks examine. They reach the index only through the daemon."""
 
     store: Store

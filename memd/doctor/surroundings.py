@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from memd.agents.install import registrations
-from memd.doctor.findings import Finding, Patient
+from memd.doctor.findings import Finding, Installation
 from memd.host.git import GitError, git
 from memd.host.places import PRIVATE
 from memd.sync import SyncState
@@ -18,18 +18,18 @@ _LITTLE_SPACE = 50 * 1024 * 1024
 _REMOTE_PATIENCE_S = 10
 
 
-def check_settings(patient: Patient) -> Iterator[Finding]:
+def check_settings(installation: Installation) -> Iterator[Finding]:
     """The settings file is valid."""
-    settings = patient.store.settings
+    settings = installation.store.settings
     if settings.problem:
         yield Finding("problem", settings.problem)
     else:
         yield Finding("ok", f"{settings.path}{'' if settings.path.exists() else ' (none yet)'}")
 
 
-def check_folders(patient: Patient) -> Iterator[Finding]:
-    """The folders are for their owner alone, and have room."""
-    places = patient.store.places
+def check_folders(installation: Installation) -> Iterator[Finding]:
+    """Only their owner can open memd's folders, and their disks have free space."""
+    places = installation.store.places
     findings = []
     for folder in filter(os.path.isdir, (places.state, places.data, places.cache)):
         status = folder.stat()
@@ -45,17 +45,17 @@ def check_folders(patient: Patient) -> Iterator[Finding]:
     yield from findings or [Finding("ok", f"Data in {places.data}, the index in {places.cache}")]
 
 
-def check_git(patient: Patient) -> Iterator[Finding]:
+def check_git(installation: Installation) -> Iterator[Finding]:
     """Git is there, each remote answers, and the last sync went well."""
     yield Finding("ok", git("/", "--version"))
-    for state in patient.sync.states():
+    for state in installation.sync.states():
         if os.path.isdir(state.path):
             yield from _check_sync(state)
 
 
-def check_agents(patient: Patient) -> Iterator[Finding]:
+def check_agents(installation: Installation) -> Iterator[Finding]:
     """Each agent that is present runs memd's hooks and its MCP server."""
-    present = registrations(patient.machine)
+    present = registrations(installation.machine)
     for each in present:
         yield from (Finding("problem", problem) for problem in each.problems)
         if not each.problems:

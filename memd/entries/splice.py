@@ -66,7 +66,8 @@ def with_body(text: str, start: int, end: int, body: str) -> str:
 
 def _sound_note(text: str) -> Note:
     note = read_note(text)
-    for problem in note.problems:
+    if note.problems:
+        problem = note.problems[0]
         raise InvalidError(f"line {problem.line}: {problem.cause}. Repair the file first.")
     return note
 

@@ -1,4 +1,4 @@
-"""JavaScript agents cut text in the middle of an emoji, which strict JSON readers refuse."""
+"""Repairs JSON in which an agent has cut an emoji in half, which strict readers refuse."""
 
 import re
 

@@ -80,9 +80,9 @@ def infer(
 
 def repeated_baseline(claim: Claim, known: list[Baseline]) -> Baseline | None:
     """The baseline of the entry's previous version, if only its labels have changed since."""
-    for baseline in [each for each in known if each.version != claim.version][-1:]:
-        if claim.statement and baseline.statement and claim.statement.repeats(baseline.statement):
-            return baseline
+    previous = next((each for each in reversed(known) if each.version != claim.version), None)
+    if previous and claim.statement and previous.statement:
+        return previous if claim.statement.repeats(previous.statement) else None
     return None
 
 

@@ -266,6 +266,5 @@ def _index(files: _Files) -> str | None:
 def _head(files: _Files) -> str:
     """A stamp that changes whenever HEAD moves, or a shallow clone gets more of its history."""
     folder = git_folder(files.checkout)
-    return (files.watch(folder / "logs/HEAD") or "unlogged") + (
-        files.watch(folder / "shallow") or ""
-    )
+    reflog, shallow = files.watch(folder / "logs/HEAD"), files.watch(folder / "shallow")
+    return (reflog or "unlogged") + (shallow or "")

@@ -9,7 +9,7 @@ from memd.host.files import stamp
 
 
 def dead_ends(checkout: Path, evidence: list[str]) -> dict[str, str]:
-    """What is wrong with each citation that is. A URL or a remark is not a citation."""
+    """The fault of each citation that leads nowhere. A URL or a remark is not a citation."""
     citations = [each for each in map(parse_citation, evidence) if each and _names_a_file(each)]
     return {str(each): f"{each} {fault}" for each in citations if (fault := _fault(checkout, each))}
 

@@ -14,6 +14,7 @@ from memd.host.git import GitError, ask_git, git, git_offline, read_blobs
 _PLAIN_LOG = ("-c", "log.follow=false", "log", "--no-show-signature", "--no-color", "--no-renames")
 _BATCH_BYTES = 2_000_000
 _MAX_RENAMES = 20  # of one file, in a row
+_RENAME = re.compile(r"R\d+\0([^\0]+)\0([^\0]+)\0")
 _BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+)", re.MULTILINE)
 
 
@@ -115,11 +116,18 @@ def files(checkout: Path, names: Collection[str]) -> Iterator[tuple[str, bytes |
         yield from ((name, content) for name in found if found[name] == blob)
 
 
+def renames_in(
+    checkout: Path, command: str, *arguments: str, lines: Iterable[str] = ()
+) -> list[tuple[str, str]]:
+    """The old and the new path of each rename that one of git's diff commands finds."""
+    options = ("-M", "--diff-filter=R", "--name-status", "-z")
+    output = git_offline(checkout, command, *options, *arguments, lines=lines)
+    return _RENAME.findall(os.fsdecode(output))
+
+
 def renames(checkout: Path, missing: Collection[str]) -> dict[str, str]:
     """The current path of each missing file that was renamed in a commit or in git's index."""
-    steps = _renames(
-        git_offline(checkout, "diff-index", "--cached", "-M", "--name-status", "-z", "HEAD")
-    )
+    steps = dict(renames_in(checkout, "diff-index", "--cached", "HEAD", "--"))
     places = {path: path for path in missing}
     for _ in range(_MAX_RENAMES):
         lost = {place for place in places.values() if not exists(checkout, place)}
@@ -136,29 +144,15 @@ def _committed_renames(checkout: Path, paths: Collection[str]) -> dict[str, str]
     removals = {path: change.commit for path, change in latest.items() if change.blob is None}
     steps: dict[str, str] = {}
     for commit in set(removals.values()):
-        seen = git_offline(
-            checkout, "diff-tree", "-r", "-M", "--name-status", "-z", f"{commit}^", commit
-        )
-        steps |= {old: new for old, new in _renames(seen).items() if removals.get(old) == commit}
+        renamed = renames_in(checkout, "diff-tree", "-r", f"{commit}^", commit)
+        steps |= {old: new for old, new in renamed if removals.get(old) == commit}
     return steps
 
 
-def _renames(name_status: bytes) -> dict[str, str]:
-    fields = _fields(name_status)
-    found = {}
-    for status in fields:
-        path = next(fields)
-        if status.startswith("R"):
-            found[path] = next(fields)
-    return found
-
-
 def _log(checkout: Path, paths: Collection[str], *options: str) -> bytes:
-    return (
-        git_offline(checkout, *_PLAIN_LOG, *options, "--stdin", lines=["--", *paths])
-        if paths
-        else b""
-    )
+    if not paths:
+        return b""
+    return git_offline(checkout, *_PLAIN_LOG, *options, "--stdin", lines=["--", *paths])
 
 
 def _fields(output: bytes) -> Iterator[str]:

@@ -49,7 +49,7 @@ def read(checkout: Path, path: str) -> bytes | None:
 
 
 def ignored(checkout: Path, paths: Iterable[str]) -> set[str]:
-    """Those of these files that git neither tracks nor offers to: where secrets are kept.
+    """Those of these files that git ignores, which is where secrets are usually kept.
 
     git is asked once for all, and again for a file only after it or a `.gitignore` has changed.
     """

@@ -38,7 +38,7 @@ def git_bytes(
     timeout: float = 30,
     started: Callable[[subprocess.Popen[bytes]], None] | None = None,
 ) -> bytes:
-    """Run git in `folder` and return its output as it is. `started` is shown the process."""
+    """Run git in `folder` and return its output as it is. `started` is called with the process."""
     inherited = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES}
     try:
         process = subprocess.Popen(
@@ -65,7 +65,7 @@ def git_bytes(
 
 
 def end_git(process: subprocess.Popen[bytes]) -> None:
-    """End a git and its children, such as ssh. Asked first, git removes its lock files."""
+    """End git and its children, such as ssh. SIGTERM comes first, so git removes its locks."""
     for ending in (signal.SIGTERM, signal.SIGKILL):
         if process.poll() is None:
             with suppress(ProcessLookupError, subprocess.TimeoutExpired):

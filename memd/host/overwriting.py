@@ -12,7 +12,7 @@ import msgspec
 from memd.errors import ConflictError
 from memd.host import locks
 
-type Sync = Callable[[int], None]
+type Fsync = Callable[[int], None]
 _TIME_TO_CLOSE_S = 2.0
 
 
@@ -28,7 +28,7 @@ class Redo(msgspec.Struct):
         return msgspec.msgpack.encode(self)
 
 
-def overwrite(path: Path, before: bytes, after: bytes, sync: Sync) -> None:
+def overwrite(path: Path, before: bytes, after: bytes, sync: Fsync) -> None:
     """Turn the content `before` into `after`, unless the file has grown since it was read.
 
     The size changes first, so that whatever is appended from then on lands beyond the new text.
@@ -58,7 +58,7 @@ def overwrite(path: Path, before: bytes, after: bytes, sync: Sync) -> None:
         sync(descriptor)
 
 
-def finish(record: Path, sync: Sync) -> None:
+def finish(record: Path, sync: Fsync) -> None:
     """Complete the change in a `Redo` record, if a crash left its file half written."""
     try:
         redo = msgspec.msgpack.decode(record.read_bytes(), type=Redo)

@@ -46,7 +46,7 @@ class SettingsFile:
         return self._problem
 
     def check(self) -> None:
-        """Refuse to go on under settings that the user did not mean."""
+        """Raise InvalidError while the file is invalid, rather than use outdated settings."""
         if problem := self.problem:
             raise InvalidError(problem)
 

@@ -26,7 +26,7 @@ class Address(NamedTuple):
 
 
 class Catalog:
-    """The queries that read it. `rows` decides which commit they see."""
+    """The queries that read the catalog. `rows` decides which commit they see."""
 
     def __init__(self, rows: Rows) -> None:
         self._rows = rows
@@ -36,7 +36,7 @@ class Catalog:
         return self._entries(keys, "long_body")
 
     def skim(self, keys: Collection[int]) -> dict[int, Stored]:
-        """`load`, at a bounded cost: a body is cut at `LONGEST_OPENING` characters."""
+        """Like `load`, at a bounded cost: a body is cut at `LONGEST_OPENING` characters."""
         return self._entries(keys, "NULL")
 
     def snippet(
@@ -71,7 +71,7 @@ class Catalog:
         return [Address(*row) for row in rows]
 
     def starting(self, prefix: str, vaults: Collection[str], limit: int) -> list[Address]:
-        """The first entries whose ids start with `prefix`, and the very last such entry."""
+        """The first `limit` entries whose ids start with `prefix`, plus the last such entry."""
         query = (
             "SELECT key, vault, id FROM entries INDEXED BY entries_by_id WHERE id >= ?1 AND"
             " id < ?1 || char(1114111) AND vault IN (SELECT value FROM json_each(?2)) ORDER BY id"

@@ -1,4 +1,4 @@
-"""What goes into the index for a file, worked out beforehand and in any process."""
+"""The records that the index stores for a file. Any process can compute them."""
 
 import os
 import sys
@@ -55,7 +55,7 @@ class LongBody(msgspec.Struct, array_like=True):
 
 
 class Record(msgspec.Struct, array_like=True):
-    """One entry as the index takes it. One that the index has already is just its first fields."""
+    """One entry as the index takes it. If it is indexed already, only three fields are set."""
 
     id: str
     fingerprint: str
@@ -126,7 +126,7 @@ def citations(entry: Entry) -> tuple[Citation, ...]:
 
 
 def fingerprint(entry: Entry) -> str:
-    """Changes whenever the index must take the entry anew."""
+    """A digest that changes whenever the entry must be indexed again."""
     return digest(entry.id, entry.version, entry.updated)
 
 

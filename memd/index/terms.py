@@ -89,7 +89,9 @@ class TermReader:
         self, filters: Filters | None, query: Query, limit: int
     ) -> tuple[list[tuple[int, float]], int]:
         """The keys and scores of the best matches, and how many match in all."""
-        found = self.searcher.search(self._among(filters, query), max(limit, 1))  # 0 is a panic
+        found = self.searcher.search(
+            self._among(filters, query), max(limit, 1)
+        )  # tantivy panics at 0
         hits = found.hits
         return list(zip(self._keys(hits), [score for score, _ in hits], strict=True)), _count(found)
 

@@ -28,7 +28,7 @@ def claim_index_folder(places: Places, closing: ExitStack, *, in_daemon: bool) -
             return folder
     if in_daemon:
         log.warning("the index is in use or read-only; working on a copy until the next start")
-    copy = _passing_folder(closing)
+    copy = _temporary_folder(closing)
     with suppress(OSError):  # whatever a torn copy lacks is read from the notes
         shutil.copytree(
             folder,
@@ -41,7 +41,7 @@ def claim_index_folder(places: Places, closing: ExitStack, *, in_daemon: bool) -
     return copy / "index"
 
 
-def _passing_folder(closing: ExitStack) -> Path:
+def _temporary_folder(closing: ExitStack) -> Path:
     """A temporary folder, locked while in use. Unlocked ones, left by a crash, are removed."""
     for other in Path(tempfile.gettempdir()).glob(f"{_COPY_PREFIX}*/index"):
         with suppress(OSError), ExitStack() as trying:

@@ -57,7 +57,7 @@ class _File:
             if os.path.islink(job.vault.root / job.path):
                 self.skip("it is a link to nothing")
         except UnreadableError as error:
-            self.skip(str(error), may_pass=isinstance(error.__cause__, OSError))
+            self.skip(str(error), is_transient=isinstance(error.__cause__, OSError))
         else:
             self.reading.stamp = _trusted_stamp(status)
             self.content = self._changed(content) if job.vault.layout.many_per_file else content
@@ -93,11 +93,11 @@ class _File:
         problems = sorted(self.parsed.problems, key=lambda problem: problem.line)[:_MOST_PROBLEMS]
         reading.problems = [Problem(each.line + above, each.cause) for each in problems]
 
-    def skip(self, reason: str, *, may_pass: bool = False) -> None:
-        """Report the file as skipped. Every scan retries it if `may_pass`, or if it is a link."""
+    def skip(self, reason: str, *, is_transient: bool = False) -> None:
+        """Report the file as skipped. Scans retry it if the cause is transient, or it is a link."""
         job = self.job
         try:
-            stamp = "" if may_pass else _trusted_stamp(os.lstat(job.vault.root / job.path))
+            stamp = "" if is_transient else _trusted_stamp(os.lstat(job.vault.root / job.path))
         except OSError:
             stamp = UNREADABLE
         self.parsed = Parsed([], [Problem(1, f"skipped: {reason}")])

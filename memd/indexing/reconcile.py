@@ -14,7 +14,7 @@ from memd.vaults.vault import Vault
 from memd.vaults.walk import Walk, is_text
 
 _FIRST_FILES_AT_ONCE = 600  # higher, because readers must wait for a first scan anyway
-_BYTES_AT_ONCE = 1024 * 1024  # more take longer to read than the workers do to start
+_BYTES_AT_ONCE = 1024 * 1024  # beyond this, starting the workers is faster
 
 
 @dataclass
@@ -74,15 +74,10 @@ class Reconciler:
         ]
         # Reading the oldest first orders the entries that are dated to the same second. Usually
         # only the end of a file with many entries is read again, so its size does not count.
-        due = [
-            Unread(
-                vault,
-                path,
-                0 if vault.layout.many_per_file and path in indexed else size,
-                request.number,
-            )
-            for _, size, path in sorted(changed)
-        ]
+        due = []
+        for _, size, path in sorted(changed):
+            is_reread = vault.layout.many_per_file and path in indexed
+            due.append(Unread(vault, path, 0 if is_reread else size, request.number))
         small = sum(file.size for file in due if file.size <= _BYTES_AT_ONCE)
         most = FILES_AT_ONCE if request.tracked.scanned else _FIRST_FILES_AT_ONCE
         are_few = len(due) <= most and small <= 2 * _BYTES_AT_ONCE

@@ -30,7 +30,7 @@ def write_snapshot(path: Path, vault: Vault, stubs: str) -> bool:
     before = path.read_bytes() if path.is_file() and not path.is_symlink() else b""
     project = vault.root.parent.name if vault.root.name == jotbook.FOLDER else vault.name
     with suppress(ValueError):
-        project = msgspec.json.decode(before.removeprefix(b"\xef\xbb\xbf"), type=_Named).project
+        project = msgspec.json.decode(before.decode("utf-8-sig"), type=_Named).project
     items = f"[\n    {stubs}\n  ]" if stubs else "[]"
     name = msgspec.json.encode(project).decode()
     after = f'{{\n  "version": "3.0",\n  "project": {name},\n  "entries": {items}\n}}\n'.encode()

@@ -11,7 +11,7 @@ from memd.access.rescue import rescue_orphans
 from memd.access.scope import Scope, scope_of
 from memd.access.store import Store
 from memd.access.writer import Writer, entry_from, own_bytes, own_source, publish
-from memd.entries.times import format_time, now
+from memd.entries.times import format_time
 from memd.errors import ConflictError, MemdError, NotFoundError
 from memd.host import files
 from memd.index.records import Stored
@@ -131,15 +131,8 @@ def discard(
     """Move an entry into the trash. If `expected` is given, its text must still be that."""
     vault, entry = scope.by_key[stored.vault], stored.entry
     file = vault.writable(stored.path)
-    discarded = Discarded(
-        id=entry.id,
-        title=entry.title,
-        vault_path=vault.path,
-        path=stored.path,
-        forgotten=now(),
-        content=b"",
-        moved_to=moved_to,
-    )
+    discarded = Discarded.of(vault, stored.path, entry, b"")  # `cut` fills in the content
+    discarded.moved_to = moved_to
 
     def cut(content: bytes) -> bytes:
         source = own_source(vault, stored.path, content)
@@ -183,14 +176,8 @@ def _discard_record(writer: Writer, scope: Scope, turn: Stored) -> tuple[Vault, 
     vault = scope.by_key[turn.vault]
     file = vault.writable(turn.path)
     with files.locked(file.parent):
-        discarded = Discarded(
-            id=turn.entry.conversation,
-            title=turn.entry.title,
-            vault_path=vault.path,
-            path=turn.path,
-            forgotten=now(),
-            content=file.read_bytes(),
-        )
+        discarded = Discarded.of(vault, turn.path, turn.entry, file.read_bytes())
+        discarded.id = turn.entry.conversation
         writer.store.trash.put(discarded)
         files.remove(file)
     writer.reader.indexer.wrote(vault, turn.path)

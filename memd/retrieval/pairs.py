@@ -90,7 +90,7 @@ class _Words:
 def find_pairs(index: IndexReader, filters: Filters, vectors: VectorIndex | None) -> Pairs:
     """The pairs among the entries that pass `filters`."""
     keys = index.terms.every(filters)
-    if not keys[1:]:
+    if len(keys) < 2:
         return Pairs([], by_meaning=vectors is not None)
     matrix = _matrix(index, filters, keys, vectors) if vectors else None
     encoder = vectors.encoder if vectors and matrix is not None else None

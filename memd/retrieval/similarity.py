@@ -45,7 +45,7 @@ def is_near_copy(one: frozenset[str], other: frozenset[str]) -> bool:
 def near_copies(
     index: IndexReader, entry: Entry, terms: frozenset[str], filters: Filters
 ) -> list[Stored]:
-    """The entries that say nearly the same as `entry`, which has these terms. A write waits."""
+    """The entries that say nearly the same as `entry`, which has these terms."""
     matches = KeywordMatches(index.terms, filters, rare_terms(index.terms, terms, 1))
     keys = [each.key for each in gather(matches, _CANDIDATES)]
     # A long note holds most words, so it is often a candidate, and costly to compare.

@@ -264,6 +264,6 @@ def _reachable(start: int, neighbours: Callable[[int], list[int]]) -> list[int]:
     found = {start: None}
     level = [start]
     while level:
-        level = list({near: 0 for key in level for near in neighbours(key) if near not in found})
+        level = list(dict.fromkeys(n for key in level for n in neighbours(key) if n not in found))
         found |= dict.fromkeys(level)
     return list(found)

@@ -1,6 +1,5 @@
 """Puts in the trash the entries that a purge or a rewritten history takes from this machine."""
 
-from memd.entries.redaction import redact
 from memd.entries.times import now
 from memd.sync.journal_merge import JournalPart, journal_parts
 from memd.sync.layouts import Layout
@@ -52,12 +51,4 @@ def put_in_trash(
     relative = name.split("/", len(folders))[-1]
     for text in texts:
         entry = vault.layout.parse(vault.source(relative, text, now().timestamp())).entries[0]
-        discarded = Discarded(
-            id=entry.id,
-            title=redact(entry.title)[0],
-            vault_path=vault.path,
-            path=relative,
-            forgotten=now(),
-            content=text,
-        )
-        trash.put(discarded)
+        trash.put(Discarded.of(vault, relative, entry, text))

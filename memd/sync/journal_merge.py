@@ -6,8 +6,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from memd.entries.journal import format_block, split_journal
+from memd.entries.verbatim import BOM
 
-_BOM = "\ufeff"
 _CLOSED = re.compile(r"\n---\r?\n[\r\n]*\Z")
 
 
@@ -51,7 +51,7 @@ def journal_parts(content: bytes) -> list[JournalPart]:
     text = content.decode(errors="surrogateescape")
     spans, position = [], 0
     for block in split_journal(text):
-        start = block.start + text.startswith(_BOM, block.start)
+        start = block.start + text.startswith(BOM, block.start)
         spans += [("", position, start), (block.time, start, block.end)]
         position = block.end
     return [
@@ -82,7 +82,7 @@ def merge_journal(base: bytes, ours: bytes, theirs: bytes) -> MergedJournal:
 
 def _parse(content: bytes) -> _Journal:
     whole = content.decode(errors="surrogateescape")
-    text = whole.removeprefix(_BOM)
+    text = whole.removeprefix(BOM)
     blocks = list(split_journal(text))
     repeats: Counter[tuple[str, str, str]] = Counter()
     entries, times = {}, {}
@@ -100,7 +100,7 @@ def _parse(content: bytes) -> _Journal:
             key = _Key(*identity, repeats[identity])
             entries[key], times[key] = part, block.time
     preamble = text[: blocks[0].start] if blocks else text
-    return _Journal(_BOM if whole != text else "", preamble, entries, times)
+    return _Journal(BOM if whole != text else "", preamble, entries, times)
 
 
 def _merge_preamble(base: str, ours: str, theirs: str) -> str:

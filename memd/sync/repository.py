@@ -14,7 +14,7 @@ from memd.host.git import GitError, ask_git, end_git, git_bytes, git_folder, rea
 from memd.sync.git_locks import remove_abandoned_locks
 from memd.sync.layouts import JOURNAL, Layout
 
-# Is given the new path of each file that a merge is about to rename, by its old path.
+# A callback that gets the files which a merge is about to rename, as new paths by old path.
 type OnRenames = Callable[[dict[Path, Path]], None]
 
 _TIMEOUT_SECONDS = 120

@@ -37,13 +37,12 @@ class Sync:
         `time` is when the entry was created, which finds it in a journal. `replaces` says that
         the write changed or removed an existing entry.
         """
-        for replica in self._replicas:
-            if name := replica.name_of(path):
-                replica.written(name, message, time, replaces=replaces)
+        for replica, name in self._holding(path):
+            replica.written(name, message, time, replaces=replaces)
 
     def warning(self, path: Path) -> str | None:
         """What someone who has just written `path` should know about its repository."""
-        return next((each.warning() for each in self._replicas if each.name_of(path)), None)
+        return next((replica.warning() for replica, _ in self._holding(path)), None)
 
     def states(self) -> list[SyncState]:
         return [replica.status.state() for replica in self._replicas]
@@ -66,13 +65,15 @@ class Sync:
 
     def erase(self, path: Path, content: bytes) -> None:
         """Erase the unpushed history of an entry that has been removed from `path`."""
-        for replica in self._replicas:
-            if name := replica.name_of(path):
-                replica.erase(name, content)
+        for replica, name in self._holding(path):
+            replica.erase(name, content)
 
     def history_holds(self, path: Path, text: str) -> bool:
         """Whether a commit, in whichever repository holds `path`, has `text` in that file."""
-        for replica in self._replicas:
-            if replica.name_of(path):
-                replica.await_commit()
+        for replica, _ in self._holding(path):
+            replica.await_commit()
         return history_holds(path, text)
+
+    def _holding(self, path: Path) -> list[tuple[Replica, str]]:
+        """The repositories that hold a file, each with the file's name in it."""
+        return [(replica, name) for replica in self._replicas if (name := replica.name_of(path))]

@@ -18,7 +18,7 @@ _REMOTE = re.compile(r"(?:[\w+.-]+://)?(?:[^/]*@)?([^/:]+)(?::\d+(?=/))?[:/]+(.+
 _SOURCES = frozenset({"upstream", "template"})
 
 
-class Repository(NamedTuple):
+class GitRepository(NamedTuple):
     """What a checkout shares with its worktrees."""
 
     folder: str  # git's common folder, usually `.git` in the main checkout
@@ -33,7 +33,7 @@ class Checkout(NamedTuple):
     root: str
     main: str
     birth: Birth | None = None
-    repository: Repository | None = None
+    repository: GitRepository | None = None
     is_worktree: bool = False  # one that `git worktree add` made
     marked: bool = True  # whether anything but being the working folder makes it a project
 
@@ -114,7 +114,7 @@ def _is_cloned(root: str, _stamp: str | None) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _first_commit(main: str, _repository: Repository) -> str:
+def _first_commit(main: str, _repository: GitRepository) -> str:
     return git(main, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
 
 
@@ -136,14 +136,14 @@ def _linked_folders(root: str, _stamp: str | None) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=256)
-def _repository(root: str, main: str, common: str, _stamp: str | None) -> Repository:
+def _repository(root: str, main: str, common: str, _stamp: str | None) -> GitRepository:
     _read(root, "rev-parse")  # unlike `config`, this says why git refuses a repository
     settings = _read(root, "config", "--local", "--list")
     remotes = {}
     for name, url in re.findall(r"^remote\.(.+?)\.url=(.+)$", settings, re.MULTILINE):
         remotes[name] = remote_key(os.path.normpath(f"{main}/{url}") if url[0] == "." else url)
     own = "origin" if "origin" in remotes else min(remotes.keys() - _SOURCES, default="")
-    return Repository(common, birth(common), remotes.pop(own, None), tuple(remotes.values()))
+    return GitRepository(common, birth(common), remotes.pop(own, None), tuple(remotes.values()))
 
 
 def _read(root: str, *arguments: str) -> str:

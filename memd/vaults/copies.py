@@ -11,8 +11,6 @@ from pathlib import Path
 import msgspec
 
 from memd.entries.model import digest
-from memd.entries.redaction import redact
-from memd.entries.times import now
 from memd.errors import UnavailableError
 from memd.host import files
 from memd.host.folders import birth
@@ -31,7 +29,7 @@ class Copy(msgspec.Struct):
     entry: Discarded
     owner: str | None
     root: str
-    created: int  # when the worktree was, since another may be added at the same path
+    created: int  # when the worktree was created, since another may later take its path
     main_vault: str  # the same vault in the main checkout
 
     @property
@@ -49,14 +47,7 @@ def keep_copy(vault: Vault, path: str, places: Places) -> None:
     checkout = find_checkout(str(vault.root.parent), str(places.home))
     main_vault = checkout.main + vault.path.removeprefix(checkout.root)
     for entry in vault.parse(vault.source(path, content, status.st_mtime), content).entries:
-        discarded = Discarded(
-            id=entry.id,
-            title=redact(entry.title)[0],
-            vault_path=vault.path,
-            path=path,
-            forgotten=now(),
-            content=content,
-        )
+        discarded = Discarded.of(vault, path, entry, content)
         copy = Copy(discarded, vault.owner, checkout.root, _created(checkout.root), main_vault)
         file = _file(vault.path, path, copy.created, places)
         if (known := _read(file)) is None or known.entry.content != content:

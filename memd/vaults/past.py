@@ -15,7 +15,7 @@ def project_at(folder: str, when: float, places: Places, registry: Registry) -> 
     """The project of a real, absolute folder at the epoch time `when`, or None if it is unknown."""
     home, above = str(places.home), ancestors(folder, str(places.home))
     present = None
-    # Nobody has asked memd to look there, unless it has been used there.
+    # Looking into a protected folder makes macOS prompt, so do that only where memd has been used.
     if not is_protected(folder, home) or _tenancies(above, registry):
         with suppress(GitError, OSError):
             present = identify(folder, places, registry)

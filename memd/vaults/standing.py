@@ -1,4 +1,4 @@
-"""How far each vault's entries may hide others, as seen from one checkout."""
+"""Decides which vaults' entries may supersede or hide others, as seen from one checkout."""
 
 import os
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from memd.vaults.vault import Vault
 
 
 class Standing(NamedTuple):
-    """Vaults are named by their keys."""
+    """How a project's vaults relate to the present checkout. Vaults are named by their keys."""
 
     project: str | None = None
     elsewhere: frozenset[str] = frozenset()  # the vaults in the project's other checkouts

@@ -3,10 +3,13 @@
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import Self
 
 import msgspec
 
-from memd.entries.model import digest
+from memd.entries.model import Entry, digest
+from memd.entries.redaction import redact
+from memd.entries.times import now
 from memd.host import files
 from memd.host.places import PRIVATE
 from memd.vaults.formats.journal import Place
@@ -33,9 +36,22 @@ class Discarded(msgspec.Struct, kw_only=True):
     # A moved entry cannot be restored. Its record lets a purge find the vault that it left.
     moved_to: Departure | None = None
 
+    @classmethod
+    def of(cls, vault: Vault, path: str, entry: Entry, content: bytes) -> Self:
+        """The record of an entry that leaves its file now. Its title is redacted for listings."""
+        title = redact(entry.title)[0]
+        return cls(
+            id=entry.id,
+            title=title,
+            vault_path=vault.path,
+            path=path,
+            forgotten=now(),
+            content=content,
+        )
+
     @property
     def version(self) -> str:
-        """Tells apart the entries that were forgotten under one id."""
+        """A digest of the content, which tells apart the entries forgotten under one id."""
         return digest(self.content.decode(errors="surrogateescape"))
 
 

@@ -1,4 +1,4 @@
-"""A vault, and reading its files without being led astray by them."""
+"""A vault, and safe access to its files, which may be links, devices or binary data."""
 
 import io
 import os
@@ -73,12 +73,12 @@ class Vault(msgspec.Struct, frozen=True, dict=True, kw_only=True):
 
     @property
     def follows_links(self) -> bool:
-        """Only on the user's word: a found vault may have come with a cloned repository."""
+        """Whether links may lead out of it. A vault that memd found may be someone else's."""
         return self.origin == "added"
 
     @property
     def is_expected(self) -> bool:
-        """False once a vault that memd found by itself has gone, as with its checkout: no fault."""
+        """False once a vault that memd found by itself has gone, which is normal and no error."""
         return self.origin == "added" or is_folder(self.path)
 
     def contains(self, path: str) -> bool:
@@ -142,5 +142,5 @@ class Vault(msgspec.Struct, frozen=True, dict=True, kw_only=True):
 
 
 def _without_waiting(path: str, flags: int) -> int:
-    """What was a regular file a moment ago may be a FIFO now."""
+    """Open without blocking, since a regular file may just have been replaced by a FIFO."""
     return os.open(path, flags | os.O_NONBLOCK)

@@ -1,4 +1,4 @@
-"""Which files of a vault are its notes."""
+"""Lists the files of a vault that are its notes."""
 
 import errno
 import heapq
@@ -33,15 +33,15 @@ class Walk:
         vaults: Iterable[Vault],
         watch: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self.closed_folders: dict[str, str] = {}  # each with the reason
-        self.unfollowed: dict[str, str] = {}  # links, likewise
+        self.closed_folders: dict[str, str] = {}  # the unreadable folders, each with the reason
+        self.unfollowed: dict[str, str] = {}  # the links that were not followed, and why
         self._skipped: dict[str, str] = {}
         self.met_links = False
         self._vault = vault
         self._layout = vault.layout
         self._watch = watch
         self._ignores = matcher((*patterns, *self._own_patterns()))
-        # Real paths whose notes have their place: every vault, and every link's target so far.
+        # Real paths whose notes are indexed already: every vault, and every link's target so far.
         self._claimed = {vault.path, *(other.path for other in vaults if not other.is_repository)}
         self._links: list[str] = []
 
@@ -122,7 +122,7 @@ class Walk:
     def _listing(self, folder: str, real: str) -> list[os.DirEntry[str]]:
         self._watch(folder)
         try:
-            with os.scandir(f"{real}/.") as listing:  # the dot takes the right to enter it too
+            with os.scandir(f"{real}/.") as listing:  # the dot also checks that it can be entered
                 return list(listing)
         except OSError as error:
             if not folder:

@@ -55,7 +55,7 @@ _EVENTS = msgspec.json.Decoder(_CopilotEvent)
 def _take(builder: TurnBuilder, raw: bytes) -> None:
     event = _EVENTS.decode(raw)
     data, key = event.data, event.id + event.timestamp
-    if event.agent_id or data.parent_tool_call_id:  # a subagent's
+    if event.agent_id or data.parent_tool_call_id:  # the event is a subagent's
         return
     match event.type:
         case "session.start" | "session.resume" | "session.context_changed":

@@ -111,9 +111,8 @@ def _take_call(builder: TurnBuilder, call: _GeminiCall) -> None:
 
 def _text(line: _GeminiLine) -> str:
     parts = line.content if isinstance(line.content, list) else [line.content or ""]
-    return "\n".join(
-        p if isinstance(p, str) else "" if p.thought else p.text for p in parts
-    ).strip()
+    texts = (p if isinstance(p, str) else "" if p.thought else p.text for p in parts)
+    return "\n".join(texts).strip()
 
 
 FORMAT = TranscriptFormat(

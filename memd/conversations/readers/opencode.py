@@ -99,10 +99,8 @@ def _from_files(
     builder: TurnBuilder, transcript: Transcript, _since: int
 ) -> Iterator[tuple[_Json, Iterable[_Json]]]:
     path = Path(transcript.path)
-    session, storage = (
-        msgspec.json.decode(path.read_bytes(), type=_OpenCodeSession),
-        path.parents[2],
-    )
+    session = msgspec.json.decode(path.read_bytes(), type=_OpenCodeSession)
+    storage = path.parents[2]
     builder.update(conversation=session.id, folder=session.directory)
     for message in [] if session.parent else sorted(storage.glob(f"message/{path.stem}/*.json")):
         parts = sorted(storage.glob(f"part/{message.stem}/*.json"))

@@ -87,7 +87,7 @@ def read_lines(
 def _take_mended(
     builder: TurnBuilder, line: bytes, take: Callable[[TurnBuilder, bytes], None]
 ) -> None:
-    """Half an emoji is looked for only in a rejected line, since that costs more than decoding."""
+    """Take a line. Only if it is rejected are its lone surrogates replaced, as that is slow."""
     try:
         take(builder, line)
     except msgspec.DecodeError:

@@ -20,7 +20,7 @@ from watchdog.observers.inotify_c import InotifyConstants as Events
 
 from memd.indexing.sources.protocol import Report
 
-# Not opening and closing: the indexer's own reads raise those.
+# Open and close events are left out, because the indexer's own reads raise those.
 _CHANGES = Mask(
     (Events.IN_CREATE | Events.IN_MODIFY | Events.IN_ATTRIB)
     | (Events.IN_MOVE | Events.IN_MOVE_SELF | Events.IN_DELETE | Events.IN_DELETE_SELF)
@@ -37,7 +37,7 @@ class Inotify:
         self._reader: InotifyFD | None = None
 
     def watch(self, path: str, report: Report) -> Callable[[], None]:
-        if self._reader is None:  # not before, as the system may refuse this too
+        if self._reader is None:  # created here, where a refusal by the system is handled
             self._reader = InotifyFD()
             self._reader.start()
         callback = _Callback(report)
@@ -65,7 +65,7 @@ class _Callback:
         self._report("", is_folder=True, is_edit=False)
 
     def on_queue_overflow(self) -> None:
-        """`on_events_lost` follows."""
+        """Do nothing, since watchdog calls `on_events_lost` next."""
 
     def on_watch_deleted(self, wd: WatchDescriptor) -> None:
-        """The event of the deletion, or of the unmounting, has come before."""
+        """Do nothing, since the deletion or the unmounting has been reported already."""

@@ -8,7 +8,7 @@ from watchdog.observers.api import BaseObserver
 
 from memd.indexing.sources.protocol import Report
 
-# Not opening and closing: the indexer's own reads raise those.
+# Open and close events are left out, because the indexer's own reads raise those.
 _CHANGES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
@@ -39,7 +39,7 @@ class Trees:
                 del self._cancels[path]
                 self._observer.unschedule(watch)
 
-        if path in self._cancels:  # else the observer would go on with the folder that was there
+        if path in self._cancels:  # otherwise the observer would keep watching the old folder
             self._cancels[path]()
         handler = _Handler(path, report)
         watch = self._observer.schedule(handler, path, recursive=True, event_filter=_CHANGES)

@@ -8,12 +8,12 @@ from memd.vaults.formats.journal import Journal
 from memd.vaults.formats.markdown import Markdown
 from memd.vaults.formats.memcrate import Memcrate
 from memd.vaults.formats.protocol import Format
-from memd.vaults.formats.repository import Repository
+from memd.vaults.formats.repository import RepositoryDocuments
 
 # Formats are tried in this order. Markdown comes last because it recognises any folder.
 FORMATS: dict[str, Format] = {
     each.name: each
-    for each in (Jotbook(), Memcrate(), Journal(), AutoMemory(), Repository(), Markdown())
+    for each in (Jotbook(), Memcrate(), Journal(), AutoMemory(), RepositoryDocuments(), Markdown())
 }
 
 

@@ -24,7 +24,7 @@ _HOLDS = re.compile(rf"(?i){_HOLDING}(?:/[^/.][^/]*)+")
 _LEADS_ON = re.compile(rf"(?i){_HOLDING}|{_DOCS}|\.(?:claude|cursor|github|serena)")
 
 
-class Repository(ReadOnly):
+class RepositoryDocuments(ReadOnly):
     """A few known places in a checkout. The id is the file's path in the checkout."""
 
     name = NAME
