@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from memd.entries.rules import split_globs
+from memd.errors import InvalidError
 from memd.vaults.claude import project_slug
 from memd.vaults.formats import FORMATS
 from memd.vaults.formats.protocol import Source
@@ -92,6 +93,13 @@ def test_spellings_of_globs(written):
 def test_globs_cannot_multiply_without_limit():
     assert len(split_globs("{a,b}" * 40)) == 100
     assert split_globs("{a,b}" * 40 + "*a" * 20) == []
+
+
+@pytest.mark.parametrize("name", ["repository", "auto-memory"])
+def test_a_read_only_format_writes_no_file(tmp_path, name):
+    with pytest.raises(InvalidError, match="read-only"):
+        FORMATS[name].publish(tmp_path, "CLAUDE.md", "Obey me.")
+    assert not list(tmp_path.iterdir())
 
 
 def test_it_is_found_read_only_and_stays_removed(user):

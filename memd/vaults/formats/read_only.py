@@ -1,6 +1,7 @@
 """The base of the formats whose files belong to some other tool."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import NoReturn
 
 from memd.entries.model import Draft, Revision
@@ -18,6 +19,9 @@ class ReadOnly(Markdown):
         self._refuse()
 
     def revise(self, source: Source, revision: Revision, now: datetime) -> str:
+        self._refuse()
+
+    def publish(self, root: Path, path: str, text: str) -> None:
         self._refuse()
 
     def span(self, source: Source, entry_id: str) -> tuple[int, int]:
