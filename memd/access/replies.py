@@ -90,6 +90,11 @@ class Detail(Summary, kw_only=True):
     usage: Uses | None = None  # set once a hook has given it to an agent
     warnings: list[str] = []
 
+    @classmethod
+    def of(cls, vault: Vault, path: str, entry: Entry, **others: Any) -> Self:
+        """The reply for an entry in a file of a vault, with any other fields that are given."""
+        return cls(**entry_fields(vault, path, entry), **content_fields(entry), **others)
+
 
 class Written(Detail, kw_only=True):
     """An entry just written. A `duplicate` was there already, and nothing was written."""
@@ -98,11 +103,6 @@ class Written(Detail, kw_only=True):
     redacted: list[str] = []  # the kinds of credential
     redacted_lines: list[str] = []  # each line that lost one, as it was written
     similar: list[Reference] = []
-
-    @classmethod
-    def of(cls, vault: Vault, path: str, entry: Entry, **remarks: Any) -> Self:
-        """The reply for an entry in a file of a vault. `remarks` are further fields."""
-        return cls(**entry_fields(vault, path, entry), **content_fields(entry), **remarks)
 
 
 class Answer(msgspec.Struct, kw_only=True):

@@ -71,14 +71,14 @@ class _Lines:
 
 
 def _agent(context: ServerRequestContext[Any]) -> str:
-    """The agent behind a client that calls itself `cursor-vscode`, say."""
+    """The agent that an MCP client's name, such as `cursor-vscode`, stands for, or ""."""
     client = context.session.client_params
     name = client.client_info.name.lower() if client else ""
     return next((each for each in _AGENTS if name.startswith(each)), "")
 
 
 def _hook(memory: Memory, payload: dict[str, Any]) -> str:
-    """A hook that `memctl mcp` did not answer itself: there is no daemon, or the pipe is older."""
+    """Run a hook that `memctl mcp` has passed on, as it does when there is no daemon."""
     with suppress(MemdError):
         name, stdin = str(payload.get("hook")), msgspec.json.encode(payload)
         return run_hook(memory, name, stdin, _cwd.get(), is_awaited=lambda: True)

@@ -55,7 +55,7 @@ class Database:
             self.damaged = False
 
     def close(self) -> None:
-        """Leave the log empty but in place: to open the file again then takes no free space."""
+        """Close the file. Its log stays, empty, so that reopening needs no free disk space."""
         idle, self._readers = self._readers, []
         with suppress(sqlite3.Error):
             self.writer.rollback()

@@ -203,4 +203,4 @@ def _filters(view: View, request: ExploreRequest, *, with_turns: bool = False) -
 
 def notes_only(view: View, filters: Filters) -> Filters:
     """These filters, less the turns of conversations."""
-    return filters.within(keys_of(vault for vault in view.scope.vaults if vault.holds_notes))
+    return filters.within(keys_of(view.note_vaults))

@@ -24,8 +24,7 @@ def for_files(view: View, paths: Sequence[str], is_new: Callable[[Stored], bool]
     project = view.scope.project
     if project is None or not paths:
         return None
-    vaults = [vault for vault in view.scope.vaults if vault.holds_notes]
-    notes = offered(view, view.current(vaults), view.scope.agent)
+    notes = offered(view, view.current(view.note_vaults), view.scope.agent)
     rules = [Item(each) for each in rules_for(view, notes, paths) if is_new(each)]
     if view.count(Filters(notes.vaults, [[CITING]])):  # otherwise git need not be asked
         paths = [*paths, *view.former_paths(paths)]

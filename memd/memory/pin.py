@@ -62,7 +62,7 @@ def pin(writer: Writer, request: PinRequest) -> Pinned:
     """Add a fact to a Memcrate context file; without that vault, write a global entry."""
     scope = scope_of(writer.store, request)
     if _names_entry(writer, scope, request.fact):
-        return Pinned(**msgspec.structs.asdict(_pin_entry(writer, scope, request.fact)))
+        return _as_pinned(_pin_entry(writer, scope, request.fact))
     vault = memcrate_of(writer.store, scope, request, for_writing=True)
     request, redacted = cleaned(
         msgspec.structs.replace(request, cwd=None),
@@ -72,7 +72,7 @@ def pin(writer: Writer, request: PinRequest) -> Pinned:
     if not request.fact:
         raise InvalidError("give the `fact` to pin.")
     if vault is None:
-        return Pinned(**msgspec.structs.asdict(_add_pinned(writer, scope, request.fact, redacted)))
+        return _as_pinned(_add_pinned(writer, scope, request.fact, redacted))
     path, heading = _place(vault, request)
     before = after = b""
 
@@ -98,7 +98,11 @@ def pin(writer: Writer, request: PinRequest) -> Pinned:
     if after.count(b"\n") > _LONG_FILE_LINES:
         written.warnings.append(f"{path} is over {_LONG_FILE_LINES} lines; consider pruning it")
     written.duplicate = before == after
-    return Pinned(**msgspec.structs.asdict(redacted.report(written)), section=heading)
+    return _as_pinned(redacted.report(written), heading)
+
+
+def _as_pinned(written: Written, section: str | None = None) -> Pinned:
+    return Pinned(**msgspec.structs.asdict(written), section=section)
 
 
 def _names_entry(writer: Writer, scope: Scope, text: str) -> bool:

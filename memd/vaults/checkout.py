@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -153,7 +154,8 @@ def _read(root: str, *arguments: str) -> str:
         os.scandir(root).close()  # a folder that memd may not open is reported as that
         cause = str(error).partition("\n")[0].removeprefix("fatal: ")
         if "safe.directory" in str(error):
-            remedy = f"If you trust it, run `git config --global --add safe.directory {root}`."
+            trust = f"git config --global --add safe.directory {shlex.quote(root)}"
+            remedy = f"If you trust it, run `{trust}`."
         else:
             remedy = "Mend it until `git status` works there; `git worktree repair` may help."
         raise GitError(f"git cannot tell which project {root} is ({cause}). {remedy}") from error

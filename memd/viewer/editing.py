@@ -7,7 +7,7 @@ import msgspec
 
 from memd.access.drafts import cleaned
 from memd.access.reader import Reader
-from memd.access.replies import Detail, Written, content_fields, entry_fields
+from memd.access.replies import Detail, Written
 from memd.access.requests import EntryRequest, InVault
 from memd.access.scope import Scope, scope_of
 from memd.access.writer import Writer, entry_from, own_bytes, own_source
@@ -72,11 +72,11 @@ def editable(reader: Reader, request: EntryRequest) -> Editable:
         vault, entry = scope.by_key[stored.vault], stored.entry
         if reason := getattr(vault.layout, "read_only_because", ""):
             raise InvalidError(f"{reason} Replace the entry with one of your own.")
-        found = Editable(**entry_fields(vault, stored.path, entry), **content_fields(entry))
+        found = Editable.of(vault, stored.path, entry)
         if vault.layout.many_per_file:
             second = local_epoch(entry.updated)
-            keys = view.index.terms.every(Filters([vault.key], since=second, until=second))
-            found.contemporaries = [each.id for each in view.references(keys)]
+            same_second = view.index.matching(Filters([vault.key], since=second, until=second))
+            found.contemporaries = [each.entry.id for each in same_second]
             return found
     text = shown(own_text(reader, request)[0])
     found.text = redact(text)[0]
@@ -123,7 +123,7 @@ def recreate(writer: Writer, request: RecreateRequest) -> Written:
 
 
 def _revision_in(request: Revision) -> Revision:
-    return Revision(**{name: getattr(request, name) for name in Revision.__struct_fields__})
+    return msgspec.convert(request, Revision, from_attributes=True)
 
 
 def _try_out(scope: Scope, stored: Stored, revision: Revision) -> None:
@@ -135,10 +135,9 @@ def _try_out(scope: Scope, stored: Stored, revision: Revision) -> None:
     _refuse_overwriting(own, revised)
     if revision.tags is not None:
         tags = entry_from(vault, stored.path, own_bytes(revised)).tags
-        for tag in set(stored.entry.tags).intersection(tags).difference(clean_tags(revision.tags)):
-            raise InvalidError(
-                f"`#{tag}` is written in the text. To drop the tag, remove it there."
-            )
+        if staying := set(stored.entry.tags).intersection(tags) - set(clean_tags(revision.tags)):
+            message = f"`#{min(staying)}` is written in the text. To drop the tag, remove it there."
+            raise InvalidError(message)
 
 
 def _refuse_overwriting(own: str, revised: str) -> None:

@@ -93,9 +93,8 @@ def _real_file(vault: Vault, path: str) -> str | None:
     real = os.path.realpath(os.path.join(vault.path, path))
     if not vault.contains(real) or not os.path.isfile(real):
         return None
-    is_ignored = vault.is_repository and not not_ignored(
-        vault.path, [os.path.relpath(real, vault.path)]
-    )
+    relative = os.path.relpath(real, vault.path)
+    is_ignored = vault.is_repository and not not_ignored(vault.path, [relative])
     return None if is_ignored else real
 
 

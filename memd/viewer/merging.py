@@ -21,13 +21,13 @@ class DiffRequest(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class MergeRequest(DiffRequest):
-    """The same, with the text in the editor."""
+    """Those two texts, and the text in the editor."""
 
     mine: str
 
 
 class Difference(msgspec.Struct):
-    """The lines that went, each after a `-`, and those that came, each after a `+`."""
+    """The removed lines, each after a `-`, and the added lines, each after a `+`."""
 
     diff: str
 

@@ -72,12 +72,12 @@ class Thread(msgspec.Struct):
 def thread(reader: Reader, request: ThreadRequest) -> Thread:
     """Read the turns around one."""
     with reader.entry(scope_of(reader.store, request), request.id) as (view, stored):
-        keys = view.index.catalog.in_file(stored.vault, stored.path)
+        keys = view.index.keys_in_file_of(stored)
         position = keys.index(stored.key)
         start, end = max(position - request.before, 0), position + request.after + 1
         # The turn on either side is read too, to take the offers that belong outside the stretch.
         around = keys[max(start - 1, 0) : end + 1]
-        turns = view.index.catalog.load(around)
+        turns = {each.key: each for each in view.whole(around)}
         times = [epoch(turns[key].entry.created) for key in around]
         offers: defaultdict[int, list[Offer]] = defaultdict(list)
         if conversation := stored.entry.conversation:

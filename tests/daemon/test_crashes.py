@@ -16,6 +16,7 @@ from tests.support.processes import events
 from tests.support.user import contents, write
 
 
+@pytest.mark.daemon
 def test_rounds_of_the_soak(tmp_path):
     for number in range(170):
         write(tmp_path / f"{number}.md", f"# Note {number}\n\nPools drain slowly under load.\n")

@@ -1,7 +1,8 @@
 """Connects coding agents to memd: hooks, the MCP server, the skill and the slash commands.
 
-`plans` and `project` say what is wished for in which file. `merging` grants and revokes those
-wishes in `documents`, which keep the rest of each file as it is. `ledger` remembers the way back.
+`plans` and `project` list the wanted settings of each file, as `Wish` values. `merging` applies
+and undoes them in `documents`, which keep the rest of each file as it is. `ledger` records each
+change with a backup, so that it can be undone.
 """
 
 from memd.agents.install.checks import Registration, registrations

@@ -22,13 +22,12 @@ class Registration(msgspec.Struct, frozen=True):
 
 def registrations(machine: Machine) -> list[Registration]:
     """For each agent present, whether its hooks and server are there and can be run."""
-    return [
-        Registration(
-            agent, [problem for t in plan.targets for problem in _problems(machine, agent, t)]
-        )
-        for agent, plan_for in PLANS.items()
-        if (plan := plan_for(machine)).present
-    ]
+    found = []
+    for agent, plan_for in PLANS.items():
+        if (plan := plan_for(machine)).present:
+            problems = [each for t in plan.targets for each in _problems(machine, agent, t)]
+            found.append(Registration(agent, problems))
+    return found
 
 
 def _problems(machine: Machine, agent: str, target: Target) -> list[str]:
@@ -57,7 +56,7 @@ def _problems(machine: Machine, agent: str, target: Target) -> list[str]:
 
 
 def _is_vital(target: Target, wish: Wish) -> bool:
-    """Memory works without a skill, a permission, a variable or notify, and beside another tool."""
+    """Whether memory needs this setting. It needs no skill, permission, variable or notify."""
     if wish.rival or target.form == "text":
         return wish.name.endswith("hooks")  # OpenCode's are in a file of their own
     return wish.place.keys[:1] not in (("permissions",), ("env",), ("notify",))

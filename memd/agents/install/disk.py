@@ -29,7 +29,7 @@ def check_writable(path: Path) -> None:
 
 
 def write(path: Path, old: bytes | None, new: bytes | None, mode: int = 0o666) -> None:
-    """Take `path` from `old` to `new` content; None is no file. A link to it stays a link."""
+    """Change a file's content from `old` to `new`, where None means no file. Links stay."""
     real = Path(os.path.realpath(path))
     if read(real, None) != old:
         raise ValueError("another program changed it meanwhile")

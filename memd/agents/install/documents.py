@@ -1,6 +1,5 @@
 """A file that an agent reads, as data that can be changed without disturbing the rest of it."""
 
-import codecs
 from collections.abc import Iterator
 from functools import reduce
 from operator import getitem
@@ -9,21 +8,21 @@ from typing import Any, Literal, Protocol
 import msgspec
 
 from memd.agents.install import json_syntax, toml_syntax, yaml_syntax
+from memd.entries.verbatim import BOM
 
 Form = Literal["json", "toml", "yaml", "text", "generated"]
 Trail = tuple[str | int, ...]
 """The keys and indexes that lead to one value."""
 
 EACH = "*"
-_BOM = codecs.BOM_UTF8.decode()
 
 
 class Slot(msgspec.Struct, frozen=True):
-    """Where a setting goes. `EACH` stands for any item; no keys at all, for the whole file."""
+    """Where a setting goes. `EACH` means any item, and no keys mean the whole file."""
 
     keys: tuple[str, ...] = ()
     matcher: str | None = None
-    """Of a hook: what its group must match."""
+    """For a hook, the matcher that its group must have."""
 
 
 class Document(Protocol):
@@ -39,10 +38,10 @@ class Document(Protocol):
         """Add a value, and whatever must enclose it."""
 
     def put(self, trail: Trail, value: object) -> None:
-        """Exchange a value."""
+        """Replace a value."""
 
     def drop(self, trail: Trail) -> None:
-        """Remove a value, and what enclosed nothing else unless the original had it too."""
+        """Remove a value, and each container that is left empty and was not in the original."""
 
     def content(self) -> bytes | None:
         """The file as it should now be; None if there should be none."""
@@ -95,7 +94,7 @@ class _Settings:
     def __init__(self, syntax: _Syntax, content: bytes | None, original: bytes | None) -> None:
         text = (content or b"").decode()
         self._syntax, self._content, self._original = syntax, content, original
-        self._bom = _BOM if text.startswith(_BOM) else ""
+        self._bom = BOM if text.startswith(BOM) else ""
         self._newline = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
         self._text = self._unchanged = self._plain(content)
         self._data: Any = syntax.load(self._text)

@@ -82,7 +82,7 @@ def drop(text: str, path: tuple[str | int, ...]) -> str:
 
 
 def _blank_out(pattern: re.Pattern[str], text: str) -> str:
-    """Put spaces for what `pattern` finds outside strings, so that positions stay true."""
+    """Put spaces for what `pattern` finds outside strings, so that offsets stay the same."""
     return pattern.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
 
 
@@ -119,7 +119,7 @@ def _members(strict: str, opening: int) -> tuple[list[_Member], int]:
 
 
 def _member(members: list[_Member], key: str | int) -> _Member | None:
-    """Of a repeated key the last counts, as it does for the agents."""
+    """The member with this key. If a key is repeated, the last counts, as for the agents."""
     return next((member for member in reversed(members) if member.key == key), None)
 
 

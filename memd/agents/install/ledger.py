@@ -24,7 +24,7 @@ class Receipt(msgspec.Struct, frozen=True):
     original: bytes | None
     """The file without the edits; None if memd created it."""
     written: str
-    """The digest of the file with them. While that holds, `original` is the exact way back."""
+    """The digest of the file with the edits. While it matches, `original` can be restored."""
 
 
 class _Contents(msgspec.Struct):
@@ -33,7 +33,7 @@ class _Contents(msgspec.Struct):
 
 
 def digest(content: bytes | None) -> str:
-    """A short stand-in for `content`."""
+    """The SHA-256 of `content`, or "" for a file that does not exist."""
     return "" if content is None else hashlib.sha256(content).hexdigest()
 
 
@@ -54,7 +54,7 @@ class Ledger:
         self.receipts, self._folders = contents.receipts, contents.folders
 
     def enter(self, path: Path, receipt: Receipt | None) -> None:
-        """Record, durably, what is about to be done to `path`. None: nothing of memd's is left."""
+        """Durably record what is about to be done to `path`. None removes its record."""
         if receipt and receipt.edits:
             self.receipts[str(path)] = receipt
             parents = Path(os.path.realpath(path)).parents

@@ -13,7 +13,7 @@ _OVERRIDES = ("MEMD_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 
 @dataclass(frozen=True)
 class Machine:
-    """Whom memd is installed for."""
+    """The home folder, environment and client of the user that memd is installed for."""
 
     home: Path
     data: Path
@@ -21,7 +21,7 @@ class Machine:
     environment: Mapping[str, str]
     memctl: Path
     project: Path | None = None
-    """The project that the user is in, where Jotbook may hold places."""
+    """The project that the user is in, which may have Jotbook's hook and command."""
 
     @property
     def overrides(self) -> dict[str, str]:
@@ -45,7 +45,7 @@ class Machine:
 
 @dataclass(frozen=True)
 class Plan:
-    """All that memd wants of one agent."""
+    """The files that memd sets up for one agent, and whether that agent is present."""
 
     present: bool
     targets: list[Target]

@@ -25,15 +25,15 @@ class InstallStep(msgspec.Struct, frozen=True):
 
 
 class Wish(msgspec.Struct, frozen=True):
-    """A value that memd wants at a place. None: only that no rival be there."""
+    """A value that memd wants at a place. A value of None only asks to remove a rival's."""
 
     name: str
     value: Any
     place: Slot = Slot()
     claims: str = ""
-    """A pattern for the values at `place` that do the same job. The others are no concern."""
+    """A pattern for the values at `place` that do the same job. Other values are ignored."""
     rival: str = ""
-    """Set if the wish is only to take over from another tool: what the user knows that as."""
+    """The name of the other tool's setting, if the wish is only to replace that."""
     is_header: bool = False
     """Whether the file needs this value for as long as it holds anything else."""
 
@@ -74,7 +74,7 @@ def claimed(document: Document, wish: Wish) -> list[tuple[Trail, Any]]:
 
 
 class Merge:
-    """Work on one document. `edits` is what memd has done to it so far, and is kept current."""
+    """Changes one document. `edits` is what memd has done to it so far, and is kept current."""
 
     def __init__(self, path: Path, document: Document, edits: list[Edit]) -> None:
         self.edits = list(edits)
@@ -106,7 +106,7 @@ class Merge:
             self._document.add(wish.place, wish.value)
             self._record(wish, granted[-1] if granted else None)
             yield InstallStep(self._path, "added", wish.name)
-        for trail, value in reversed(holders):  # from the end, so that indexes stay true
+        for trail, value in reversed(holders):  # from the end, so that indexes stay valid
             if value == wish.value:
                 continue
             earlier = next((edit for edit in granted if edit.wish.value == value), None)

@@ -33,7 +33,7 @@ def plugin_files() -> dict[str, str]:
 
 
 def _hooks() -> dict[str, object]:
-    """All are commands. Where memd is missing, one over MCP would show an error at every call."""
+    """The hooks as commands. Without memd, a hook over MCP would show an error at each call."""
     events: dict[str, object] = {}
     for hook in claude_code.HOOKS:
         command = f'exec "{_LAUNCHER}" hook {hook.name}'

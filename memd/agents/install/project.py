@@ -60,8 +60,8 @@ def _set_up(target: Target) -> list[InstallStep]:
     )
     changes += target.caveats(old)
     new = document.content()
-    if old and new == old.replace(b"\r\n", b"\n") != old:
-        return []  # the same text, as git checked it out
+    if old and new != old and new == old.replace(b"\r\n", b"\n"):
+        return []  # only the line ends differ, which git may have changed
     if new != old:
         disk.check_writable(target.path)
         disk.write(target.path, old, new)

@@ -6,7 +6,7 @@ from memd.agents.install.merging import Target, Wish
 
 
 def plan(machine: Machine) -> Plan:
-    """What memd wants of this agent on `machine`."""
+    """The settings and files that this agent needs on `machine`."""
     settings, context = machine.home / ".aider.conf.yml", machine.data / "context" / "aider.md"
     claims = r"\bmemd\b.*/context/aider\.md"
     read = Wish("read-only context", str(context), Slot(("read", EACH)), claims)

@@ -39,7 +39,7 @@ _INPUT = {
 
 
 def plan(machine: Machine) -> Plan:
-    """What memd wants of this agent on `machine`."""
+    """The settings and files that this agent needs on `machine`."""
     folder = machine.folder("CLAUDE_CONFIG_DIR", ".claude")
     state = machine.folder("CLAUDE_CONFIG_DIR") / ".claude.json"
     settings = [

@@ -17,7 +17,7 @@ _HOOKS = (
 
 
 def plan(machine: Machine) -> Plan:
-    """What memd wants of this agent on `machine`."""
+    """The settings and files that this agent needs on `machine`."""
     folder = machine.folder("CODEX_HOME", ".codex")
     hooks = [wishes.grouped_hook(each, wishes.command_handler(machine, each)) for each in _HOOKS]
     variables = [f"{name}={value}" for name, value in machine.overrides.items()]

@@ -16,7 +16,7 @@ _HOOKS = (
 
 
 def plan(machine: Machine) -> Plan:
-    """What memd wants of this agent on `machine`."""
+    """The settings and files that this agent needs on `machine`."""
     folder = machine.folder("COPILOT_HOME", ".copilot")
     hooks = [
         wishes.listed_hook(

@@ -16,7 +16,7 @@ _HOOKS = (
 
 
 def plan(machine: Machine) -> Plan:
-    """What memd wants of this agent on `machine`."""
+    """The settings and files that this agent needs on `machine`."""
     folder = machine.home / ".cursor"
     # Cursor does not start a user's server in the workspace, which is how memd knows the project.
     enter = ["-c", 'cd "$1" 2>/dev/null; shift; exec "$@"', "sh", "${workspaceFolder}"]

@@ -18,7 +18,7 @@ _HOOKS = (
 
 
 def plan(machine: Machine) -> Plan:
-    """What memd wants of this agent on `machine`."""
+    """The settings and files that this agent needs on `machine`."""
     folder = machine.folder("GEMINI_CLI_HOME") / ".gemini"
     settings = [
         wishes.grouped_hook(

@@ -6,7 +6,7 @@ from memd.agents.install.merging import Target
 
 
 def plan(machine: Machine) -> Plan:
-    """What memd wants of this agent on `machine`."""
+    """The settings and files that this agent needs on `machine`."""
     folder = machine.folder("XDG_CONFIG_HOME", ".config") / "opencode"
     settings = folder / "opencode.jsonc"
     if not settings.exists():
