@@ -61,7 +61,7 @@ _current_memo = cache(_Memo)
 
 def analyse(text: str) -> tuple[str, str]:
     """The words and the variants of `text`, each as terms with spaces between them."""
-    chunks, memo = text.encode(errors="replace").translate(_TO_SPACES).split(), _current_memo()
+    chunks, memo = _chunks(text), _current_memo()
     words = " ".join(filter(None, map(memo.__getitem__, chunks)))
     if memo.size > _MEMO_BYTES:
         _current_memo.cache_clear()  # it is replaced, not emptied, as other threads may be using it
@@ -71,6 +71,11 @@ def analyse(text: str) -> tuple[str, str]:
 def words_of(text: str) -> list[str]:
     """The terms for the words of `text`, without their variants."""
     return analyse(text)[0].split()
+
+
+def vocabulary_of(text: str) -> frozenset[str]:
+    """The distinct terms of a long word list. Unlike `words_of`, this keeps none in the memo."""
+    return frozenset({term for chunk in _chunks(text) for term in _words(chunk).split()})
 
 
 def is_code(text: str) -> bool:
@@ -103,6 +108,10 @@ def highlights(text: str, terms: frozenset[str]) -> Iterator[tuple[int, int]]:
                 yield start + low, start + high
         if not tokens:  # combining accents split the word, so only the whole chunk matches
             yield chunk.span()
+
+
+def _chunks(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_TO_SPACES).split()
 
 
 def _gives(chunk: str, terms: frozenset[str]) -> bool:

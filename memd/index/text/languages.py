@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from memd.index.text.analysis import STOP_TERMS, words_of
+from memd.index.text.analysis import STOP_TERMS, vocabulary_of
 
 _USUAL_SHARE = 0.2  # prose in any language has at least this share of its stop words
 
@@ -28,4 +28,4 @@ def _stop_terms_by_language() -> list[frozenset[str]]:
     import stopwordsiso
 
     languages = sorted(stopwordsiso.langs() - {"en"})
-    return [frozenset(words_of(" ".join(stopwordsiso.stopwords(each)))) for each in languages]
+    return [vocabulary_of(" ".join(stopwordsiso.stopwords(each))) for each in languages]
