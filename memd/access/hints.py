@@ -19,7 +19,7 @@ def hints_for(store: Store, scope: Scope) -> list[str]:
 
 
 def branch_hint(scope: Scope) -> str | None:
-    """For a branch that has no `.claude-memory/`, the branch that has one."""
+    """If this branch has no `.claude-memory/`, a hint that names a branch which has one."""
     checkout = scope.project and scope.project.checkout
     if not checkout or os.path.isdir(f"{checkout.root}/{jotbook.FOLDER}/entries"):
         return None
@@ -31,7 +31,7 @@ def branch_hint(scope: Scope) -> str | None:
 
 
 def relatives_hint(store: Store, scope: Scope) -> str | None:
-    """For a fork, a copy or a reused path, the private vaults that may be the same project's."""
+    """A hint that names the private vaults of a fork, a copy or an earlier clone at this path."""
     folders = relatives_of(scope.project, store.places, store.registry) if scope.project else []
     if not folders:
         return None

@@ -1,4 +1,4 @@
-"""The way in for every operation that reads entries."""
+"""The entry point for every operation that reads entries."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -88,7 +88,7 @@ class Reader:
             return stored
 
     def _matches_disk(self, view: View, stored: Stored) -> bool:
-        """If the entry is as its file has it, fill in its body; if not, have it indexed again."""
+        """Whether the entry equals its file. If so, fill in its body; if not, reindex it."""
         vault = view.scope.by_key[stored.vault]
         if self.indexer.tracked(vault).trouble:
             raise UnavailableError(" ".join(view.notices))

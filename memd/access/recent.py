@@ -25,7 +25,7 @@ class RecentWrites:
         self._locks = [threading.Lock() for _ in range(_LOCKS)]
 
     def lock(self, gist: str) -> threading.Lock:
-        """Held while writing, so that the same entry sent twice at once is written once."""
+        """Hold this while writing, so that an entry sent twice at once is written once."""
         return self._locks[hash(gist) % _LOCKS]
 
     def add(self, gist: str, write: RecentWrite) -> None:

@@ -1,4 +1,4 @@
-"""Whether the code that an entry cites has changed since the entry was written."""
+"""Checks whether the code that an entry cites has changed since the entry was written."""
 
 import os
 from collections import defaultdict

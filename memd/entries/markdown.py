@@ -43,10 +43,10 @@ def without_comments(text: str) -> str:
     return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
 
 
-def opening_words(text: str, width: int = _SHORT_TITLE) -> str:
+def opening_words(text: str) -> str:
     """A title for text that has none: its first line, cut between words."""
     first = re.search(r"[^\s#>*-][^\n]*", text)
-    return shorten(first[0], width) if first else ""
+    return shorten(first[0], _SHORT_TITLE) if first else ""
 
 
 def shorten(text: str, width: int) -> str:

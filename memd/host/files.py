@@ -38,8 +38,8 @@ def stamp(path: Path | str) -> str | None:
         return None
 
 
-def age_and_size(stamp: str) -> tuple[int, int]:
-    """The time of modification and the size in a stamp; zeros if it has none."""
+def mtime_and_size(stamp: str) -> tuple[int, int]:
+    """The modification time and the size in a stamp, or zeros if it holds neither."""
     fields = stamp.split(":")
     return (int(fields[2]), int(fields[0])) if len(fields) > 2 else (0, 0)
 
@@ -69,14 +69,14 @@ def create(folder: Path, versions: Iterable[tuple[str, bytes]]) -> Path:
 
 
 def replace(path: Path, content: bytes, mode: int = 0o666) -> None:
-    """Give `path` new content at one stroke. An existing file keeps its permissions."""
+    """Give `path` new content atomically. An existing file keeps its permissions."""
     try:
         kept = stat.S_IMODE(path.stat().st_mode)
     except FileNotFoundError:
         kept = None
     with _staged(path.parent, content, mode if kept is None else kept) as staged:
         if kept is not None and stat.S_IMODE(staged.stat().st_mode) != kept:
-            staged.chmod(kept)  # the umask took some away
+            staged.chmod(kept)  # the umask removed some permissions
         staged.replace(path)
     _sync_folder(path.parent)
 
@@ -118,7 +118,7 @@ def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
         status = os.fstat(old.fileno())
         if not status.st_mode & 0o222:
             raise InvalidError(f"{path} is read-only. Make it writable with `chmod u+w` first.")
-        os.close(os.open(path, os.O_WRONLY))  # a rename would not ask for permission to write it
+        os.close(os.open(path, os.O_WRONLY))  # check for permission, which a rename would not
 
         def is_unshared() -> bool:
             """Whether it is certain that no program could go on writing to the old file."""

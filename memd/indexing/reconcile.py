@@ -68,7 +68,7 @@ class Reconciler:
             if not path.startswith(found.closed):
                 self._remove(vault.key, path)
         changed = [
-            (*files.age_and_size(stamp), path)
+            (*files.mtime_and_size(stamp), path)
             for path, stamp in found.stamps.items()
             if indexed.get(path) != stamp or path in request.written
         ]

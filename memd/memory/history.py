@@ -30,7 +30,7 @@ _TURNS_AT_ONCE = 50
 
 @dataclass(frozen=True)
 class Historian:
-    """The parts that operations need to change the records."""
+    """The parts that operations need to change the records of conversations."""
 
     reader: Reader
     follower: Follower

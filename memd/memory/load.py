@@ -24,7 +24,7 @@ from memd.retrieval.matching import phrase
 from memd.vaults.formats.memcrate import label
 from memd.vaults.vault import Vault
 
-_TIED_LOGS = 10  # read beyond those asked for, to order the ones that share a time
+_TIED_LOGS = 10  # extra logs to read, so that those which share a time can be ordered
 _CUT = "\n[cut; `memctl show` has the rest]"
 _SESSION = [mark("type", "session")]
 

@@ -1,4 +1,4 @@
-"""Search."""
+"""Search entries, and build a page of hits."""
 
 import os
 

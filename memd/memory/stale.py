@@ -68,7 +68,7 @@ def citing_entries(reader: Reader, view: View, filters: Filters) -> Iterator[Sto
     """
     scope = view.scope
     filters = replace(filters, marks=[*filters.marks, [CITING]])
-    # Of a global entry only the evidence is checked, and only against the project at hand.
+    # A global entry is checked only if it has evidence, and only against the present project.
     checked = [has_vault([vault.key for vault in scope.vaults if vault.project])]
     checked += [has_mark(EVIDENCED)] if scope.project else []
     for batch in view.index.batches(filters, any_of(checked)):

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from memd.entries.markdown import shorten
 from memd.entries.model import Entry, property_lines
-from memd.index.text.analysis import analyse, highlights
+from memd.index.text.analysis import highlights, terms_of
 from memd.index.text.passages import Snippet
 
 _WIDTH = 180
@@ -18,8 +18,8 @@ _BLOCK_MARKS = re.compile(
 )
 _INLINE_MARKS = re.compile(
     r"<!--[^>]*>|</?(?:a|br|details|div|img|p|summary|table|t[dhr])\b[^<>]*>"
-    r"|!?\[\[(?:[^\[\]|\n]*\|)?|\]\]"  # a wikilink, less the text that it shows
-    r"|!?\[(?=[^\[\]\n]*\]\()|\]\([^()\n]*\)"  # a link, likewise
+    r"|!?\[\[(?:[^\[\]|\n]*\|)?|\]\]"  # a wikilink's markup, but not its label
+    r"|!?\[(?=[^\[\]\n]*\]\()|\]\([^()\n]*\)"  # a link's markup, but not its text
     r"|\*\*|(?<!\S)\*(?=\w)|(?<=\w)\*(?!\w)|~~|`|\|"
 )
 _SECTIONS = re.compile(r"(?m)^#{1,6} .*|^```mermaid\n[^`]*`*")
@@ -65,7 +65,7 @@ def pieces(text: str, terms: frozenset[str]) -> list[str]:
 
 
 def _terms(text: str) -> set[str]:
-    return set(" ".join(analyse(text)).split())
+    return set(terms_of(text))
 
 
 def _plain(text: str) -> str:

@@ -28,7 +28,7 @@ class Anchor(NamedTuple):
 
     @property
     def fingerprint(self) -> str:
-        """A digest that a rename keeps. It leaves out the device, which a reboot may renumber."""
+        """A digest that survives a rename. It omits the device, which a reboot may renumber."""
         _, inode, nanoseconds = self.birth or (0, 0, 0)
         return digest(str(inode), str(nanoseconds or self.path))[:8]
 

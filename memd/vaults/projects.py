@@ -27,7 +27,7 @@ class Project(NamedTuple):
 
     @property
     def id(self) -> str:
-        """Names this clone for good, whereas `key` changes with its remote and its name."""
+        """The clone's permanent id, whereas `key` changes with its remote and its name."""
         return self.owner.id
 
     @property

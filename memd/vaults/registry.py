@@ -49,7 +49,7 @@ class Records(msgspec.Struct, kw_only=True, dict=True):
 
 
 class _Version(msgspec.Struct):
-    """All that can be read of a registry of any version."""
+    """The one field that every version of the registry has."""
 
     version: int = FORMAT_VERSION
 

@@ -38,8 +38,8 @@ def note(user, *options, **how):
     return user.add(f"Net prices drop a fifth, see {NET}.", *options, **how)
 
 
-def stale(user, *options, **how):
-    return [each["id"] for each in user.json("stale", *options, status=None, **how)["entries"]]
+def stale(user, *options, status=None, **how):
+    return [each["id"] for each in user.json("stale", *options, status=status, **how)["entries"]]
 
 
 def hit(user, *options, **how):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.evidence.test_commands import stale
 from tests.support.user import eventually, write
 
 NET = "def net(price):\n    rate = 0.8\n    return round(price * rate, 2)\n"
@@ -20,10 +21,6 @@ def notes(user):
     user.memctl("wait")
     user.commit()
     return net, gross
-
-
-def stale(user, *options, status=None, **how):
-    return [each["id"] for each in user.json("stale", *options, status=status, **how)["entries"]]
 
 
 def change(user, **files):

@@ -78,6 +78,11 @@ def vocabulary_of(text: str) -> frozenset[str]:
     return frozenset({term for chunk in _chunks(text) for term in _words(chunk).split()})
 
 
+def terms_of(text: str) -> list[str]:
+    """The terms for the words of `text`, and then those for their variants."""
+    return " ".join(analyse(text)).split()
+
+
 def is_code(text: str) -> bool:
     """Whether this is one identifier, path, option or hash."""
     return text.isascii() and " " not in text and bool(_CODE.search(text))
@@ -115,7 +120,7 @@ def _chunks(text: str) -> list[bytes]:
 
 
 def _gives(chunk: str, terms: frozenset[str]) -> bool:
-    return not terms.isdisjoint(" ".join(analyse(chunk)).split())
+    return not terms.isdisjoint(terms_of(chunk))
 
 
 def _dense_spans(token: re.Match[str], terms: frozenset[str]) -> list[tuple[int, int]]:
