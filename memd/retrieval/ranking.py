@@ -74,18 +74,19 @@ class Ranking:
         A successor need not hold the query's words, but it must pass the filters and `conditions`.
         """
         superseded = relations.superseded
-        if not superseded or not self.pools:
+        pools = [p for p in self.pools if not relations.vaults.isdisjoint(p.matches.filters.vaults)]
+        if not superseded or not pools:
             return self
         by_key = {each.key: each for each in self.leaders}
         hidden = set()
-        for pool in self.pools:
+        for pool in pools:
             for candidate in pool.scored(map(Candidate.of, pool.matches.among(superseded))):
                 hidden.add(candidate.key)
                 by_key.setdefault(candidate.key, candidate)
         old = best_first([by_key.pop(key) for key in list(by_key) if key in superseded])
         # The best of a successor's predecessors comes last, and so is the one that is kept.
         best = {head: each for each in reversed(old) for head in relations.heads[each.key]}
-        for pool in self.pools:
+        for pool in pools:
             heads = self.index.terms.passing(best, pool.matches.filters, conditions)
             unscored = pool.matches.among([key for key in heads if key not in by_key])
             by_key |= {each.key: each for each in pool.scored(map(Candidate.of, unscored))}

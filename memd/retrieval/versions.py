@@ -34,6 +34,7 @@ class Relations:
     resolved_by: dict[int, list[Address]] = field(default_factory=dict)
     withdrawn: frozenset[int] = frozenset()  # decisions whose status is superseded or deprecated
     problems: list[tuple[Stored, str]] = field(default_factory=list)
+    vaults: frozenset[str] = frozenset()  # no entry of any other vault is in a relation
 
     @cached_property
     def retired(self) -> frozenset[int]:
@@ -210,6 +211,7 @@ def _graph(
         relations.superseded_ids[key] = addresses[key].id
         if key not in relations.supersedes.setdefault(successor.key, []):
             relations.supersedes[successor.key].append(key)
+    relations.vaults = frozenset(each.vault for each in (*addresses.values(), *targets))
     cyclic = in_cycles(relations.supersedes)
     for key, older in relations.supersedes.items():
         if key in cyclic:
