@@ -179,6 +179,21 @@ def test_codex_before_it_logged_items(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("code", "kind"), [(1, "Failed"), ("1", "Failed"), (1.0, "Failed"), ("0", "Ran"), (0.0, "Ran")]
+)
+def test_a_codex_exit_code_in_any_spelling(tmp_path, code, kind):
+    item = {"type": "CommandExecution", "command": "make", "exit_code": code}
+    path = lines(
+        tmp_path / "rollout.jsonl",
+        codex("session_meta", id="a", cwd="/shop"),
+        codex("event_msg", type="user_message", message="Test it"),
+        codex("event_msg", type="item_completed", item=item),
+    )
+    [turn] = read("codex", path).turns
+    assert turn.steps[1:] == [Step(kind, "make")]
+
+
 def test_codex_before_it_had_envelopes(tmp_path):
     def message(role, text):
         return {"type": "message", "role": role, "content": [{"text": text}]}

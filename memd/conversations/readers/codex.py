@@ -83,10 +83,10 @@ class _CodexArguments(msgspec.Struct):
 
 class _CodexOutcome(msgspec.Struct):
     output: str
-    metadata: dict[str, Any] = {}
+    metadata: _CodexPayload | None = None
 
 
-_LINES = msgspec.json.Decoder(_CodexLine)
+_LINES = msgspec.json.Decoder(_CodexLine, strict=False)  # takes "1" and 1.0 for 1
 
 
 def find_rollout(folders: list[str], conversation: str) -> str:
@@ -113,7 +113,7 @@ def _take(builder: TurnBuilder, raw: bytes) -> None:
     line = _LINES.decode(raw)
     payload = line.payload
     if payload is None:
-        _take_bare(builder, msgspec.json.decode(raw, type=_CodexPayload))
+        _take_bare(builder, msgspec.json.decode(raw, type=_CodexPayload, strict=False))
     elif line.type == "session_meta":
         _take_header(builder, payload)
     elif line.type == "turn_context" or payload.type == "task_started":
@@ -188,7 +188,7 @@ def _take_call(builder: TurnBuilder, item: _CodexPayload) -> None:
     elif item.name == "apply_patch" and item.input:
         builder.calls[item.call_id] = Call(paths=patched_files(item.input))
     elif item.name in {*_SHELL_TOOLS, "write_stdin"} and isinstance(item.arguments, str):
-        given = msgspec.json.decode(item.arguments, type=_CodexArguments)
+        given = msgspec.json.decode(item.arguments, type=_CodexArguments, strict=False)
         if isinstance(given.command, list) and given.command[:1] == ["apply_patch"]:
             builder.calls[item.call_id] = Call(paths=patched_files(given.command[-1]))
         elif command := given.cmd or _command(given.command):
@@ -202,8 +202,9 @@ def _take_output(builder: TurnBuilder, call: Call, output: str) -> None:
     if running := _RUNNING.search(header):
         builder.calls[f"process {running[1]}"] = call
     elif output.startswith("{"):
-        outcome = msgspec.json.decode(output, type=_CodexOutcome)
-        _finish(builder, call, outcome.output if outcome.metadata.get("exit_code") else None)
+        outcome = msgspec.json.decode(output, type=_CodexOutcome, strict=False)
+        has_failed = outcome.metadata and outcome.metadata.exit_code
+        _finish(builder, call, outcome.output if has_failed else None)
     elif code := _EXIT_CODE.search(header):
         _finish(builder, call, text if int(code[1]) else None)
     else:
