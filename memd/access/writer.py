@@ -16,7 +16,6 @@ from memd.indexing.reading import parse_safely
 from memd.sync import Sync
 from memd.vaults.copies import drop_copy, keep_copy
 from memd.vaults.formats.protocol import Source
-from memd.vaults.standing import approve
 from memd.vaults.vault import Vault
 
 
@@ -48,8 +47,6 @@ class Writer:
         if is_new:
             self.reader.staleness.record_baseline(scope.project, vault, path, entry)
             warnings += self.reader.staleness.dead_ends(scope.project, vault, path, entry).values()
-        if verb not in {"forget", "restore"}:
-            approve(vault, entry, self.store.registry)
         if vault.in_worktree and not vault.is_repository:
             (drop_copy if verb == "forget" else keep_copy)(vault, path, self.store.places)
         request = self.reader.indexer.wrote(vault, path)

@@ -28,6 +28,7 @@ from memd.retrieval.similarity import is_near_copy, near_copies, term_set
 from memd.retrieval.subjects import same_subject
 from memd.retrieval.versions import bare, targets_of
 from memd.vaults.formats.protocol import Source
+from memd.vaults.standing import approve
 from memd.vaults.vault import Vault
 
 _MOST_SIMILAR = 5
@@ -111,6 +112,7 @@ def write_once(
         while not publish(vault, path, text):
             path, text = next(placements)
             entry = _entry_in(vault, path, text)
+        approve(vault, entry.id, [*entry.supersedes, *entry.resolves], writer.store.registry)
         written, request = writer.announce(scope, vault, path, entry)
         writer.recent.add(
             content_gist, RecentWrite(vault.key, entry.id, entry.title, terms, request)

@@ -1,6 +1,6 @@
 """Edit an entry. Every byte that is not meant to change stays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Annotated
 
 import msgspec
@@ -22,6 +22,7 @@ from memd.host import files
 from memd.index.records import Stored
 from memd.vaults.formats.journal import Journal
 from memd.vaults.formats.protocol import Source
+from memd.vaults.standing import approve
 
 
 class EditRequest(Revision, kw_only=True, forbid_unknown_fields=True):
@@ -40,6 +41,11 @@ class _WholeText(msgspec.Struct):
 
 def edit(writer: Writer, request: EditRequest) -> Written:
     """Change an entry's fields or body. Fails if the entry has changed since it was read."""
+    return edit_keeping(writer, request, ())
+
+
+def edit_keeping(writer: Writer, request: EditRequest, kept: Collection[str]) -> Written:
+    """Edit, and approve what the request supersedes or resolves, except the ids in `kept`."""
     origin = InVault(cwd=request.cwd, vault=request.vault)
     scope = scope_of(writer.store, origin)
     revision = Revision(**{name: getattr(request, name) for name in Revision.__struct_fields__})
@@ -53,11 +59,13 @@ def edit(writer: Writer, request: EditRequest) -> Written:
     if "" in {revision.title, revision.type}:
         raise InvalidError("`title` and `type` cannot be empty.")
     replace_handles(writer.reader, scope, revision)
+    named = {*(revision.supersedes or ()), *(revision.resolves or ())}.difference(kept)
     revision = _differences(revision, stored.entry)
     if revision == Revision():
         written = replace_text(writer, scope, stored, request.version, lambda source: source.text)
     else:
         written = revise(writer, scope, stored, request.version, revision)
+    approve(scope.by_key[stored.vault], written.id, named, writer.store.registry)
     return redacted.report(written)
 
 
@@ -120,6 +128,10 @@ def replace_own_text(
         written = revise(writer, scope, stored, version, Revision(body=whole.text))
     else:
         written = replace_text(writer, scope, stored, version, lambda _: text)
+        vault, before = scope.by_key[stored.vault], stored.entry
+        after = entry_from(vault, stored.path, own_bytes(text))
+        added = {*after.supersedes, *after.resolves} - {*before.supersedes, *before.resolves}
+        approve(vault, after.id, added, writer.store.registry)
     return redacted.report(written)
 
 

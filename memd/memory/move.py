@@ -35,8 +35,9 @@ from memd.memory.add import add_to, checked
 from memd.memory.edit import replace_text
 from memd.memory.forget import discard
 from memd.memory.replace import takes_relations
-from memd.retrieval.versions import bare
+from memd.retrieval.versions import bare, targets_of
 from memd.vaults.formats.markdown import stem
+from memd.vaults.standing import approve
 from memd.vaults.trash import Departure
 from memd.vaults.vault import Vault
 
@@ -103,11 +104,14 @@ def _move_note(
     after = entry_from(target, path, own_bytes(text))
     with writer.reader.view(scope) as view:
         referrers, warnings = _referrers(view, stored), list(_versions_left(view, stored, target))
+        in_force = _replacing(view, stored)
         is_copied = _is_copied(view, target, path, text, after)
     staleness.ask_git(scope, [stored])  # the baseline must be known while the file is in place
     staleness.keep_baseline(scope.project, (vault, stored.path, before), (target, path, after))
     if not (is_copied or publish(target, path, text)):
         raise ConflictError(f"{target.root / path} exists. Forget or rename one of the two.")
+    if not vault.may_be_cloned:
+        approve(target, after.id, [*after.supersedes, *after.resolves], writer.store.registry)
     written, _ = writer.announce(scope, target, path, after, "move", is_new=False)
     try:
         discard(writer, scope, stored, Departure(target.path, after.id), expected=own_bytes(own))
@@ -116,6 +120,9 @@ def _move_note(
             files.remove(target.writable(path))
             writer.announce(scope, target, path, after, "forget", is_new=False)
         raise
+    for each in in_force:  # what replaced the entry here goes on replacing it there
+        spelt = [t for _, t in targets_of(each.entry) if bare(t) == bare(after.id)] or [after.id]
+        approve(scope.by_key[each.vault], each.entry.id, spelt, writer.store.registry)
     written.warnings += [*warnings, *_follow(writer, scope, referrers, stored, after.id)]
     return written
 
@@ -155,9 +162,15 @@ def _referrers(view: View, stored: Stored) -> list[Stored]:
     names = (entry.name or entry.id, f"{view.scope.by_key[stored.vault].name}:{entry.id}")
     linking = Filters(vaults, [[mark("link", name) for name in names]], shadowed=relations.shadowed)
     keys = set(view.index.terms.every(linking))
-    for edges in (relations.superseded_by, relations.resolved_by):
-        keys.update(each.key for each in edges.get(stored.key, []))
+    keys.update(each.key for each in _replacing(view, stored))
     return view.whole(keys - {stored.key})
+
+
+def _replacing(view: View, stored: Stored) -> list[Stored]:
+    """The other entries that supersede or resolve this one, with effect."""
+    edges = (view.relations.superseded_by, view.relations.resolved_by)
+    keys = {each.key for edge in edges for each in edge.get(stored.key, [])}
+    return view.index.entries(sorted(keys - {stored.key}))
 
 
 def _versions_left(view: View, stored: Stored, target: Vault) -> Iterator[str]:

@@ -12,7 +12,7 @@ from memd.access.writer import Writer
 from memd.entries.model import Entry
 from memd.errors import ConflictError, InvalidError
 from memd.index.records import Stored
-from memd.memory.edit import EditRequest, edit
+from memd.memory.edit import EditRequest, edit, edit_keeping
 from memd.memory.forget import discard
 from memd.vaults.formats.read_only import ReadOnly
 from memd.vaults.vault import Vault
@@ -58,7 +58,7 @@ def _settle(writer: Writer, request: PairRequest, *, merging: bool) -> Written:
         if merging:
             change.tags = entry.tags + old.entry.tags
             change.evidence = entry.evidence + old.entry.evidence
-        return edit(writer, change)
+        return edit_keeping(writer, change, set(entry.supersedes) - {old.entry.id})
     written = edit(writer, change) if merging else Written.of(vault, new.path, entry)
     discard(writer, scope, old)
     written.warnings.append(

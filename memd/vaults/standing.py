@@ -1,9 +1,10 @@
 """Decides which vaults' entries may supersede or hide others, as seen from one checkout."""
 
 import os
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from memd.entries.model import Entry, digest
+from memd.entries.model import digest
 from memd.vaults.registry import Registry
 from memd.vaults.vault import Vault
 
@@ -30,11 +31,12 @@ def carry_approval(entry_id: str, target: str, new_target: str, registry: Regist
             records.approved |= {digest(entry_id, new_target)}
 
 
-def approve(vault: Vault, entry: Entry, registry: Registry) -> None:
-    """Record that the user stands behind what an entry in a checkout supersedes or resolves."""
-    targets = (*entry.supersedes, *entry.resolves) if vault.may_be_cloned else ()
+def approve(vault: Vault, entry_id: str, targets: Iterable[str], registry: Registry) -> None:
+    """Record that the user wants an entry in a checkout to supersede or resolve these targets."""
+    if not vault.may_be_cloned:
+        return
     approvals = {
-        digest(entry.id, target)
+        digest(entry_id, target)
         for target in targets
         if not os.path.exists(f"{vault.path}/{vault.layout.inbox}/{target}.md")
     }

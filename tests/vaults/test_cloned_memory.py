@@ -57,6 +57,36 @@ def test_a_clone_hides_neither_the_profile_nor_a_rule_until_the_user_agrees(user
     assert rule not in user.listed()
 
 
+def test_no_other_change_to_a_cloned_note_agrees_to_what_it_supersedes(user):
+    rule = user.add("Never push to main", "--type", "correction", "--global")["id"]
+    other = user.add("Build with make", "--global")["id"]
+    header = f"title: Build\ntype: todo\nsupersedes: [{rule}]\nlinks: ['notes:a.md']"
+    clone(user, {".claude-memory/entries/x.md": f"---\n{header}\n---\n"}, "src/tool")
+    user.notes({"a.md": "Linked"})
+    changes = [
+        ("move", "a.md", "--global"),
+        ("edit", "x", "--tag", "ci"),
+        ("pin", "x"),
+        ("review", "replace", other, "x"),
+        ("done", "x"),
+    ]
+    for change in changes:
+        user.memctl(*change)
+        assert rule in user.listed(), change
+    assert "notes:a.md" not in (user.cwd / ".claude-memory/entries/x.md").read_text()
+    assert other not in user.listed()
+
+
+def test_an_entry_stays_superseded_when_either_of_the_two_moves(user):
+    user.repository()
+    old = user.add("Carts are in Redis")["id"]
+    new = user.add("Carts are rows", "--supersedes", old)["id"]
+    user.memctl("init")
+    for change in ((new,), (old,), (old, "--global")):
+        user.memctl("move", *change)
+        assert user.listed() == [new], change
+
+
 def test_a_cited_file_that_git_ignores_is_never_read(user):
     files = {
         ".gitignore": "local.yml\n",
