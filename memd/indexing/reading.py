@@ -75,7 +75,15 @@ class _File:
         return content[window.start : window.end]
 
     def parse(self) -> None:
-        self.parsed = self.job.vault.parse(self.source, self.content)
+        vault = self.job.vault
+        self.parsed = vault.parse(self.source, self.content)
+        if not vault.layout.many_per_file and any(map(self._outdates_date, self.parsed.entries)):
+            self.parsed = vault.parse(self.source._replace(is_edited=True), self.content)
+
+    def _outdates_date(self, entry: Entry) -> bool:
+        """Whether a note that states one date alone has changed since it was first indexed."""
+        known, has_one_date = self.job.known, entry.updated == entry.created != self.source.modified
+        return bool(known) and has_one_date and fingerprint(entry) not in known
 
     def hide_secrets(self) -> None:
         _hide_secrets(self.parsed, self.source.text)

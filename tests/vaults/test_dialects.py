@@ -70,6 +70,20 @@ def test_a_stated_update_counts_for_more_than_the_time_of_the_file(read):
     assert read("a.md", "---\nlast-modified: 2022-01-02\n---\n").updated == "2022-01-02T00:00:00Z"
 
 
+def test_a_note_with_only_a_date_counts_as_updated_once_it_is_edited(user):
+    text = "---\ndate: 2020-01-02\n---\nThe outage."
+    folder = user.notes(dict.fromkeys(["edited.md", "touched.md", "copied.md"], text))
+    assert user.listed("--since", "1d") == []
+    write(folder / "edited.md", f"{text} It was DNS.")
+    (folder / "touched.md").touch()
+    user.memctl("wait")
+    assert user.listed("--since", "1d") == ["edited.md"]
+    (folder / "edited.md").chmod(0o600)  # it is read again
+    user.memd("restart")
+    assert user.listed("--since", "1d") == ["edited.md"]
+    assert user.json("show", "edited.md")["created"].startswith("2020-01-02")
+
+
 def test_a_time_without_a_zone_is_the_users_and_a_date_is_the_same_everywhere(in_los_angeles):
     evening, day = (format_time(parse_time(each)) for each in ("2026-03-02 20:00", "2026-03-02"))
     assert (evening, day) == ("2026-03-03T04:00:00Z", "2026-03-02T00:00:00Z")

@@ -88,9 +88,10 @@ class Markdown:
         """Build the entry from a note's fields and body."""
         created, updated = note.time(*_CREATED_KEYS), note.time(*self.updated_keys)
         if not created:
-            # `date` is the day that a note is about, which a later edit does not change.
+            # A clone or a copy renews the file's time too, so only an edit outweighs `date`.
             dated = note.time("date")
-            created, updated = dated or day_in_name(source.path), updated or dated
+            created = dated or day_in_name(source.path)
+            updated = updated or ("" if source.is_edited else dated)
         title = note.text("title") or self.implied_title(note) or dialects.page_name(source.path)
         tags = clean_tags(note.items("tags", "tag") + self.implied_tags(note))
         if len(tags) > MAX_LIST_ITEMS:

@@ -15,6 +15,7 @@ class Source(NamedTuple):
     path: str  # relative to the root
     text: str
     modified: str
+    is_edited: bool = False  # whether memd has seen the file with another text
 
 
 class Format(Protocol):
