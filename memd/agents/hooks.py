@@ -105,6 +105,11 @@ class _Call:
             self.follower, self.scope.agent, setting, payload.transcript_path or ""
         )
 
+    def lineage(self) -> Lineage:
+        """What the conversation has inherited. A subagent has seen none of its parent's turns."""
+        session = "" if self.payload.agent_id else self.payload.session_id or ""
+        return Lineage(self.reader.store.places, session)
+
     def shown(self) -> ShownLog:
         """What the conversation has been shown so far. Another hook may add to it at any time."""
         session, agent = self.payload.session_id, self.payload.agent_id
@@ -187,18 +192,21 @@ def _read_input(stdin: bytes) -> tuple[HookDialect, Payload]:
 
 def _briefing(call: _Call) -> Digest:
     budget = call.reader.store.settings.current.briefing_bytes
+    if call.event == "SubagentStart":
+        budget = min(SHORT_BYTES, budget)
+    own = call.lineage().context() if call.payload.source in {"fork", "resume"} else None
     with call.reader.view(call.scope) as view:
-        return brief(view, min(SHORT_BYTES, budget) if call.event == "SubagentStart" else budget)
+        return brief(view, budget, own)
 
 
 def _session_start(call: _Call) -> None:
     if call.dialect.briefs_with_prompt:
         return
+    if call.payload.source == "fork" and call.payload.session_id:
+        call.lineage().expect()
     briefing = _briefing(call)
     with _turn:
         log = call.shown()
-        if call.payload.source == "fork" and call.payload.session_id:
-            Lineage(call.reader.store.places, call.payload.session_id).expect()
         if log.is_first_briefing(f"{call.payload.source} {briefing.text}"):
             if call.payload.source in {"compact", "clear"}:
                 log.note_compacted()
@@ -242,7 +250,7 @@ def _file(call: _Call) -> None:
 def _failure(call: _Call) -> None:
     payload = call.payload
     if payload.error and not payload.is_interrupt:
-        own = "" if payload.agent_id else payload.session_id or ""  # a subagent has seen none of it
+        own = call.lineage()
         with call.reader.view(call.scope) as view:
             call.offer(
                 call.shown(), partial(for_failure, view, payload.command, payload.error, own)

@@ -18,6 +18,7 @@ from memd.access.replies import Prose
 from memd.access.requests import Request
 from memd.access.scope import keys_of
 from memd.access.view import View
+from memd.conversations.forks import OwnContext
 from memd.entries.markdown import sections, shorten
 from memd.host import files
 from memd.index.filters import Filters
@@ -61,8 +62,11 @@ def briefing(reader: Reader, request: BriefingRequest) -> Prose:
         return Prose(brief(view, budget).text)
 
 
-def brief(view: View, budget: int) -> Digest:
-    """A scope's memory in order of worth, within a budget, at any size of vault."""
+def brief(view: View, budget: int, own: OwnContext | None = None) -> Digest:
+    """A scope's memory in order of worth, within a budget, at any size of vault.
+
+    The last turn is left out if it is in the reader's `own` context.
+    """
     memory = _Candidates(view, min(budget, MOST_BYTES) // _SHORT_LINE_BYTES)
     own_pins, cloned_pins = map(memory.pins, memory.by_source)
     plain = partial(DigestSection, is_labelled=False)
@@ -74,7 +78,7 @@ def brief(view: View, budget: int) -> Digest:
             "## Mistakes that keep recurring", repeated_mistakes(view), 0.1, REMEDY_WIDTH
         ),
         plain("## Profile and current state", _context(view), 0.2, 700),
-        DigestSection("## Where the last conversation ended", memory.last_turn(), 0.1, 600),
+        DigestSection("## Where the last conversation ended", memory.last_turn(own), 0.1, 600),
         plain("## Open todos", memory.todos(), 0.1, 160),
         DigestSection("## Recent decisions and failures", memory.outcomes(), 0.13, 200),
         plain("## Recent notes", memory.other_notes(), 0.03, 120),
@@ -119,6 +123,12 @@ class _Candidates:
         """How many unpinned entries there are of each type."""
         return self.view.index.terms.facet(self.unpinned, "type")
 
+    @cached_property
+    def newest_turn(self) -> Stored | None:
+        view = self.view
+        records = [vault for vault in view.scope.vaults if not vault.holds_notes]
+        return next(iter(view.index.newest(view.current(records), 1)), None) if records else None
+
     def pins(self, vaults: list[Vault]) -> list[Item]:
         """What is pinned in these vaults. Adds their number to `pin_count`."""
         if not vaults:
@@ -156,12 +166,11 @@ class _Candidates:
         types = [each for each in self.type_counts if each not in _LISTED_ELSEWHERE]
         return islice(self._newest(own, types), 8)
 
-    def last_turn(self) -> list[Item]:
+    def last_turn(self, own: OwnContext | None) -> list[Item]:
         """The last recorded turn, or else the title of the project's last session log."""
         view, project = self.view, self.view.scope.project
-        records = [vault for vault in view.scope.vaults if not vault.holds_notes]
-        if records and (turns := view.index.newest(view.current(records), 1)):
-            return [Item(turns[0])]
+        if self.newest_turn:
+            return [] if own and own.may_hold(self.newest_turn.entry) else [Item(self.newest_turn)]
         if project is None:
             return []
         marks = [[mark("type", "session")], [mark("project", project.name)]]
@@ -223,15 +232,19 @@ def _filled_in(stored: Stored) -> str:
 
 def _closing(memory: _Candidates, warning: str, shown: list[int]) -> list[str]:
     """What to save, what was left out, and how to find it. `shown` counts each section's items."""
-    if not memory.total:
+    if not (memory.total or memory.newest_turn):
         return [_SAVE_CORRECTIONS, warning or "No memory here yet."]
     pins = memory.pin_count - sum(shown[:2])
     rules = sum(memory.type_counts.get(each, 0) for each in _RULES) - sum(shown[2:][: len(_KINDS)])
+    total = f"{memory.total:,} {'entry' if memory.total == 1 else 'entries'} in all"
+    if memory.newest_turn:
+        total = f"{total}, and every past conversation"
+        total = total if memory.total else "No notes yet, but every past conversation is recorded"
     sentences = [
         warning,
         f"{pins:,} more pinned: `memctl list --tag {PINNED_TAG}`." if pins else "",
         f"{rules:,} {'rule' if rules == 1 else 'rules'} left out." if rules else "",
-        f"{memory.total:,} {'entry' if memory.total == 1 else 'entries'} in all;",
+        f"{total};",
         "use memd's search tool or `memctl search WORDS`.",
     ]
     return [_SAVE_CORRECTIONS, " ".join(filter(None, sentences))]

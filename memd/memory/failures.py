@@ -10,6 +10,7 @@ from memd.access.digest import Digest, DigestSection, Item, digest_of
 from memd.access.offers import offered
 from memd.access.scope import keys_of
 from memd.access.view import View
+from memd.conversations.forks import Lineage
 from memd.conversations.turns import command_step
 from memd.entries.markdown import shorten
 from memd.entries.model import digest
@@ -33,7 +34,7 @@ type Precedent = tuple[Stored, Remedy]
 
 
 def for_failure(
-    view: View, command: str, output: str, conversation: str, is_new: Callable[[Stored], bool]
+    view: View, command: str, output: str, own: Lineage, is_new: Callable[[Stored], bool]
 ) -> Digest | None:
     """The notes that record this error, and the command that other conversations answered with."""
     among = offered(view, view.current(view.note_vaults), view.scope.agent)
@@ -42,9 +43,10 @@ def for_failure(
 
     step = command_step(command, output)  # in the form that past failures have
     failure = FailedCommand(CommandLine(step.text), step.output)
-    others = replace(_history(view), without_marks=[mark("conversation", conversation)])
+    others = replace(_history(view), without_marks=[mark("conversation", own.conversation)])
     known = _precedents(view, others, [mark("remedy", each) for each in failure.signatures])
-    suited = [(turn, remedy) for turn, remedy in known if remedy.suits(failure)]
+    may_hold = own.context().may_hold
+    suited = [(t, remedy) for t, remedy in known if remedy.suits(failure) and not may_hold(t.entry)]
     remedies = [item for item in _most_usual(suited) if is_new(item.stored)]
 
     sections = [

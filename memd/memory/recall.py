@@ -3,12 +3,17 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
+
 from memd.access.digest import Digest, DigestSection, Item, digest_of
 from memd.access.offers import offered
 from memd.access.view import View
 from memd.conversations.forks import Lineage
+from memd.entries.turns import prompt_and_reply
 from memd.index.filters import Filters
 from memd.index.records import Stored
+from memd.index.text.passages import Snippet
+from memd.retrieval.excerpts import excerpt
 from memd.retrieval.recall import Recall, Recalled, Verdict
 
 if TYPE_CHECKING:
@@ -60,7 +65,7 @@ def digest_for(view: View, weighing: Weighing, is_new: IsNew) -> Digest | None:
         quoted = []
         for each, stored in zip(chosen, view.index.entries([c.key for c in chosen]), strict=True):
             snippet = view.index.catalog.snippet(stored, weighing.rarities, each.passage)
-            quoted.append(Item(stored, f"{stored.entry.abstract} {snippet.text}".strip()))
+            quoted.append(_quoted(stored, snippet, frozenset(weighing.rarities)))
         return [item for item in quoted if is_new(item.stored)]
 
     sections = [
@@ -71,3 +76,13 @@ def digest_for(view: View, weighing: Weighing, is_new: IsNew) -> Digest | None:
         ),
     ]
     return digest_of(view, sections, _BUDGET) if any(each.items for each in sections) else None
+
+
+def _quoted(stored: Stored, match: Snippet, terms: frozenset[str]) -> Item:
+    """An entry with its matching passage. A turn whose prompt matches is given with its answer."""
+    entry = stored.entry
+    prompt = prompt_and_reply(entry.body)[0] if entry.agent else ""
+    if prompt and match.lines_above <= prompt.count("\n") + 1:
+        asked = excerpt(prompt.split("\n", max(match.lines_above - 1, 0))[-1], "", terms)
+        return Item(stored._replace(entry=msgspec.structs.replace(entry, title=asked)))
+    return Item(stored, f"{entry.abstract} {match.text}".strip())

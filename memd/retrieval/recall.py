@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from tantivy import Query
 
 from memd.entries.model import Entry
+from memd.entries.turns import prompt_and_reply
 from memd.index.filters import Filters
 from memd.index.reader import IndexReader
 from memd.index.terms import any_of, has_term
@@ -104,9 +105,13 @@ class Recall:
         return found
 
     def turns(self, filters: Filters, is_known: Callable[[Entry], bool]) -> list[Recalled]:
-        """Each conversation's best turn that the agent does not know. A sure first is offered."""
+        """Each conversation's best turn that the agent does not know.
+
+        The first is offered if it is sure, unless the agent was interrupted before it answered.
+        """
         found, policy = self._ranked(filters)
         entries = self.index.entries([each.key for each in found])
+        turns = {stored.key: stored.entry for stored in entries}
         best: dict[str, Recalled] = {}
         for each, stored in zip(found, entries, strict=True):
             if not is_known(stored.entry):
@@ -115,7 +120,8 @@ class Recall:
         # Where many turns match well, the prompt is a habit, and none of them is news.
         self._judge(found, policy._replace(rivals=(policy.rivals[1], float("inf"))))
         for rank, each in enumerate(found):
-            each.verdict = "sure" if rank == 0 and each.verdict == "sure" else "no"
+            is_offered = rank == 0 and each.verdict == "sure" and _is_answered(turns[each.key])
+            each.verdict = "sure" if is_offered else "no"
         return found
 
     def _ranked(
@@ -184,3 +190,8 @@ class Recall:
         one_each = (Query.const_score_query(has_term(t), 1) for t in self.prompt.keywords.known)
         held = self.index.terms.scores(any_of(one_each), [each.key for each in found])
         return [each for each in found if held.get(each.key, 0) >= _FEWEST_WORDS]
+
+
+def _is_answered(turn: Entry) -> bool:
+    """A version 1 record names no agent, and is a whole conversation."""
+    return not turn.agent or bool(prompt_and_reply(turn.body)[1])

@@ -109,6 +109,16 @@ def test_what_worked_is_quoted_to_other_conversations_of_the_project_alone(user,
     assert failed(user, "git show --no-stat", NO_STAT, "later", cwd=shop) == ""
 
 
+def test_a_fork_is_not_told_what_worked_in_the_turns_that_it_inherited(user, shop):
+    record_mistakes(user, shop, "earlier")
+    header = {"id": "fork", "forked_from_id": "earlier", "cwd": str(shop)}
+    line = json.dumps({"type": "session_meta", "payload": header})
+    write(user.home / ".codex/sessions/2027/01/05/rollout-fork.jsonl", f"{line}\n")
+    user.memctl("history", "import")
+    assert failed(user, "git show --no-stat", NO_STAT, "fork") == ""
+    assert REMEDY in failed(user, "git show --no-stat", NO_STAT)
+
+
 def test_codex_s_transcript_says_whether_a_command_failed(user, shop):
     def after(command, code):
         item = {"type": "CommandExecution", "command": ["sh", "-lc", command], "exit_code": code}

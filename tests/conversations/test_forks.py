@@ -1,4 +1,4 @@
-"""The prompt hook never offers a turn that the conversation has inherited."""
+"""No hook offers a turn that the conversation has inherited."""
 
 import json
 
@@ -56,3 +56,9 @@ def test_a_codex_fork_inherits_from_all_its_ancestors(user, original):
         user.memctl("history", "import")
     assert offered(user, "grandchild", ASKED) == ""
     assert ANSWER in offered(user, "new", ASKED)
+
+
+def test_a_briefing_quotes_the_last_turn_only_to_a_conversation_that_lacks_it(user, original):
+    assert ANSWER in user.hook("session-start", session_id="new", source="startup")
+    assert ANSWER not in user.hook("session-start", session_id="fork", source="fork")
+    assert ANSWER not in user.hook("session-start", session_id="one", source="resume")
