@@ -21,7 +21,7 @@ def offered(user):
 @pytest.mark.parametrize("lines_before", [0, 40])
 def test_a_matching_prompt_is_quoted_once_and_with_its_answer(user, log, lines_before):
     pasted = f"{'.' * 19}\n"
-    log.turn(f"{pasted * lines_before}{ASKED}\n{pasted * 40}", ANSWER)
+    log.turn(f"invoice export umlauts\n{pasted * lines_before}{ASKED}\n{pasted * 40}", ANSWER)
     context = offered(user)
     assert ANSWER in context
     assert context.count(ASKED) == 1
