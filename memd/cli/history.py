@@ -32,6 +32,10 @@ from memd.memory.history import (
 )
 
 _FOLDERS_SHOWN = 10
+_NO_HISTORY = (
+    "Nothing found. `memctl history import` reads your agents' transcripts, and `--scope all` "
+    "lists every project's."
+)
 
 
 @click.group("history", cls=CommandGroup, invoke_without_command=True)
@@ -55,7 +59,8 @@ def history(ctx: click.Context, /, as_json: bool, **options: object) -> int:
         terminal.warn(*found.notices)
         terminal.print_styled(*(_line(terminal, each) for each in found.conversations))
         if not found.conversations:
-            terminal.warn("Nothing found. `memctl history import` reads your agents' transcripts.")
+            is_filtered = asked.file or asked.since or asked.until or asked.offset
+            terminal.warn("Nothing found." if is_filtered else _NO_HISTORY)
         elif found.has_more and terminal.is_watched:
             terminal.print("", f"For more, add -n N or --offset {asked.offset + asked.limit}.")
     return 0 if found.conversations else 1

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -116,12 +116,11 @@ def _report(
         home = f"{terminal.memory.store.places.home}/"
         for agent, changes in report.items():
             terminal.print(f"{agent}:" if changes else f"{agent}: nothing to change")
-            for (action, path), same in groupby(changes, lambda each: (each.action, each.path)):
-                shown = f"~/{path.removeprefix(home)}" if path.startswith(home) else path
-                gap = "; " if action == "kept" else ", "
-                terminal.print(f"  {action:<8} {shown}: {gap.join(c.detail for c in same)}")
+            terminal.print(*_step_lines([each for each in changes if each.action != "todo"], home))
         if history:
             terminal.print("", "History:", *import_lines(history))
+        if todos := [c for changes in report.values() for c in changes if c.action == "todo"]:
+            terminal.print("", "Left for you to do:", *_step_lines(todos, home))
         if not report:
             terminal.print("Nothing is installed.")
         elif dry_run:
@@ -129,3 +128,10 @@ def _report(
     refused = [c for changes in report.values() for c in changes if c.action == "refused"]
     terminal.warn(*(f"memctl: left {change.path} as it is." for change in refused))
     return 2 if refused else 0
+
+
+def _step_lines(steps: list[InstallStep], home: str) -> Iterator[str]:
+    for (action, path), same in groupby(steps, lambda each: (each.action, each.path)):
+        shown = f"~/{path.removeprefix(home)}" if path.startswith(home) else path
+        gap = "; " if action == "kept" else ", "
+        yield f"  {action:<8} {shown}: {gap.join(each.detail for each in same)}"

@@ -122,6 +122,6 @@ def _entry(turn: Turn, body: str, line: int) -> Entry:
 
 def _refuse() -> NoReturn:
     raise InvalidError(
-        "records of conversations cannot be written or edited. Add a note to another vault, or "
-        "forget the turn."
+        "records of conversations cannot be written or edited. `memctl move` copies a turn into "
+        "a note, and `memctl forget` removes it."
     )
