@@ -25,7 +25,7 @@ from memd.host.git import GitError, git_folder
 log = structlog.get_logger()
 
 _RETRY_SECONDS = 60
-_VERDICTS_KEPT = 5_000
+_VERDICTS_KEPT = 50_000  # with fewer than a scope has, each review would check them all again
 _CLOCK_TICK_SECONDS = 1
 
 
