@@ -1,4 +1,4 @@
-"""The way in for every operation that changes entries."""
+"""The entry point for every operation that changes entries."""
 
 from dataclasses import dataclass, field
 
@@ -11,6 +11,7 @@ from memd.entries.model import Entry
 from memd.entries.times import format_time, now
 from memd.errors import ConflictError
 from memd.host import files
+from memd.index.records import Stored
 from memd.indexing.erasing import Eraser
 from memd.indexing.reading import parse_safely
 from memd.sync import Sync
@@ -71,6 +72,18 @@ def publish(vault: Vault, path: str, text: str) -> bool:
 def own_source(vault: Vault, path: str, content: bytes) -> Source:
     """A file's text, decoded so that `own_bytes` gives back exactly the same bytes."""
     return Source(vault.root, path, content.decode(errors="surrogateescape"), format_time(now()))
+
+
+def read_own_source(vault: Vault, path: str) -> Source:
+    """A file as it is on disk now, decoded as by `own_source`."""
+    return own_source(vault, path, vault.read(path)[0])
+
+
+def read_own_entry(vault: Vault, stored: Stored) -> Source:
+    """Like `read_own_source`, with only the part of the file that is this entry."""
+    source = read_own_source(vault, stored.path)
+    start, end = vault.layout.span(source, stored.entry.id)
+    return source._replace(text=source.text[start:end])
 
 
 def own_bytes(text: str) -> bytes:

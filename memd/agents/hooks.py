@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -12,20 +12,16 @@ from memd.access.digest import Digest
 from memd.access.reader import Reader
 from memd.access.requests import Request
 from memd.access.scope import Scope, scope_of
-from memd.agents.dialects import dialect_of
-from memd.agents.dialects.protocol import Fields, HookDialect
-from memd.agents.shell_files import shell_files
-from memd.conversations.choices import known_folders
+from memd.agents.dialects.protocol import HookDialect
+from memd.agents.hook_input import Payload, files_of, read_input
 from memd.conversations.follower import Follower
 from memd.conversations.forks import Lineage
 from memd.conversations.hooked import HookedConversation
 from memd.conversations.last_replies import LastReplies
 from memd.conversations.prompts import typed_text
-from memd.conversations.readers.codex import find_rollout
 from memd.conversations.shown import ShownLog
-from memd.conversations.turns import TranscriptState, patched_files
+from memd.conversations.turns import TranscriptState
 from memd.core import Memory
-from memd.entries.surrogates import without_lone_surrogates
 from memd.errors import InvalidError
 from memd.memory.briefing import SHORT_BYTES, brief
 from memd.memory.failures import for_failure
@@ -37,46 +33,7 @@ _EDITING_TOOLS = frozenset(
     {"Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch", "write_file", "replace"}
 )
 _MOST_FILES = 20
-_turn = threading.Lock()  # twin hooks run at once, as do those of parallel tool calls
-
-
-class _ToolInput(msgspec.Struct):
-    file_path: str | None = None
-    notebook_path: str | None = None
-    command: str | list[str] | None = None
-
-
-class Payload(msgspec.Struct):
-    """The fields that memd reads, of any event, by Claude Code's names for them."""
-
-    hook_event_name: str = ""
-    session_id: str | None = None
-    transcript_path: str | None = None
-    turn_id: str | None = None  # Codex alone sends this
-    agent_id: str | None = None
-    cwd: str | None = None
-    source: str | None = None
-    prompt: str | None = None
-    tool_name: str | None = None
-    tool_input: _ToolInput | str | None = None
-    error: str | None = None  # the output of a failed command
-    is_interrupt: bool | None = None
-    last_assistant_message: str | None = None
-
-    @property
-    def command(self) -> str:
-        """The command line that a shell tool ran, or a patch."""
-        command = self.tool_input.command if isinstance(self.tool_input, _ToolInput) else None
-        return " ".join(command) if isinstance(command, list) else command or ""
-
-
-class _Notification(msgspec.Struct, rename="kebab"):
-    type: str
-    thread_id: str | None = None
-    turn_id: str | None = None
-    cwd: str | None = None
-    input_messages: list[str] = []
-    last_assistant_message: str | None = None
+_showing = threading.Lock()  # a hook registered twice runs twice at once, as do parallel tool calls
 
 
 @dataclass(frozen=True)
@@ -100,9 +57,9 @@ class _Call:
         payload = self.payload
         is_left_to_follower = self.dialect.always_has_transcript and not payload.transcript_path
         is_recorded = not (payload.agent_id or is_left_to_follower)
-        setting = TranscriptState(payload.session_id or "" if is_recorded else "", self.folder)
+        state = TranscriptState(payload.session_id or "" if is_recorded else "", self.folder)
         return HookedConversation(
-            self.follower, self.scope.agent, setting, payload.transcript_path or ""
+            self.follower, self.scope.agent, state, payload.transcript_path or ""
         )
 
     def lineage(self) -> Lineage:
@@ -126,7 +83,7 @@ class _Call:
     def offer(self, earlier: ShownLog, find: Callable[[IsNew], Digest | None]) -> None:
         """Show what `find` finds, less what a hook that ran meanwhile has shown."""
         while (digest := find(earlier.is_new)) and digest.shown:
-            with _turn:
+            with _showing:
                 earlier = self.shown()
                 if all(map(earlier.is_new, digest.shown)):
                     self.show(earlier, digest)
@@ -141,7 +98,7 @@ def run_hook(
         raise InvalidError(f"there is no hook {name!r}. Use {', '.join(HOOKS)}.")
     if not stdin.strip() and name != "session-start":
         raise InvalidError("the hook got no input. An agent sends it a JSON object.")
-    dialect, payload = _read_input(stdin)
+    dialect, payload = read_input(stdin)
     event, handle = HOOKS[name]
     folder = os.path.normpath(os.path.join(cwd, payload.cwd or ""))
     scope = scope_of(memory.store, Request(cwd=folder))
@@ -164,32 +121,6 @@ def run_hook(
     return context and msgspec.json.encode(dialect.reply(event, context)).decode()
 
 
-def codex_notify(memory: Memory, event: str, cwd: str) -> None:
-    """Record a turn that Codex reports through `notify`, which needs no trust step."""
-    try:
-        turn = msgspec.json.decode(without_lone_surrogates(event), type=_Notification)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InvalidError(f"that is not an event of Codex's `notify`: {error}") from error
-    if turn.type == "agent-turn-complete" and (session := turn.thread_id or turn.turn_id):
-        setting = TranscriptState(session, os.path.normpath(os.path.join(cwd, turn.cwd or "")))
-        transcript = find_rollout(known_folders(memory.store.places, "codex"), session)
-        conversation = HookedConversation(memory.follower, "codex", setting, transcript)
-        conversation.prompted(typed_text("".join(turn.input_messages[-1:])), turn.turn_id)
-        conversation.ended(turn.last_assistant_message or "")
-
-
-def _read_input(stdin: bytes) -> tuple[HookDialect, Payload]:
-    text = without_lone_surrogates(stdin.decode("utf-8-sig", "replace").strip() or "{}")
-    try:
-        fields = msgspec.json.decode(text, type=Fields)
-        dialect = dialect_of(fields)
-        # Over MCP, Claude Code sends each value as a string, and a missing one as an empty string.
-        given = {key: value for key, value in dialect.translate(fields).items() if value != ""}
-        return dialect, msgspec.convert(given, Payload, strict=False)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InvalidError(f"the hook's input is not what an agent sends: {error}") from error
-
-
 def _briefing(call: _Call) -> Digest:
     budget = call.reader.store.settings.current.briefing_bytes
     if call.event == "SubagentStart":
@@ -205,7 +136,7 @@ def _session_start(call: _Call) -> None:
     if call.payload.source == "fork" and call.payload.session_id:
         call.lineage().expect()
     briefing = _briefing(call)
-    with _turn:
+    with _showing:
         log = call.shown()
         if log.is_first_briefing(f"{call.payload.source} {briefing.text}"):
             if call.payload.source in {"compact", "clear"}:
@@ -237,7 +168,7 @@ def _recall(call: _Call) -> None:
 def _file(call: _Call) -> None:
     """Agents without an event for a failed command report that here too."""
     _failure(call)
-    named = (each for each in _files_of(call.payload, call.folder) if each.isprintable())
+    named = (each for each in files_of(call.payload, call.folder) if each.isprintable())
     real = (os.path.realpath(os.path.join(call.folder, each)) for each in named)
     paths = list(dict.fromkeys(real))[:_MOST_FILES]
     if call.payload.tool_name in _EDITING_TOOLS:
@@ -275,13 +206,3 @@ HOOKS: dict[str, tuple[str, Callable[[_Call], None]]] = {
     "stop": ("Stop", _stop),
     "session-end": ("SessionEnd", _stop),
 }
-
-
-def _files_of(payload: Payload, folder: str) -> Iterable[str]:
-    """The files that a tool call read or edited."""
-    tool = payload.tool_input
-    if isinstance(tool, _ToolInput) and (path := tool.file_path or tool.notebook_path):
-        return [path]
-    if payload.tool_name == "apply_patch":
-        return patched_files(payload.command)
-    return shell_files(payload.command, folder)

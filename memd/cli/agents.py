@@ -2,7 +2,7 @@
 
 import click
 
-from memd.agents import hooks
+from memd.agents import hooks, notify
 from memd.cli.options import command
 from memd.cli.terminal import Terminal
 from memd.errors import InvalidError
@@ -23,7 +23,7 @@ def hook(terminal: Terminal, name: str) -> None:
 @click.argument("event", nargs=-1)
 def codex_notify(terminal: Terminal, event: tuple[str, ...]) -> None:
     """Take an event from Codex's `notify`, which passes it as JSON in the last argument."""
-    hooks.codex_notify(terminal.memory, event[-1] if event else "", terminal.cwd)
+    notify.codex_notify(terminal.memory, event[-1] if event else "", terminal.cwd)
 
 
 @command("mcp")

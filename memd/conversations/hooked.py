@@ -57,7 +57,7 @@ class HookedConversation:
         return is_on and bool(self._setting.conversation) and self._transcript is None
 
     def _is_open_with(self, prompt: str) -> bool:
-        """True in the twin call of a hook that both the user and the project have registered."""
+        """True in the second call of a hook that both the user and the project registered."""
         return any([step.text for step in turn.steps] == [prompt] for turn in self._waiting())
 
     def _close_turn(self, reply: str) -> None:

@@ -60,7 +60,7 @@ class ShownLog:
         self._log(_Event("briefed"))
 
     def is_first_briefing(self, occasion: str) -> bool:
-        """False for the twin call of a hook that both the user and the project have registered."""
+        """False in the second call of a hook that both the user and the project registered."""
         token = digest(self._subagent, occasion)
         for event in takewhile(lambda each: each.kind != "asked", reversed(self._events)):
             if event.text == token and abs(time.time() - event.time) < _REPEAT_WINDOW_S:

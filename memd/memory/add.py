@@ -52,7 +52,7 @@ def add(writer: Writer, request: AddRequest) -> Written:
     """Write a new entry. Writing the same one again returns the first."""
     origin = Request(cwd=request.cwd)
     scope = scope_of(writer.store, origin)
-    draft = Draft(**{name: getattr(request, name) for name in Draft.__struct_fields__})
+    draft = msgspec.convert(request, Draft, from_attributes=True)
     draft.evidence = [from_checkout(scope, origin, each) for each in draft.evidence]
     draft, redacted = checked(draft, allow_secrets=request.allow_secrets)
     replace_handles(writer.reader, scope, draft)

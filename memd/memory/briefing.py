@@ -63,27 +63,27 @@ def briefing(reader: Reader, request: BriefingRequest) -> Prose:
 
 
 def brief(view: View, budget: int, own: OwnContext | None = None) -> Digest:
-    """A scope's memory in order of worth, within a budget, at any size of vault.
+    """A scope's memory, the most useful first, within a budget and at a bounded cost.
 
     The last turn is left out if it is in the reader's `own` context.
     """
-    memory = _Candidates(view, min(budget, MOST_BYTES) // _SHORT_LINE_BYTES)
-    own_pins, cloned_pins = map(memory.pins, memory.by_source)
+    candidates = _Candidates(view, min(budget, MOST_BYTES) // _SHORT_LINE_BYTES)
+    own_pins, cloned_pins = map(candidates.pins, candidates.by_source)
     plain = partial(DigestSection, is_labelled=False)
     parts = [  # `_closing` relies on the pins coming first, and then the rules
         plain("## Pinned", own_pins, 0.5, _PIN_WIDTH, first_claim=1),
         plain("## Pinned", cloned_pins, 0.25, _PIN_WIDTH, first_claim=0.5),
-        *(plain(heading, memory.rules(types), 0.2, 200) for heading, types in _KINDS.items()),
+        *(plain(heading, candidates.rules(types), 0.2, 200) for heading, types in _KINDS.items()),
         DigestSection(
             "## Mistakes that keep recurring", repeated_mistakes(view), 0.1, REMEDY_WIDTH
         ),
         plain("## Profile and current state", _context(view), 0.2, 700),
-        DigestSection("## Where the last conversation ended", memory.last_turn(own), 0.1, 600),
-        plain("## Open todos", memory.todos(), 0.1, 160),
-        DigestSection("## Recent decisions and failures", memory.outcomes(), 0.13, 200),
-        plain("## Recent notes", memory.other_notes(), 0.03, 120),
+        DigestSection("## Where the last conversation ended", candidates.last_turn(own), 0.1, 600),
+        plain("## Open todos", candidates.todos(), 0.1, 160),
+        DigestSection("## Recent decisions and failures", candidates.outcomes(), 0.13, 200),
+        plain("## Recent notes", candidates.other_notes(), 0.03, 120),
     ]
-    return digest_of(view, parts, budget, partial(_closing, memory, _warning(view, budget)))
+    return digest_of(view, parts, budget, partial(_closing, candidates, _warning(view, budget)))
 
 
 def refresh_context_file(reader: Reader) -> None:
@@ -107,9 +107,8 @@ class _Candidates:
         # What is being tried in another worktree can be searched, but is no rule here.
         self.notes = [
             vault
-            for vault in scope.vaults
-            if vault.holds_notes
-            and not (vault.in_worktree and vault.key in scope.standing.elsewhere)
+            for vault in self.view.note_vaults
+            if not (vault.in_worktree and vault.key in scope.standing.elsewhere)
         ]
         cloned = [vault for vault in self.notes if vault.key in scope.standing.cloned]
         self.by_source = ([vault for vault in self.notes if vault not in cloned], cloned)
@@ -121,12 +120,12 @@ class _Candidates:
     @cached_property
     def type_counts(self) -> dict[str, int]:
         """How many unpinned entries there are of each type."""
-        return self.view.index.terms.facet(self.unpinned, "type")
+        return self.view.counts(self.unpinned, "type")
 
     @cached_property
     def newest_turn(self) -> Stored | None:
         view = self.view
-        records = [vault for vault in view.scope.vaults if not vault.holds_notes]
+        records = view.record_vaults
         return next(iter(view.index.newest(view.current(records), 1)), None) if records else None
 
     def pins(self, vaults: list[Vault]) -> list[Item]:
@@ -138,12 +137,12 @@ class _Candidates:
         entries = [Item(each) for each in self.view.index.newest(tagged, self.most_lines)]
         is_cut = len(entries) == self.most_lines
         self.pin_count += len(listed) + (self.view.count(tagged) if is_cut else len(entries))
-        return list(_in_turns([listed[: self.most_lines], entries]))
+        return list(_interleaved([listed[: self.most_lines], entries]))
 
     def rules(self, types: Sequence[str]) -> Iterator[Item]:
-        """Each type takes turns with the others, and the user's own rules with a clone's."""
+        """The rules of these types, interleaved by type and by source (the user or a clone)."""
         present = [each for each in types if each in self.type_counts]
-        return _in_turns(
+        return _interleaved(
             self._newest_and_most_used(vaults, each)
             for vaults in self.by_source
             for each in present
@@ -178,10 +177,10 @@ class _Candidates:
         return [Item(each, "") for each in logs]
 
     def _newest_and_most_used(self, vaults: list[Vault], entry_type: str) -> Iterator[Item]:
-        """The two orders take turns, so a new rule gets in at once and a useful one stays in."""
+        """Interleaves both orders, so that a new rule gets in at once and a useful one stays in."""
         orders = [self._newest(vaults, [entry_type]), self._most_used(vaults, entry_type)]
         seen = set()
-        for item in _in_turns(orders):
+        for item in _interleaved(orders):
             if item.stored.key not in seen:
                 seen.add(item.stored.key)
                 yield item
@@ -208,7 +207,7 @@ class _Candidates:
         return replace(self.unpinned, vaults=keys_of(vaults), marks=marks)
 
 
-def _in_turns(rankings: Iterable[Iterable[Item]]) -> Iterator[Item]:
+def _interleaved(rankings: Iterable[Iterable[Item]]) -> Iterator[Item]:
     """The first of each ranking, then the second of each, and so on."""
     return (item for rank in zip_longest(*rankings) for item in rank if item)
 
@@ -230,16 +229,18 @@ def _filled_in(stored: Stored) -> str:
     return " ".join(f"{title}: {text}" for title, text in parts if text)
 
 
-def _closing(memory: _Candidates, warning: str, shown: list[int]) -> list[str]:
+def _closing(candidates: _Candidates, warning: str, shown: list[int]) -> list[str]:
     """What to save, what was left out, and how to find it. `shown` counts each section's items."""
-    if not (memory.total or memory.newest_turn):
+    if not (candidates.total or candidates.newest_turn):
         return [_SAVE_CORRECTIONS, warning or "No memory here yet."]
-    pins = memory.pin_count - sum(shown[:2])
-    rules = sum(memory.type_counts.get(each, 0) for each in _RULES) - sum(shown[2:][: len(_KINDS)])
-    total = f"{memory.total:,} {'entry' if memory.total == 1 else 'entries'} in all"
-    if memory.newest_turn:
+    pins = candidates.pin_count - sum(shown[:2])
+    all_rules = sum(candidates.type_counts.get(each, 0) for each in _RULES)
+    rules = all_rules - sum(shown[2 : 2 + len(_KINDS)])
+    total = f"{candidates.total:,} {'entry' if candidates.total == 1 else 'entries'} in all"
+    if candidates.newest_turn and candidates.total:
         total = f"{total}, and every past conversation"
-        total = total if memory.total else "No notes yet, but every past conversation is recorded"
+    elif candidates.newest_turn:
+        total = "No notes yet, but every past conversation is recorded"
     sentences = [
         warning,
         f"{pins:,} more pinned: `memctl list --tag {PINNED_TAG}`." if pins else "",

@@ -11,7 +11,7 @@ from memd.access.redactor import Redactor
 from memd.access.replies import Written
 from memd.access.requests import EntryRequest, InVault
 from memd.access.scope import Scope, scope_of
-from memd.access.writer import Writer, entry_from, own_bytes, own_source
+from memd.access.writer import Writer, entry_from, own_bytes, own_source, read_own_entry
 from memd.entries.model import Entry, Revision
 from memd.entries.redaction import REDACTED, overwrites_secret
 from memd.entries.times import now
@@ -48,7 +48,7 @@ def edit_keeping(writer: Writer, request: EditRequest, kept: Collection[str]) ->
     """Edit, and approve what the request supersedes or resolves, except the ids in `kept`."""
     origin = InVault(cwd=request.cwd, vault=request.vault)
     scope = scope_of(writer.store, origin)
-    revision = Revision(**{name: getattr(request, name) for name in Revision.__struct_fields__})
+    revision = msgspec.convert(request, Revision, from_attributes=True)
     if revision.evidence:
         revision.evidence = [from_checkout(scope, origin, each) for each in revision.evidence]
     stored = writer.reader.find(scope, request.id)
@@ -107,12 +107,10 @@ def own_text(reader: Reader, request: EntryRequest) -> tuple[str, str]:
 
 def _own_text(scope: Scope, stored: Stored) -> str:
     vault = scope.by_key[stored.vault]
-    source = own_source(vault, stored.path, vault.read(stored.path)[0])
-    start, end = vault.layout.span(source, stored.entry.id)
-    text = source.text[start:end]
+    source = read_own_entry(vault, stored)
     if vault.layout.many_per_file:
-        text = vault.layout.parse(source._replace(text=shown(text))).entries[0].body + "\n"
-    return text
+        return vault.layout.parse(source._replace(text=shown(source.text))).entries[0].body + "\n"
+    return source.text
 
 
 def replace_own_text(

@@ -18,7 +18,14 @@ from memd.access.replies import Written
 from memd.access.requests import Request
 from memd.access.scope import Scope, keys_of, scope_of
 from memd.access.view import View
-from memd.access.writer import Writer, entry_from, own_bytes, own_source, publish
+from memd.access.writer import (
+    Writer,
+    entry_from,
+    own_bytes,
+    publish,
+    read_own_entry,
+    read_own_source,
+)
 from memd.entries import splice
 from memd.entries.header import read_note
 from memd.entries.model import Draft, Entry
@@ -91,8 +98,7 @@ def _move_note(
     vault, before = scope.by_key[stored.vault], stored.entry
     staleness = writer.reader.staleness
     writer.reader.indexer.require_available(target)
-    source = own_source(vault, stored.path, vault.read(stored.path)[0])
-    own = source.text[slice(*vault.layout.span(source, before.id))]
+    own = read_own_entry(vault, stored).text
     if not allow_secrets and find_secrets(shown(own)):
         raise InvalidError(
             f"{before.id} holds a credential, which the move would take to {target.name}. "
@@ -133,7 +139,7 @@ def _placement(vault: Vault, stored: Stored, own: str, target: Vault) -> tuple[s
     name = entry.id if vault.layout.many_per_file else stem(stored.path)
     path = posixpath.join(layout.inbox, f"{name}.md")
     if vault.layout.many_per_file or not takes_relations(target):
-        draft = Draft(**{field: getattr(entry, field) for field in Draft.__struct_fields__})
+        draft = msgspec.convert(entry, Draft, from_attributes=True)
         draft.author = "" if layout.many_per_file else draft.author
         created = parse_time(entry.created)
         if layout.many_per_file:
@@ -197,7 +203,7 @@ def _follow(
     for stored in referrers:
         entry, vault = stored.entry, scope.by_key[stored.vault]
         try:
-            text = own_source(vault, stored.path, vault.read(stored.path)[0]).text
+            text = read_own_source(vault, stored.path).text
             if follow(text) != text:
                 replace_text(writer, scope, stored, entry.version, lambda old: follow(old.text))
         except (MemdError, OSError) as error:

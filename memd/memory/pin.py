@@ -15,7 +15,7 @@ from memd.access.redactor import Redactor
 from memd.access.replies import Written
 from memd.access.requests import InVault
 from memd.access.scope import Scope, scope_of
-from memd.access.writer import Writer, entry_from, own_bytes, own_source
+from memd.access.writer import Writer, entry_from, own_bytes, own_source, read_own_source
 from memd.entries import facts, splice
 from memd.entries.markdown import Section, sections
 from memd.entries.model import Draft, Revision
@@ -157,7 +157,7 @@ def _place(vault: Vault, request: PinRequest) -> tuple[str, str]:
 
 def _text(vault: Vault, path: str) -> str:
     try:
-        return own_source(vault, path, vault.read(path)[0]).text
+        return read_own_source(vault, path).text
     except FileNotFoundError:
         remedy = f"Run `memctl init --format memcrate {shlex.quote(vault.path)}`."
         raise NotFoundError(f"{vault.root / path} is missing. {remedy}") from None

@@ -10,7 +10,7 @@ from memd.access.reader import Reader
 from memd.access.replies import Detail, Written
 from memd.access.requests import EntryRequest, InVault
 from memd.access.scope import Scope, scope_of
-from memd.access.writer import Writer, entry_from, own_bytes, own_source
+from memd.access.writer import Writer, entry_from, own_bytes, own_source, read_own_entry
 from memd.entries.header import read_note
 from memd.entries.model import Revision
 from memd.entries.redaction import REDACTED, overwrites_secret, redact, restore_hidden_lines
@@ -128,11 +128,10 @@ def _revision_in(request: Revision) -> Revision:
 
 def _try_out(scope: Scope, stored: Stored, revision: Revision) -> None:
     vault = scope.by_key[stored.vault]
-    source = own_source(vault, stored.path, vault.read(stored.path)[0])
-    own = source.text[slice(*vault.layout.span(source, stored.entry.id))]
-    revision, _ = cleaned(revision, old=shown(own))
-    revised = vault.layout.revise(source._replace(text=own), revision, now())
-    _refuse_overwriting(own, revised)
+    source = read_own_entry(vault, stored)
+    revision, _ = cleaned(revision, old=shown(source.text))
+    revised = vault.layout.revise(source, revision, now())
+    _refuse_overwriting(source.text, revised)
     if revision.tags is not None:
         tags = entry_from(vault, stored.path, own_bytes(revised)).tags
         if staying := set(stored.entry.tags).intersection(tags) - set(clean_tags(revision.tags)):
