@@ -15,3 +15,4 @@ cd "$checkout"
 export UV_TOOL_BIN_DIR="$HOME/.local/bin"
 "$scratch/bin/uv" tool install --quiet --reinstall --constraints requirements.lock .
 "$scratch/bin/uv" tool update-shell || echo "Make sure that $UV_TOOL_BIN_DIR is on your PATH." >&2
+"$UV_TOOL_BIN_DIR/memd" stop >/dev/null # it would go on running the old code; memctl starts it again
