@@ -84,5 +84,7 @@ def _quoted(stored: Stored, match: Snippet, terms: frozenset[str]) -> Item:
     prompt = prompt_and_reply(entry.body)[0] if entry.agent else ""
     if prompt and match.lines_above <= prompt.count("\n") + 1:
         asked = excerpt(prompt.split("\n", max(match.lines_above - 1, 0))[-1], "", terms)
-        return Item(stored._replace(entry=msgspec.structs.replace(entry, title=asked)))
+        return Item(
+            stored._replace(entry=msgspec.structs.replace(entry, title=asked or entry.title))
+        )
     return Item(stored, f"{entry.abstract} {match.text}".strip())

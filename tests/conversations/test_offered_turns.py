@@ -27,6 +27,11 @@ def test_a_matching_prompt_is_quoted_once_and_with_its_answer(user, log, lines_b
     assert context.count(ASKED) == 1
 
 
+def test_a_prompt_that_is_all_markup_is_still_quoted(user, log):
+    log.turn(f"```{ASKED}```", ANSWER)
+    assert ASKED in offered(user)
+
+
 def test_a_prompt_that_got_no_answer_is_not_offered(user, log):
     log.add("user", ASKED)
     assert offered(user) == ""
