@@ -89,7 +89,9 @@ def test_only_the_agents_present_or_named_are_touched(user):
     (user.home / ".codex").mkdir()
     write(user.home / "bin/gemini", "").chmod(0o755)
     said = user.memctl("install", env=env).stdout
-    assert [line for line in said.splitlines() if line[0] != " "] == ["codex:", "gemini:"]
+    headings = [line for line in said.splitlines() if line[:1].strip()]
+    assert headings == ["codex:", "gemini:", "Left for you to do:"]
+    assert "trust memd's hooks" in said.splitlines()[-1]
     assert "~/.codex/hooks.json: start Codex and trust memd's hooks" in said
     user.memctl("uninstall", "codex")
     assert list((user.home / ".codex").iterdir()) == []
