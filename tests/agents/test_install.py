@@ -150,8 +150,8 @@ def test_no_command_puts_the_users_words_into_a_shell_line(user):
     texts = [path.read_text() for path in user.home.glob(".claude/skills/*/SKILL.md")]
     texts += [tomllib.loads(p.read_text())["prompt"] for p in user.home.glob(".gemini/*/*.toml")]
     lines = [line for text in texts for line in text.splitlines()]
-    assert len([line for line in lines if line in {"$ARGUMENTS", "{{args}}"}]) == 8
-    assert len([line for line in lines if "$ARGUMENTS" in line or "{{args}}" in line]) == 8
+    assert len([line for line in lines if line in {"$ARGUMENTS", "{{args}}"}]) == 10
+    assert len([line for line in lines if "$ARGUMENTS" in line or "{{args}}" in line]) == 10
     assert not [line for line in lines if "!`" in line or "!{" in line]
 
 
