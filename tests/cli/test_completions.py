@@ -44,7 +44,7 @@ def test_commands_options_and_choices_come_from_the_commands(user):
         "list --scope ": ["project", "global", "both", "all"],
         "list --scope=g": ["--scope=global"],
         "hook session-": ["session-start", "session-end"],
-        "install claude c": ["claude", "codex", "cursor"],
+        "install claude c": ["claude", "codex", "copilot", "cursor"],
         "add --title ": [],
         "search some ": [],
         "show deploy.md ": [],
