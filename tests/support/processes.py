@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -57,8 +58,9 @@ def as_version(user, version):
     package = shutil.copytree(Path(memctl.__file__).parent, folder / "memctl", dirs_exist_ok=True)
     source = (package / "__init__.py").read_text()
     write(package / "__init__.py", source.replace(memctl.__version__, version))
-    # The installed launcher ignores PYTHONPATH.
-    launcher = f"#!{sys.executable}\nfrom memctl.main import main\nmain()\n"
+    # The installed launcher ignores PYTHONPATH. A `#!` line cannot hold a path with a space.
+    command = [sys.executable, "-c", "from memctl.main import main; main()"]
+    launcher = f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'
     write(folder / "bin/memctl", launcher).chmod(0o755)
     return {"PYTHONPATH": str(folder), "PATH": f"{folder}/bin{os.pathsep}{user.env['PATH']}"}
 
