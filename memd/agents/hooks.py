@@ -33,6 +33,7 @@ _EDITING_TOOLS = frozenset(
     {"Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch", "write_file", "replace"}
 )
 _MOST_FILES = 20
+_FIRST_START = ("startup", "new")  # what agents call the start of a new conversation
 _showing = threading.Lock()  # a hook registered twice runs twice at once, as do parallel tool calls
 
 
@@ -125,7 +126,8 @@ def _briefing(call: _Call) -> Digest:
     budget = call.reader.store.settings.current.briefing_bytes
     if call.event == "SubagentStart":
         budget = min(SHORT_BYTES, budget)
-    own = call.lineage().context() if call.payload.source in {"fork", "resume"} else None
+    is_in_context = call.payload.source in {"fork", "resume", *_FIRST_START}
+    own = call.lineage().context() if is_in_context else None
     with call.reader.view(call.scope) as view:
         return brief(view, budget, own)
 
@@ -138,6 +140,9 @@ def _session_start(call: _Call) -> None:
     briefing = _briefing(call)
     with _showing:
         log = call.shown()
+        # A conversation starts once, though a prompt may come between the two calls that say so.
+        if call.payload.source in _FIRST_START and not call.payload.agent_id and log.has_briefing():
+            return
         if log.is_first_briefing(f"{call.payload.source} {briefing.text}"):
             if call.payload.source in {"compact", "clear"}:
                 log.note_compacted()

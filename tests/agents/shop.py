@@ -1,5 +1,6 @@
 """What the end-to-end tests share: one project, and what must be remembered in it."""
 
+import re
 import subprocess
 
 from tests.agents.mock_model import LAST_WORDS
@@ -57,7 +58,9 @@ class Shop:
     def check_memory_arrived_and_was_written(self):
         """After `QUESTION`, a read of the cart and a write of `DECISION`."""
         first, second = self.model.heard(0), self.model.heard(1)
-        assert (first.count(RULE), first.count(ANSWER), first.count(WARNING)) == (1, 1, 0)
+        assert (first.count(RULE), first.count(ANSWER), first.count(WARNING)) == (1, 1, 0), (
+            re.findall(r"(?s)<memd-memory>.*?</memd-memory>", first)
+        )
         assert second.count(WARNING) == 1
         [entry] = self.root.glob(".claude-memory/entries/*carts-live-in-postgres.md")
         assert "type: decision" in entry.read_text()

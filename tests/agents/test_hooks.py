@@ -83,6 +83,8 @@ def test_a_hook_registered_twice_briefs_once(user, shop):
     replies = at_once(lambda: user.hook("session-start", source="startup"))
     assert [RULE in reply for reply in replies if reply] == [True]
     assert RULE in user.hook("session-start", source="startup", session_id="two")
+    user.hook("prompt", prompt=QUESTION, session_id="two")  # Copilot may send it between the two
+    assert user.hook("session-start", source="startup", session_id="two") == ""
 
 
 def test_a_prompt_gets_what_bears_on_it_or_nothing(user, shop):
