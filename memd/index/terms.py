@@ -110,6 +110,10 @@ class TermReader:
         found = self.scores(Query.all_query() if query is None else query, keys, filters)
         return [key for key in keys if key in found]
 
+    def terms_held(self, terms: Iterable[str], keys: Collection[int]) -> dict[int, float]:
+        """How many of these terms each of these entries holds. One that holds none is left out."""
+        return self.scores(any_of(Query.const_score_query(has_term(t), 1) for t in terms), keys)
+
     def holders(self, term: str) -> int:
         """How many entries hold a term, in any vault. One that was just removed may count."""
         return self.searcher.doc_freq(TEXT, term)

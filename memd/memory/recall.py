@@ -64,9 +64,10 @@ def digest_for(view: View, weighing: Weighing, is_new: IsNew) -> Digest | None:
         chosen = [each for each in found if each.verdict == verdict]
         quoted = []
         for each, stored in zip(chosen, view.index.entries([c.key for c in chosen]), strict=True):
-            snippet = view.index.catalog.snippet(stored, weighing.rarities, each.passage)
-            quoted.append(_quoted(stored, snippet, frozenset(weighing.rarities)))
-        return [item for item in quoted if is_new(item.stored)]
+            if is_new(stored):
+                snippet = view.index.catalog.snippet(stored, weighing.rarities, each.passage)
+                quoted.append(_quoted(stored, snippet, frozenset(weighing.rarities)))
+        return quoted
 
     sections = [
         DigestSection("## For this prompt", items(weighing.notes, "sure"), width=_NOTE_WIDTH),

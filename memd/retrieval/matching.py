@@ -79,8 +79,7 @@ class Matcher:
     def measure(self, candidates: Collection[Candidate]) -> None:
         """Set the signals `coverage`, `is_named` and `is_dated`."""
         keys = [each.key for each in candidates if each.bm25 is not None]
-        one_each = any_of(Query.const_score_query(has_term(term), 1) for term in self.words)
-        held = self.reader.scores(one_each, keys)
+        held = self.reader.terms_held(self.words, keys)
         holders = (self.reader.scores(phrase(name), keys) for name in self._identifiers())
         named = {key for each in holders if len(each) <= _MOST_HOLDERS_OF_A_NAME for key in each}
         everyone = [each.key for each in candidates]

@@ -9,13 +9,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from tantivy import Query
-
 from memd.entries.model import Entry
 from memd.entries.turns import prompt_and_reply
 from memd.index.filters import Filters
 from memd.index.reader import IndexReader
-from memd.index.terms import any_of, has_term
 from memd.retrieval.candidates import Candidate, gather, keys_of
 from memd.retrieval.keywords import KeywordMatches
 from memd.retrieval.prompts import Keywords, Prompt, embed_reply
@@ -187,8 +184,7 @@ class Recall:
             each.verdict = "sure" if each.lead >= policy.sure else "likely"
 
     def _holding_words(self, found: Sequence[Recalled]) -> list[Recalled]:
-        one_each = (Query.const_score_query(has_term(t), 1) for t in self.prompt.keywords.known)
-        held = self.index.terms.scores(any_of(one_each), [each.key for each in found])
+        held = self.index.terms.terms_held(self.prompt.keywords.known, [each.key for each in found])
         return [each for each in found if held.get(each.key, 0) >= _FEWEST_WORDS]
 
 
